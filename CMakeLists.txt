@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.30)
+project(ogham VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LINKER_TYPE LLD)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_compile_options(-Wall -Wextra -Wshadow -Wimplicit-fallthrough -Werror
+                    -Wno-missing-designated-field-initializers)
+# A fused multiply-add rounds differently, which would make answers depend on the processor.
+add_compile_options(-ffp-contract=off)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS headers json url)
+find_package(fmt CONFIG REQUIRED)
+
+# The layers, lowest first. Each is a library that may include only those before it.
+set(OGHAM_LAYERS
+    base vector segment timeline expr plan exec sql formats net backends ingest protocol roles cli)
+
+# Declares the library ogham_<name> from every source in the calling folder and below.
+function(ogham_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(ogham_${name} STATIC ${sources})
+  target_include_directories(ogham_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(ogham_${name} ${ARGN})
+endfunction()
+
+foreach(layer IN LISTS OGHAM_LAYERS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+enable_testing()
+add_subdirectory(tests/unit)
+if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+  add_subdirectory(bench)
+endif()

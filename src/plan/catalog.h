@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "vector/type.h"
+
+namespace ogham {
+
+struct TableSchema {
+  std::vector<Field> fields;  // The union of the segments' columns, widened; kTimeColumn first.
+  std::uint64_t estimated_rows = 0;
+};
+
+/// The datasources that a query may name.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  /// Null if there is no such datasource.
+  virtual std::shared_ptr<const TableSchema> find_table(std::string_view name) const = 0;
+  virtual std::vector<std::string> table_names() const = 0;
+};
+
+}  // namespace ogham

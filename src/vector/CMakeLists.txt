@@ -1,0 +1,3 @@
+find_package(hwy CONFIG REQUIRED)
+
+ogham_library(vector PUBLIC ogham_base PRIVATE hwy::hwy)

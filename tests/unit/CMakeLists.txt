@@ -1,0 +1,14 @@
+find_package(GTest CONFIG REQUIRED)
+
+# One test program for each layer that has a folder here: test_base, test_vector and so on.
+foreach(layer IN LISTS OGHAM_LAYERS)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(test_${layer} ${sources})
+    target_include_directories(test_${layer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(test_${layer} PRIVATE ogham_${layer} GTest::gmock_main)
+    # Optimising test bodies would double their compile time and save none.
+    target_compile_options(test_${layer} PRIVATE -O0)
+    add_test(NAME ${layer} COMMAND test_${layer})
+  endif()
+endforeach()
