@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace ogham {
+
+/// `text` made safe to print: control characters and invalid UTF-8 become escapes such as \n and
+/// \x1b, so that data cannot drive the terminal.
+std::string printable(std::string_view text);
+
+/// The terminal columns that printable text takes.
+std::size_t display_width(std::string_view text);
+
+}  // namespace ogham

@@ -1,0 +1,147 @@
+#include "net/http_client.h"
+
+#include <exception>
+#include <new>
+#include <utility>
+
+#include <curl/curl.h>
+
+#include "base/error.h"
+
+namespace ogham {
+namespace {
+
+constexpr long kConnectTimeoutSeconds = 10;
+constexpr long kBufferBytes = 512L * 1024;
+
+/// One call in progress. Exceptions must not unwind through libcurl, so they wait here.
+struct Transfer {
+  CURL* handle;
+  const HttpCall& call;
+  HttpReply reply;
+  std::exception_ptr failure;
+
+  template <typename Result, typename Body>
+  Result guard(Result abort, const Body& body) {
+    try {
+      return body();
+    } catch (...) {
+      failure = std::current_exception();
+      return abort;
+    }
+  }
+
+  void read_status() {
+    long status = 0;
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+    reply.status = static_cast<int>(status);
+  }
+};
+
+std::size_t on_download(char* data, std::size_t /*one*/, std::size_t size, Transfer* transfer) {
+  return transfer->guard(std::size_t{CURL_WRITEFUNC_ERROR}, [&] {
+    transfer->read_status();
+    if (transfer->call.download && transfer->reply.ok()) {
+      transfer->call.download({data, size});
+    } else {
+      transfer->reply.body.append(data, size);
+    }
+    return size;
+  });
+}
+
+std::size_t on_upload(char* buffer, std::size_t /*one*/, std::size_t size, Transfer* transfer) {
+  return transfer->guard(std::size_t{CURL_READFUNC_ABORT},
+                         [&] { return transfer->call.upload(buffer, size); });
+}
+
+int on_progress(Transfer* transfer, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                curl_off_t /*unused*/, curl_off_t /*unused*/) {
+  return transfer->guard(1, [&] {
+    if (transfer->call.interrupted()) fail(ErrorKind::kCancelled, "Interrupted.");
+    return 0;
+  });
+}
+
+void set_body(Transfer& transfer) {
+  CURL* handle = transfer.handle;
+  const HttpCall& call = transfer.call;
+  if (call.upload) {
+    curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_upload);
+    curl_easy_setopt(handle, CURLOPT_READDATA, &transfer);
+    curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, kBufferBytes);
+    curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE,
+                     call.upload_size ? static_cast<curl_off_t>(*call.upload_size) : -1);
+  } else if (!call.body.empty() || call.method == "POST") {
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, call.body.data());
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE,
+                     static_cast<curl_off_t>(call.body.size()));
+  }
+}
+
+void set_callbacks(Transfer& transfer) {
+  curl_easy_setopt(transfer.handle, CURLOPT_WRITEFUNCTION, on_download);
+  curl_easy_setopt(transfer.handle, CURLOPT_WRITEDATA, &transfer);
+  if (transfer.call.interrupted) {
+    curl_easy_setopt(transfer.handle, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(transfer.handle, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(transfer.handle, CURLOPT_XFERINFODATA, &transfer);
+  }
+}
+
+}  // namespace
+
+struct HttpClient::Connection {
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle{curl_easy_init(), curl_easy_cleanup};
+};
+
+HttpClient::HttpClient(std::string base_url)
+    : base_url_(std::move(base_url)), connection_(std::make_unique<Connection>()) {
+  if (!connection_->handle) throw std::bad_alloc();
+  while (base_url_.ends_with('/')) base_url_.pop_back();
+}
+
+HttpClient::~HttpClient() = default;
+
+HttpReply HttpClient::send(const HttpCall& call) {
+  CURL* handle = connection_->handle.get();
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+      curl_slist_append(nullptr, ("Content-Type: " + call.content_type).c_str()),
+      curl_slist_free_all);
+  Transfer transfer{.handle = handle, .call = call};
+
+  curl_easy_reset(handle);  // Keeps the connection.
+  curl_easy_setopt(handle, CURLOPT_URL, (base_url_ + call.path).c_str());
+  curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, call.method.c_str());
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "localhost,127.0.0.0/8,::1");
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectTimeoutSeconds);
+  curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, kBufferBytes);
+  set_body(transfer);
+  set_callbacks(transfer);
+
+  const CURLcode code = curl_easy_perform(handle);
+  if (transfer.failure) std::rethrow_exception(transfer.failure);
+  if (code == CURLE_COULDNT_CONNECT) {
+    fail(ErrorKind::kUnavailable, "No server answers at {}.", base_url_);
+  }
+  if (code != CURLE_OK) {
+    fail(ErrorKind::kUnavailable, "The request to {} failed: {}.", base_url_,
+         curl_easy_strerror(code));
+  }
+  transfer.read_status();
+  return std::move(transfer.reply);
+}
+
+std::string escape_url_part(std::string_view text) {
+  if (text.empty()) return {};  // libcurl takes a length of 0 to mean strlen.
+  const std::unique_ptr<char, decltype(&curl_free)> escaped(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
+}
+
+}  // namespace ogham

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ogham {
+
+struct HttpCall {
+  std::string method = "GET";
+  std::string path;  // From the root, with its query; see escape_url_part().
+  std::string content_type = "application/json";
+  std::string body;
+
+  /// If set, supplies the body instead: fills a buffer and returns the count, 0 at the end, as
+  /// File::read does. Without `upload_size` it is sent in chunks.
+  std::function<std::size_t(char* buffer, std::size_t capacity)> upload;
+  std::optional<std::uint64_t> upload_size;
+
+  /// If set, receives a successful reply's body piece by piece, and HttpReply::body stays empty.
+  std::function<void(std::string_view piece)> download;
+
+  /// If set, asked at least once a second; true ends the call with kCancelled.
+  std::function<bool()> interrupted;
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body;
+
+  bool ok() const { return status >= 200 && status < 300; }
+};
+
+/// Calls one server over a connection that it keeps open. Follows no redirects, and uses the
+/// environment's proxy except for loopback addresses. For one thread at a time.
+class HttpClient {
+ public:
+  /// `base_url` is like http://127.0.0.1:8888.
+  explicit HttpClient(std::string base_url);
+  ~HttpClient();
+
+  /// Returns a reply of any status. Throws kUnavailable if the server cannot be reached or its
+  /// reply is cut short, and rethrows whatever a callback throws.
+  HttpReply send(const HttpCall& call);
+
+ private:
+  struct Connection;
+
+  std::string base_url_;
+  std::unique_ptr<Connection> connection_;
+};
+
+/// Percent-encodes everything but letters, digits and -._~, for a path segment or a query value.
+std::string escape_url_part(std::string_view text);
+
+}  // namespace ogham

@@ -1,0 +1,1 @@
+ogham_library(timeline PUBLIC ogham_base)
