@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "base/file.h"
+#include "base/memory_budget.h"
+#include "base/time.h"
+#include "base/worker_pool.h"
+#include "ingest/publisher.h"
+#include "ingest/task_progress.h"
+
+namespace ogham {
+
+/// What the Overlord needs to know of a task to lock and schedule it.
+struct TaskSummary {
+  std::optional<std::string> id;  // Empty if the Overlord is to choose one.
+  std::string type;               // "index_parallel" or "index".
+  std::string datasource;
+  bool append = false;
+  /// Whole chunks, ascending and disjoint. Empty if the rows decide which chunks are written.
+  std::vector<Interval> intervals;
+  /// The ids of the uploads that the task reads.
+  std::vector<std::string> uploads;
+};
+
+/// Checks all of Druid's JSON for a batch task. Throws kInvalidInput, or kUnsupported for what
+/// Druid has and Ogham lacks, naming the field.
+TaskSummary summarise_task(std::string_view task_json);
+
+/// What a Peon lends to a task.
+struct TaskEnvironment {
+  WorkerPool& pool;
+  /// The server's budget. A task takes at most half of it, and spills sooner if it is crowded.
+  MemoryBudget& memory;
+  const Cancellation& cancellation;
+  /// An existing folder for this task alone, which the caller removes afterwards.
+  std::string scratch_folder;
+  /// Local files are read only beneath these folders.
+  std::vector<std::string> read_roots;
+  /// Throws kNotFound for an unknown id.
+  std::function<File(const std::string& upload_id)> open_upload;
+  Allocator& allocator;
+  Publisher& publisher;
+};
+
+/// Runs a task that summarise_task accepts, to its commit. Throws Error if it fails, and has then
+/// published nothing.
+void run_batch_task(std::string_view task_json, const TaskEnvironment& environment,
+                    TaskProgress& progress);
+
+}  // namespace ogham

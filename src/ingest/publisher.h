@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "timeline/segment_id.h"
+#include "vector/type.h"
+
+// What ingestion needs from the roles around it. Calls come one at a time, though not always from
+// the same thread, and whatever they throw fails the task.
+
+namespace ogham {
+
+/// Names the segments that a task writes.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+
+  /// The chunk for rows at `time`, which `preferred` holds. An append must fit the chunks that
+  /// exist: it gets the one that holds `time`, or else as much of `preferred` around `time` as
+  /// overlaps none. An overwrite always gets `preferred`.
+  virtual Interval chunk_for(Millis time, Interval preferred) = 0;
+
+  /// The id of one more partition of `chunk`. An overwrite counts from 0 in a new version.
+  virtual SegmentId allocate(Interval chunk) = 0;
+};
+
+/// A finished segment on local disk, not yet synced.
+struct SegmentFile {
+  SegmentId id;
+  std::string path;
+  std::uint64_t size_bytes = 0;
+  std::uint64_t hash = 0;  // hash_bytes of the whole file.
+  std::uint64_t rows = 0;
+  std::vector<Field> fields;
+};
+
+/// How many partitions a task wrote for one chunk.
+struct ChunkPartitions {
+  Interval chunk;
+  std::size_t partitions = 0;
+};
+
+/// Makes a task's segments part of their datasource: all of them, or none.
+class Publisher {
+ public:
+  virtual ~Publisher() = default;
+
+  /// Puts the file in deep storage, where nothing refers to it yet. It may move or link the file;
+  /// the caller then removes whatever is left at its path.
+  virtual void add(const SegmentFile& file) = 0;
+
+  /// Publishes everything added. Called once, last, and only if the task has succeeded; with no
+  /// chunks if it stored no rows.
+  virtual void commit(std::span<const ChunkPartitions> chunks) = 0;
+};
+
+}  // namespace ogham
