@@ -19,7 +19,8 @@ struct Period {
   /// Reads P1D, pt5m and the like. Throws kInvalidInput.
   static Period parse(std::string_view text);
 
-  /// `time` moved by `count` periods, on the calendar of `zone`.
+  /// `time` moved by `count` periods, on the calendar of `zone`. Throws kInvalidInput if that
+  /// leaves kEternity.
   Millis shift(Millis time, std::int64_t count, const TimeZone& zone = {}) const;
 
   bool operator==(const Period&) const = default;
@@ -44,9 +45,21 @@ class Granularity {
  private:
   Granularity() = default;
 
-  Period period_;  // Zero for "all".
+  enum class Rule : std::uint8_t {
+    kAll,
+    kEven,      // Every bucket lasts `length_`.
+    kClock,     // A bucket starts at each whole hour, minute or second of the zone's clocks.
+    kCalendar,  // Buckets last `length_` on average.
+  };
+
+  Interval clock_bucket(Millis time) const;
+  Interval calendar_bucket(Millis time) const;
+
+  Rule rule_ = Rule::kAll;
+  Period period_;
   TimeZone zone_;
-  std::optional<Millis> origin_;
+  Millis length_ = 0;
+  Millis origin_ = 0;  // A local time for kCalendar; below `length_` for kEven.
 };
 
 }  // namespace ogham

@@ -15,6 +15,7 @@ std::optional<Millis> parse_iso_time(std::string_view text, const TimeZone& zone
 
 /// Writes 2016-06-27T00:00:00.000Z, or 2016-06-26T16:00:00.000-08:00 in another zone.
 std::string format_iso_time(Millis time, const TimeZone& zone = {});
+void append_iso_time(std::string& out, Millis time, const TimeZone& zone = {});
 
 /// Reads start/end, start/period or period/end. Throws kInvalidInput.
 Interval parse_interval(std::string_view text, const TimeZone& zone = {});
