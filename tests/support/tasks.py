@@ -1,0 +1,42 @@
+"""Builds Druid's JSON for batch tasks."""
+
+import json
+
+
+def batch_task(datasource, source, dimensions, *, append=False, tuning=None, **granularity):
+    """A task that reads JSON lines whose time is in `t`. `granularity` joins granularitySpec."""
+    return {
+        "type": "index_parallel",
+        "spec": {
+            "dataSchema": {
+                "dataSource": datasource,
+                "timestampSpec": {"column": "t", "format": "auto"},
+                "dimensionsSpec": {"dimensions": dimensions},
+                "granularitySpec": {"segmentGranularity": "day", "rollup": False} | granularity,
+            },
+            "ioConfig": {
+                "type": "index_parallel",
+                "inputSource": source,
+                "inputFormat": {"type": "json"},
+                "appendToExisting": append,
+            },
+            "tuningConfig": {"type": "index_parallel"} | (tuning or {}),
+        },
+    }
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def inline_task(datasource, rows, **options):
+    """A task that loads a list of dicts, each column typed by its first value that is not None."""
+    kinds = {int: "long", float: "double"}
+    types = {}
+    for row in rows:
+        for name, value in row.items():
+            if name != "t" and value is not None:
+                types.setdefault(name, kinds.get(type(value), "string"))
+    dimensions = [{"name": name, "type": kind} for name, kind in types.items()]
+    source = {"type": "inline", "data": json_lines(rows)}
+    return batch_task(datasource, source, dimensions, **options)
