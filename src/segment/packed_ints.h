@@ -59,7 +59,12 @@ class PackedInts {
   class Block;
   Block block(std::size_t index) const;
   template <typename T>
+  void read_range(std::size_t first, std::span<T> out) const;
+  template <typename T>
   void read_into(Rows rows, std::span<T> out) const;
+  template <typename Keep>
+  void for_each_masked_block(std::size_t first_row, std::span<std::uint64_t> mask,
+                             const Keep& keep) const;
 
   std::string_view bytes_;
   std::size_t size_ = 0;

@@ -34,6 +34,8 @@ class BatchStream {
 };
 
 /// Sends values, never dictionary ids.
+void to_wire(WireWriter& writer, const Vector& vector);
+void from_wire(WireReader& reader, Vector& vector);
 void to_wire(WireWriter& writer, const Batch& batch);
 void from_wire(WireReader& reader, Batch& batch);
 

@@ -16,7 +16,7 @@ class Dictionary {
   virtual Type type() const = 0;
   virtual std::size_t size() const = 0;
 
-  /// Whether different ids always stand for different values.
+  /// Whether different ids always stand for different values. NULL can then only be id 0.
   virtual bool has_distinct_entries() const = 0;
 
   /// The entries at `ids`, in any order, as a flat vector that keeps its own strings alive.
@@ -25,5 +25,7 @@ class Dictionary {
 
 /// A dictionary whose entries are the rows of a flat vector, and may repeat.
 std::shared_ptr<const Dictionary> make_dictionary(Vector entries);
+
+bool starts_with_null(const Dictionary& dictionary);
 
 }  // namespace ogham

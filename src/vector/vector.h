@@ -86,6 +86,7 @@ class Vector {
 
  private:
   std::size_t entries() const { return shape_ == Shape::kConstant ? 1 : size_; }
+  Vector view_of(Rows range) const;
   Vector take_from_list(Rows rows) const;
 
   Type type_;

@@ -36,6 +36,9 @@ class VectorBuilder {
   Vector finish();
 
  private:
+  void append_flat(const Vector& rows);
+  void extend_offsets_to(std::size_t element);
+
   Type type_;
   std::vector<std::int64_t> longs_;
   std::vector<double> doubles_;

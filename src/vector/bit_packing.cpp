@@ -1,0 +1,315 @@
+#include "vector/bit_packing.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+// Highway compiles the rest of this file once for each target.
+// clang-format off
+#define HWY_TARGET_INCLUDE "vector/bit_packing.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace ogham::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// A value starts at up to bit 7 of a byte, so a lane holds one that is 7 bits narrower.
+template <typename Lane>
+constexpr unsigned kWidthMax = (sizeof(Lane) * 8) - 7;
+
+// Below this many rows left in a mask word, looking at each beats testing the whole run.
+constexpr int kSparseRows = 3;
+
+/// Moves each packed value's bytes into a lane of its own, where it starts at bit `shifts`.
+/// A step covers two 16-byte shuffles, which is one vector or two, and ends on a byte boundary.
+template <typename Lane>
+class Spreader {
+ public:
+  using Tag = hn::CappedTag<Lane, 32 / sizeof(Lane)>;
+  using Vec = hn::Vec<Tag>;
+  static constexpr std::size_t kStepValues = 32 / sizeof(Lane);
+  static constexpr std::size_t kLanes = hn::MaxLanes(Tag());
+  static constexpr std::size_t kParts = kStepValues / kLanes;
+
+  explicit Spreader(unsigned width)
+      : step_bytes_(kStepValues * width / 8), second_half_(kStepValues / 2 * width / 8) {
+    std::array<Lane, kStepValues> picks{};
+    std::array<Lane, kStepValues> shifts{};
+    constexpr auto kEachByte = static_cast<Lane>(0x01010101);
+    constexpr auto kAscendingBytes = static_cast<Lane>(0x03020100);
+    for (std::size_t value = 0; value < kStepValues; ++value) {
+      const std::size_t bit = value * width;
+      const std::size_t byte = (bit / 8) - (value < kStepValues / 2 ? 0 : second_half_);
+      picks[value] = static_cast<Lane>((byte * kEachByte) + kAscendingBytes);
+      shifts[value] = static_cast<Lane>(bit % 8);
+    }
+    for (std::size_t part = 0; part < kParts; ++part) {
+      picks_[part] = hn::LoadU(Tag(), &picks[part * kLanes]);
+      shifts_[part] = hn::LoadU(Tag(), &shifts[part * kLanes]);
+    }
+  }
+
+  Vec shifts(std::size_t vector) const { return shifts_[vector % kParts]; }
+
+  /// The values from number `vector * kLanes` on, with stray bits above and below each.
+  Vec load(const char* data, std::size_t vector) const {
+    const auto* step =
+        reinterpret_cast<const std::uint8_t*>(data) + (vector / kParts * step_bytes_);
+    const hn::Full128<std::uint8_t> half;
+#if HWY_MAX_BYTES >= 32
+    const auto bytes = hn::Combine(hn::Repartition<std::uint8_t, Tag>(),
+                                   hn::LoadU(half, step + second_half_), hn::LoadU(half, step));
+#else
+    const auto bytes = hn::LoadU(half, step + (vector % kParts * second_half_));
+#endif
+    return hn::TableLookupBytes(hn::BitCast(Tag(), bytes), picks_[vector % kParts]);
+  }
+
+ private:
+  std::size_t step_bytes_;
+  std::size_t second_half_;
+  Vec picks_[kParts];
+  Vec shifts_[kParts];
+};
+
+using WideSpreader = Spreader<std::uint32_t>;
+
+/// Calls `use(index, values)` for each vector of the first `count` values.
+template <typename Use>
+void for_each_vector(const WideSpreader& spreader, PackedBits bits, std::size_t count,
+                     const Use& use) {
+  constexpr std::size_t kRunVectors = kPackingRun / WideSpreader::kLanes;
+  const auto value_mask = hn::Set(WideSpreader::Tag(), (1U << bits.width) - 1);
+  for (std::size_t run = 0; run < count / kPackingRun; ++run) {
+    const char* data = bits.from_run(run).data;
+    HWY_UNROLL(kRunVectors)
+    for (std::size_t vector = 0; vector < kRunVectors; ++vector) {
+      const auto values = hn::Shr(spreader.load(data, vector), spreader.shifts(vector));
+      use((run * kPackingRun) + (vector * WideSpreader::kLanes), hn::And(values, value_mask));
+    }
+  }
+}
+
+template <typename T>
+void unpack_singly(PackedBits bits, T base, std::span<T> out) {
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    out[i] = static_cast<T>(static_cast<std::uint64_t>(base) + bits.at(i));
+  }
+}
+
+void unpack_narrow(PackedBits bits, std::uint32_t base, std::span<std::uint32_t> out) {
+  if (bits.width > kWidthMax<std::uint32_t>) {
+    unpack_singly(bits, base, out);
+    return;
+  }
+  const WideSpreader::Tag tag;
+  const auto bases = hn::Set(tag, base);
+  std::uint32_t* target = out.data();
+  for_each_vector(WideSpreader(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
+    hn::StoreU(hn::Add(values, bases), tag, target + at);
+  });
+}
+
+void unpack_wide(PackedBits bits, std::int64_t base, std::span<std::int64_t> out) {
+  if (bits.width > kWidthMax<std::uint32_t>) {
+    unpack_singly(bits, base, out);
+    return;
+  }
+  const hn::Repartition<std::uint64_t, WideSpreader::Tag> wide;
+  const auto bases = hn::Set(wide, static_cast<std::uint64_t>(base));
+  auto* target = reinterpret_cast<std::uint64_t*>(out.data());
+  for_each_vector(WideSpreader(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
+    hn::StoreU(hn::Add(hn::PromoteLowerTo(wide, values), bases), wide, target + at);
+    hn::StoreU(hn::Add(hn::PromoteUpperTo(wide, values), bases), wide,
+               target + at + hn::Lanes(wide));
+  });
+}
+
+/// `word` without the rows of the run whose value fails `passes`.
+template <typename Passes>
+std::uint64_t keep_singly(PackedBits run, std::uint64_t word, const Passes& passes) {
+  std::uint64_t kept = 0;
+  for (; word != 0; word &= word - 1) {
+    const int row = std::countr_zero(word);
+    kept |= static_cast<std::uint64_t>(passes(run.at(static_cast<std::size_t>(row)))) << row;
+  }
+  return kept;
+}
+
+template <typename Passes>
+void keep_all_singly(PackedBits bits, std::span<std::uint64_t> mask, const Passes& passes) {
+  for (std::size_t run = 0; run < mask.size(); ++run) {
+    mask[run] = keep_singly(bits.from_run(run), mask[run], passes);
+  }
+}
+
+bool is_sparse(std::span<const std::uint64_t> mask, int rows_per_word) {
+  std::size_t rows = 0;
+  for (const std::uint64_t word : mask) rows += static_cast<std::size_t>(std::popcount(word));
+  return rows * 2 < mask.size() * static_cast<std::size_t>(rows_per_word);
+}
+
+/// Compares values where they lie, against bounds shifted to meet them.
+template <typename Lane>
+void keep_range_in_lanes(PackedBits bits, std::uint64_t low, std::uint64_t high, bool outside,
+                         std::span<std::uint64_t> mask) {
+  using Lanes = Spreader<Lane>;
+  const typename Lanes::Tag tag;
+  const Lanes spreader(bits.width);
+  typename Lanes::Vec value_masks[Lanes::kParts];
+  typename Lanes::Vec lows[Lanes::kParts];
+  typename Lanes::Vec spans[Lanes::kParts];
+  for (std::size_t part = 0; part < Lanes::kParts; ++part) {
+    const auto shifted = [&](std::uint64_t value) {
+      return hn::Shl(hn::Set(tag, static_cast<Lane>(value)), spreader.shifts(part));
+    };
+    value_masks[part] = shifted((1U << bits.width) - 1);
+    lows[part] = shifted(low);
+    spans[part] = shifted(high - low);
+  }
+
+  constexpr std::size_t kRunVectors = kPackingRun / Lanes::kLanes;
+  const std::uint64_t flip = outside ? ~std::uint64_t{0} : 0;
+  for (std::size_t run = 0; run < mask.size(); ++run) {
+    const char* data = bits.from_run(run).data;
+    std::uint64_t inside = 0;
+    HWY_UNROLL(kRunVectors)
+    for (std::size_t vector = 0; vector < kRunVectors; ++vector) {
+      const std::size_t part = vector % Lanes::kParts;
+      const auto values = hn::And(spreader.load(data, vector), value_masks[part]);
+      const auto above_low = hn::Sub(values, lows[part]);
+      const auto within = hn::Eq(hn::Min(above_low, spans[part]), above_low);
+      inside |= hn::BitsFromMask(tag, within) << (vector * Lanes::kLanes);
+    }
+    mask[run] &= inside ^ flip;
+  }
+}
+
+void keep_range(PackedBits bits, std::uint64_t low, std::uint64_t high, bool outside,
+                std::span<std::uint64_t> mask) {
+  if (bits.width > kWidthMax<std::uint32_t> || is_sparse(mask, 1)) {
+    keep_all_singly(bits, mask,
+                    [=](std::uint64_t value) { return (value - low <= high - low) != outside; });
+  } else if (bits.width > kWidthMax<std::uint16_t>) {
+    keep_range_in_lanes<std::uint32_t>(bits, low, high, outside, mask);
+  } else {
+    keep_range_in_lanes<std::uint16_t>(bits, low, high, outside, mask);
+  }
+}
+
+/// For values below 32, whose whole list fits in a lane.
+void keep_listed_in_lanes(PackedBits bits, std::span<const std::uint8_t> passes,
+                          std::span<std::uint64_t> mask) {
+  std::uint32_t listed = 0;
+  for (std::size_t value = 0; value < std::min<std::size_t>(passes.size(), 32); ++value) {
+    listed |= (std::uint32_t{passes[value]} << 31) >> value;
+  }
+  const WideSpreader::Tag tag;
+  const WideSpreader spreader(bits.width);
+  for (std::size_t run = 0; run < mask.size(); ++run) {
+    std::uint64_t passed = 0;
+    for_each_vector(spreader, bits.from_run(run), kPackingRun, [&](std::size_t at, auto values) {
+      const auto top_bits = hn::Shl(hn::Set(tag, listed), values);
+      const hn::RebindToSigned<WideSpreader::Tag> signed_tag;
+      passed |= hn::BitsFromMask(signed_tag, hn::IsNegative(hn::BitCast(signed_tag, top_bits)))
+                << at;
+    });
+    mask[run] &= passed;
+  }
+}
+
+void keep_listed_by_lookup(PackedBits bits, std::span<const std::uint8_t> passes,
+                           std::span<std::uint64_t> mask) {
+  const WideSpreader::Tag tag;
+  const WideSpreader spreader(bits.width);
+  const auto last = hn::Set(tag, static_cast<std::uint32_t>(passes.size() - 1));
+  std::array<std::uint32_t, kPackingRun> values{};
+  for (std::size_t run = 0; run < mask.size(); ++run) {
+    std::uint64_t beyond = 0;
+    for_each_vector(spreader, bits.from_run(run), kPackingRun, [&](std::size_t at, auto unpacked) {
+      beyond |= hn::BitsFromMask(tag, hn::Gt(unpacked, last)) << at;
+      hn::StoreU(hn::Min(unpacked, last), tag, &values[at]);
+    });
+    std::uint64_t passed = 0;
+    HWY_UNROLL(kPackingRun)
+    for (std::size_t row = 0; row < kPackingRun; ++row) {
+      passed |= std::uint64_t{passes[values[row]]} << row;
+    }
+    mask[run] &= passed & ~beyond;
+  }
+}
+
+void keep_listed(PackedBits bits, std::span<const std::uint8_t> passes,
+                 std::span<std::uint64_t> mask) {
+  const bool fits_a_lane = bits.width <= 5;
+  const int sparse_rows = fits_a_lane ? kSparseRows : kSparseRows * 6;
+  if (bits.width > kWidthMax<std::uint32_t> || passes.empty() || is_sparse(mask, sparse_rows)) {
+    keep_all_singly(bits, mask, [=](std::uint64_t value) {
+      return value < passes.size() && passes[value] != 0;
+    });
+  } else if (fits_a_lane) {
+    keep_listed_in_lanes(bits, passes, mask);
+  } else {
+    keep_listed_by_lookup(bits, passes, mask);
+  }
+}
+
+}  // namespace
+}  // namespace ogham::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ogham {
+
+HWY_EXPORT(unpack_narrow);
+HWY_EXPORT(unpack_wide);
+HWY_EXPORT(keep_range);
+HWY_EXPORT(keep_listed);
+
+unsigned packing_width(std::uint64_t largest) {
+  const auto width = static_cast<unsigned>(std::bit_width(largest));
+  return width > 57 ? 64 : width;
+}
+
+void pack_bits(std::span<const std::uint64_t> values, unsigned width, std::string& out) {
+  const std::size_t start = out.size();
+  out.resize(start + packed_bytes(values.size(), width));
+  char* next = out.data() + start;
+  std::uint64_t word = 0;
+  unsigned filled = 0;
+  for (const std::uint64_t value : values) {
+    word |= value << filled;
+    filled += width;
+    if (filled < 64) continue;
+    std::memcpy(next, &word, sizeof word);
+    next += sizeof word;
+    filled -= 64;
+    word = filled == 0 ? 0 : value >> (width - filled);
+  }
+  if (filled > 0) std::memcpy(next, &word, sizeof word);
+}
+
+void unpack_bits(PackedBits bits, std::uint32_t base, std::span<std::uint32_t> out) {
+  HWY_DYNAMIC_DISPATCH(unpack_narrow)(bits, base, out);
+}
+
+void unpack_bits(PackedBits bits, std::int64_t base, std::span<std::int64_t> out) {
+  HWY_DYNAMIC_DISPATCH(unpack_wide)(bits, base, out);
+}
+
+void keep_packed_range(PackedBits bits, std::uint64_t low, std::uint64_t high, bool outside,
+                       std::span<std::uint64_t> mask) {
+  HWY_DYNAMIC_DISPATCH(keep_range)(bits, low, high, outside, mask);
+}
+
+void keep_packed_listed(PackedBits bits, std::span<const std::uint8_t> passes,
+                        std::span<std::uint64_t> mask) {
+  HWY_DYNAMIC_DISPATCH(keep_listed)(bits, passes, mask);
+}
+
+}  // namespace ogham
+#endif
