@@ -1,3 +1,3 @@
 find_package(CURL REQUIRED)
 
-ogham_library(net PUBLIC ogham_base PRIVATE CURL::libcurl)
+ogham_library(net PUBLIC ogham_base PRIVATE Boost::json Boost::url CURL::libcurl)

@@ -1,0 +1,3 @@
+find_package(SQLite3 REQUIRED)
+
+ogham_library(backends PUBLIC ogham_timeline ogham_vector PRIVATE Boost::json SQLite3::SQLite3)

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/metadata/records.h"
+#include "backends/metadata/sql_connection.h"
+
+namespace ogham {
+
+enum class Leader : std::uint8_t { kOverlord, kCoordinator };
+
+/// A leader's term. Every write names one, and throws kConflict if a later term has begun.
+struct Epoch {
+  Leader leader = Leader::kOverlord;
+  std::int64_t number = 0;
+};
+
+struct SegmentChanges {
+  std::vector<SegmentRecord> segments;  // As they now are.
+  ChangeId latest = 0;
+};
+
+/// The truth about segments and tasks, in any SQL database. Each call is one transaction, durable
+/// when it returns. Thread-safe.
+class MetadataStore {
+ public:
+  /// Creates or upgrades the tables. Throws kUnsupported if they are from a newer Ogham.
+  explicit MetadataStore(std::unique_ptr<SqlConnection> connection);
+
+  Epoch begin_epoch(Leader leader);
+
+  // Segments.
+
+  /// The segments that changed after `known`; for 0, just the used ones.
+  SegmentChanges segments_changed_since(ChangeId known);
+  std::vector<SegmentRecord> used_segments(std::string_view datasource);
+
+  /// A partition number above all that the chunk and version of `id` ever had.
+  std::uint32_t next_partition(const SegmentId& id);
+
+  /// Makes the used segments of a publication due, all at once.
+  ChangeId make_due(const Epoch& epoch, ChangeId publication);
+
+  /// A change from which on queries see the publication. Empty while they do not.
+  std::optional<ChangeId> due_since(ChangeId publication);
+
+  /// Marks overshadowed segments, all of one datasource, unused. Their files stay.
+  ChangeId retire(const Epoch& epoch, std::span<const SegmentId> ids);
+
+  // Tasks. Those that take an id throw kNotFound if there is no such task.
+
+  /// Throws kConflict if the id is taken.
+  void add_task(const Epoch& epoch, const TaskRecord& task, std::string_view spec_json);
+
+  /// Gives a waiting task to a worker, with a version above all of its datasource's, whatever
+  /// the clock says.
+  TaskRecord start_task(const Epoch& epoch, std::string_view id, std::string_view worker);
+
+  /// Adds all the segments, used but not yet due. Throws kConflict unless the task is running;
+  /// does nothing if it has published, so that a call whose reply was lost can be repeated.
+  TaskRecord publish(const Epoch& epoch, std::string_view id,
+                     std::span<const SegmentRecord> segments, std::string_view report_json);
+
+  /// Ends a task that has published.
+  void succeed_task(const Epoch& epoch, std::string_view id);
+
+  /// Ends a task and withdraws whatever it has published. Returns the latest change, or nothing
+  /// if it is too late: the task has ended, or queries may have seen its rows.
+  std::optional<ChangeId> fail_task(const Epoch& epoch, std::string_view id,
+                                    std::string_view error);
+
+  void save_report(const Epoch& epoch, std::string_view id, std::string_view report_json);
+
+  TaskRecord task(std::string_view id);
+  std::string task_spec(std::string_view id);
+  /// Empty if none was saved.
+  std::string task_report(std::string_view id);
+  /// Both are in order of submission.
+  std::vector<TaskRecord> active_tasks();
+  std::vector<TaskRecord> all_tasks();
+
+ private:
+  void read(const std::function<void()>& body);
+  void write(const Epoch& epoch, const std::function<void()>& body);
+
+  // These need a transaction.
+  std::int64_t counter(std::string_view name);
+  /// Locks the counter until the commit, so numbers are committed in ascending order.
+  std::int64_t advance(std::string_view name, std::int64_t by = 1);
+  ChangeId log_change(std::string_view kind, std::string_view datasource, SqlValue task_id = {});
+  void insert_segment(const SegmentRecord& segment, ChangeId publication);
+
+  std::mutex mutex_;
+  std::unique_ptr<SqlConnection> sql_;
+};
+
+}  // namespace ogham

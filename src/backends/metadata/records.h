@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "timeline/segment_id.h"
+#include "timeline/timeline.h"
+#include "vector/type.h"
+
+// What the metadata store holds, as plain values.
+
+namespace ogham {
+
+/// Numbers the changes to segments from 1, in the order of their commits. 0 is before them all.
+using ChangeId = std::int64_t;
+
+/// A segment's file in deep storage.
+struct StoredFile {
+  std::string key;
+  std::uint64_t size_bytes = 0;
+  std::uint64_t hash = 0;  // hash_bytes of the whole file.
+};
+
+struct SegmentRecord {
+  SegmentId id;
+  std::uint32_t core_partitions = 0;
+  std::optional<StoredFile> file;  // None for a tombstone, which only hides older versions.
+  std::uint64_t rows = 0;
+  std::shared_ptr<const std::vector<Field>> fields;  // Null for a tombstone.
+
+  // Set by the store.
+  bool used = true;          // Part of its datasource, and so to be loaded.
+  bool due = false;          // Queries must read it, or fail.
+  ChangeId publication = 0;  // The change that added it, with the rest of its task's segments.
+
+  TimelineEntry timeline_entry() const {
+    return {.chunk = id.interval,
+            .version = id.version,
+            .partition = id.partition,
+            .core_partitions = core_partitions};
+  }
+};
+
+enum class TaskState : std::uint8_t {
+  kWaiting,    // For its lock, or for a free slot.
+  kRunning,    // Holds its lock, as it does until it ends.
+  kPublished,  // Waiting until its rows can be queried.
+  kSucceeded,
+  kFailed,
+};
+
+struct TaskRecord {
+  std::string id;
+  std::string type;
+  std::string datasource;
+  TaskState state = TaskState::kWaiting;
+  Millis created_at = 0;
+  Millis started_at = 0;  // These three are 0 until they happen.
+  Millis published_at = 0;
+  Millis ended_at = 0;
+  std::string worker;  // The MiddleManager that it was given to.
+  Millis version = 0;  // For the chunks that it creates or overwrites.
+  ChangeId publication = 0;
+  std::string error;
+
+  bool ended() const { return state == TaskState::kSucceeded || state == TaskState::kFailed; }
+};
+
+}  // namespace ogham

@@ -1,0 +1,139 @@
+#include <map>
+
+#include "backends/metadata/columns_json.h"
+#include "backends/metadata/metadata_store.h"
+#include "backends/metadata/sql_row.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::string_view kSelectSegments =
+    "SELECT datasource, chunk_start, chunk_end, version, partition_number, core_partitions, used,"
+    " due, published_in, storage_key, size_bytes, content_hash, row_count, columns_json"
+    " FROM ogham_segments LEFT JOIN ogham_files ON ogham_files.id = file_id WHERE ";
+
+/// Most segments have the same columns, so they share one list.
+using ColumnLists = std::map<std::string, std::shared_ptr<const std::vector<Field>>>;
+
+SegmentRecord read_segment(SqlRow row, ColumnLists& column_lists) {
+  SegmentRecord segment;
+  segment.id = {.datasource = row.bytes(),
+                .interval = {.start = row.integer(), .end = row.integer()},
+                .version = row.integer(),
+                .partition = row.integer<std::uint32_t>()};
+  segment.core_partitions = row.integer<std::uint32_t>();
+  segment.used = row.integer<bool>();
+  segment.due = row.integer<bool>();
+  segment.publication = row.integer();
+
+  std::string key = row.bytes();
+  if (key.empty()) return segment;
+  segment.file = {.key = std::move(key),
+                  .size_bytes = row.integer<std::uint64_t>(),
+                  .hash = row.integer<std::uint64_t>()};
+  segment.rows = row.integer<std::uint64_t>();
+  auto& [columns_json, fields] = *column_lists.try_emplace(row.bytes()).first;
+  if (!fields) fields = std::make_shared<const std::vector<Field>>(parse_columns(columns_json));
+  segment.fields = fields;
+  return segment;
+}
+
+std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,
+                                           std::initializer_list<SqlValue> values) {
+  std::vector<SegmentRecord> segments;
+  ColumnLists column_lists;
+  sql.run(std::string(kSelectSegments).append(condition), values,
+          [&](auto row) { segments.push_back(read_segment(SqlRow(row), column_lists)); });
+  return segments;
+}
+
+}  // namespace
+
+SegmentChanges MetadataStore::segments_changed_since(ChangeId known) {
+  SegmentChanges changes;
+  read([&] {
+    changes.latest = counter("change");
+    changes.segments = known == 0 ? select_segments(*sql_, "used = 1", {})
+                                  : select_segments(*sql_, "changed_in > ?", {known});
+  });
+  return changes;
+}
+
+std::vector<SegmentRecord> MetadataStore::used_segments(std::string_view datasource) {
+  std::vector<SegmentRecord> segments;
+  read([&] { segments = select_segments(*sql_, "datasource = ? AND used = 1", {datasource}); });
+  return segments;
+}
+
+std::uint32_t MetadataStore::next_partition(const SegmentId& id) {
+  std::optional<std::int64_t> highest;
+  read([&] {
+    highest = query_integer(*sql_,
+                            "SELECT MAX(partition_number) FROM ogham_segments WHERE datasource = ?"
+                            " AND chunk_start = ? AND chunk_end = ? AND version = ?",
+                            {id.datasource, id.interval.start, id.interval.end, id.version});
+  });
+  return static_cast<std::uint32_t>(highest.value_or(-1) + 1);
+}
+
+ChangeId MetadataStore::make_due(const Epoch& epoch, ChangeId publication) {
+  ChangeId change = 0;
+  write(epoch, [&] {
+    std::string datasource;
+    sql_->run("SELECT datasource FROM ogham_changes WHERE id = ?", {publication},
+              [&](auto row) { datasource = SqlRow(row).bytes(); });
+    change = log_change("due", datasource);
+    sql_->run(
+        "UPDATE ogham_segments SET due = 1, changed_in = ? WHERE published_in = ? AND used = 1",
+        {change, publication});
+  });
+  return change;
+}
+
+std::optional<ChangeId> MetadataStore::due_since(ChangeId publication) {
+  std::optional<ChangeId> change;
+  read([&] {
+    sql_->run("SELECT MAX(used - due), MAX(changed_in) FROM ogham_segments WHERE published_in = ?",
+              {publication}, [&](auto values) {
+                SqlRow row(values);
+                if (row.integer() == 0) change = row.integer();
+              });
+  });
+  return change;
+}
+
+ChangeId MetadataStore::retire(const Epoch& epoch, std::span<const SegmentId> ids) {
+  ChangeId change = 0;
+  write(epoch, [&] {
+    change = log_change("retire", ids.front().datasource);
+    for (const SegmentId& id : ids) {
+      sql_->run(
+          "UPDATE ogham_segments SET used = 0, due = 0, changed_in = ? WHERE datasource = ?"
+          " AND chunk_start = ? AND chunk_end = ? AND version = ? AND partition_number = ?",
+          {change, id.datasource, id.interval.start, id.interval.end, id.version, id.partition});
+    }
+  });
+  return change;
+}
+
+void MetadataStore::insert_segment(const SegmentRecord& segment, ChangeId publication) {
+  SqlValue file_id;
+  if (const auto& file = segment.file) {
+    file_id = advance("file");
+    sql_->run(
+        "INSERT INTO ogham_files (id, storage_key, size_bytes, content_hash, row_count,"
+        " columns_json) VALUES (?, ?, ?, ?, ?, ?)",
+        {file_id, file->key, static_cast<std::int64_t>(file->size_bytes),
+         static_cast<std::int64_t>(file->hash), static_cast<std::int64_t>(segment.rows),
+         format_columns(*segment.fields)});
+  }
+  const SegmentId& id = segment.id;
+  sql_->run(
+      "INSERT INTO ogham_segments (datasource, chunk_start, chunk_end, version, partition_number,"
+      " core_partitions, file_id, used, due, published_in, changed_in)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, ?, ?)",
+      {id.datasource, id.interval.start, id.interval.end, id.version, id.partition,
+       segment.core_partitions, file_id, publication, publication});
+}
+
+}  // namespace ogham

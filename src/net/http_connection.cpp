@@ -1,0 +1,230 @@
+#include "net/http_connection.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/url/parse.hpp>
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/number_text.h"
+#include "base/stopwatch.h"
+#include "net/error_reply.h"
+#include "net/origin_check.h"
+
+namespace ogham {
+namespace {
+
+namespace beast = boost::beast;
+namespace http = beast::http;
+namespace urls = boost::urls;
+
+constexpr std::uint32_t kHeaderBytesMax = 64 * 1024;
+constexpr std::size_t kBodyBytesMax = std::size_t{128} << 20;
+constexpr std::size_t kReadBytes = 64 * 1024;
+constexpr Millis kHeaderPatience = 30 * kMillisPerSecond;
+constexpr Millis kSilencePatience = 120 * kMillisPerSecond;
+
+constexpr std::string_view kSafetyHeaders =
+    "X-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n";
+
+class Exchange final : public HttpExchange {
+ public:
+  /// `input` holds what has been received and not yet parsed, from one request to the next.
+  Exchange(Socket& socket, beast::flat_buffer& input) : socket_(socket), input_(input) {
+    parser_.header_limit(kHeaderBytesMax);
+    parser_.body_limit(boost::none);
+  }
+
+  /// Answers one request, and returns whether another may follow.
+  bool run(HttpHandler& handler) {
+    if (input_.size() == 0 && !receive(kSilencePatience)) return false;
+    try {
+      read_head();
+      handler.handle(*this);
+      ensure(finished_, "a route gave no reply");
+    } catch (const std::exception& exception) {
+      if (started_) {
+        // Without chunks, the end of the connection would pass for the end of the reply.
+        if (!chunked()) socket_.reset_on_close();
+        return false;
+      }
+      reply_with(as_error(exception));
+    }
+    if (!keep_alive_) socket_.finish();
+    return keep_alive_;
+  }
+
+  void reply_with(const Error& error) {
+    reply(http_status(error.kind()), kJsonType, error_json(error));
+  }
+
+  std::string_view method() const override { return parser_.get().method_string(); }
+  const std::vector<std::string>& path() const override { return path_; }
+  std::string_view header(std::string_view name) const override { return parser_.get()[name]; }
+
+  std::optional<std::string> query_parameter(std::string_view name) const override {
+    const urls::params_view parameters = target_.params();
+    const auto found = parameters.find(name);
+    if (found == parameters.end()) return std::nullopt;
+    return (*found).value;
+  }
+
+  std::size_t read_some(char* buffer, std::size_t capacity) override {
+    if (std::exchange(awaits_continue_, false)) {
+      socket_.write({"HTTP/1.1 100 Continue\r\n\r\n"}, kSilencePatience);
+    }
+    http::buffer_body::value_type& body = parser_.get().body();
+    body.data = buffer;
+    body.size = capacity;
+    while (body.size > 0 && !parser_.is_done()) parse_more(kSilencePatience);
+    return capacity - body.size;
+  }
+
+  std::string read_body() override {
+    std::string body;
+    std::uint64_t size = parser_.content_length().value_or(0);
+    while (size <= kBodyBytesMax && !parser_.is_done()) {
+      const std::size_t start = body.size();
+      body.resize(start + parser_.content_length_remaining().value_or(kReadBytes));
+      size = start + read_some(body.data() + start, body.size() - start);
+      body.resize(size);
+    }
+    if (size <= kBodyBytesMax) return body;
+    fail(ErrorKind::kResourceLimit,
+         "The request's body is over the limit of {}. Send large data with `ogham ingest`.",
+         format_bytes(kBodyBytesMax));
+  }
+
+  void add_header(std::string_view name, std::string_view value) override {
+    if (std::ranges::any_of(value, [](unsigned char c) { return c < ' ' || c == 0x7F; })) {
+      fail(ErrorKind::kInvalidInput, "The value for the header {} has a control character.", name);
+    }
+    fmt::format_to(std::back_inserter(headers_), "{}: {}\r\n", name, value);
+  }
+
+  void send_piece(std::string_view content_type, std::string_view piece) override {
+    if (!started_) {
+      const std::string_view framing = chunked() ? "Transfer-Encoding: chunked\r\n" : "";
+      socket_.write({start_reply(200, content_type, framing)}, kSilencePatience);
+    }
+    if (!chunked()) {
+      socket_.write({piece}, kSilencePatience);
+    } else if (!piece.empty()) {
+      socket_.write({fmt::format("{:x}\r\n", piece.size()), piece, "\r\n"}, kSilencePatience);
+    }
+  }
+
+  void reply(int status, std::string_view content_type, std::string_view body) override {
+    if (started_) {
+      send_piece(content_type, body);
+      if (chunked()) socket_.write({"0\r\n\r\n"}, kSilencePatience);
+    } else {
+      const std::string framing = fmt::format("Content-Length: {}\r\n", body.size());
+      socket_.write({start_reply(status, content_type, framing), method() == "HEAD" ? "" : body},
+                    kSilencePatience);
+    }
+    finished_ = true;
+  }
+
+ private:
+  bool chunked() const { return parser_.get().version() >= 11; }
+
+  bool receive(Millis patience) {
+    auto* space = static_cast<char*>(input_.prepare(kReadBytes).data());
+    const std::size_t count = socket_.read_some(space, kReadBytes, patience);
+    input_.commit(count);
+    return count > 0;
+  }
+
+  void parse_more(Millis patience) {
+    beast::error_code error = http::error::need_more;
+    if (input_.size() > 0) input_.consume(parser_.put(input_.data(), error));
+    if (!error || error == http::error::need_buffer) return;
+    // The parser sets no limit of its own to a chunk's header.
+    const bool endless = error == http::error::need_more && input_.size() > kHeaderBytesMax;
+    if (error == http::error::header_limit || endless) {
+      fail(ErrorKind::kResourceLimit, "The request's headers are over the limit of {}.",
+           format_bytes(kHeaderBytesMax));
+    }
+    if (error != http::error::need_more) {
+      fail(ErrorKind::kInvalidInput, "The request is not valid HTTP: {}.", error.message());
+    }
+    if (!receive(patience)) fail(ErrorKind::kInvalidInput, "The request was cut short.");
+  }
+
+  void read_head() {
+    for (const Stopwatch waited; !parser_.is_header_done();) {
+      parse_more(kHeaderPatience - waited.millis());
+    }
+    check_origin(header("Host"), header("Origin"));
+    if (const auto encoding = header("Content-Encoding");
+        !encoding.empty() && !beast::iequals(encoding, "identity")) {
+      fail(ErrorKind::kUnsupported, "Content-Encoding is not supported. Send the body as it is.");
+    }
+    awaits_continue_ = beast::iequals(header("Expect"), "100-continue");
+
+    const auto target = urls::parse_origin_form(parser_.get().target());
+    if (!target) fail(ErrorKind::kInvalidInput, "The request's path is not validly URL-encoded.");
+    target_ = *target;
+    for (std::string segment : target_.segments()) path_.push_back(std::move(segment));
+    if (!path_.empty() && path_.back().empty()) path_.pop_back();
+  }
+
+  std::string start_reply(int status, std::string_view content_type, std::string_view framing) {
+    started_ = true;
+    keep_alive_ = parser_.is_done() && parser_.keep_alive() && !framing.empty();
+    const std::string_view reason = http::obsolete_reason(http::int_to_status(status));
+    return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}Connection: {}\r\n{}{}\r\n", status,
+                       reason, content_type, framing, keep_alive_ ? "keep-alive" : "close",
+                       kSafetyHeaders, headers_);
+  }
+
+  Socket& socket_;
+  beast::flat_buffer& input_;
+  http::request_parser<http::buffer_body> parser_;
+  urls::url_view target_;
+  std::vector<std::string> path_;
+  std::string headers_;
+  bool awaits_continue_ = false;
+  bool started_ = false;
+  bool finished_ = false;
+  bool keep_alive_ = false;
+};
+
+}  // namespace
+
+void serve_connection(Socket& socket, HttpHandler& handler) {
+  try {
+    beast::flat_buffer input;
+    while (Exchange(socket, input).run(handler)) {
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell.
+  }
+}
+
+void refuse_connection(Socket& socket, std::string_view reason) {
+  try {
+    beast::flat_buffer input;
+    Exchange(socket, input).reply_with({ErrorKind::kCapacity, std::string(reason)});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell.
+  }
+}
+
+std::string decode_form_text(std::string_view text) {
+  const auto encoded = urls::make_pct_string_view(text);
+  if (!encoded) {
+    fail(ErrorKind::kInvalidInput,
+         "The body is not validly URL-encoded. Encode it, or set Content-Type to text/plain or "
+         "application/json.");
+  }
+  urls::encoding_opts options;
+  options.space_as_plus = true;
+  return encoded->decode(options);
+}
+
+}  // namespace ogham

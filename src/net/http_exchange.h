@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ogham {
+
+constexpr std::string_view kJsonType = "application/json";
+
+/// One request and its reply. For the thread that handles it.
+class HttpExchange {
+ public:
+  virtual ~HttpExchange() = default;
+
+  virtual std::string_view method() const = 0;
+  /// The path's segments, decoded, without the empty one after a trailing slash.
+  virtual const std::vector<std::string>& path() const = 0;
+  virtual std::optional<std::string> query_parameter(std::string_view name) const = 0;
+  /// The first header of that name, or empty.
+  virtual std::string_view header(std::string_view name) const = 0;
+
+  /// Reads on in the body, which may have any size. Returns 0 at its end.
+  virtual std::size_t read_some(char* buffer, std::size_t capacity) = 0;
+  /// The whole body. Throws kResourceLimit above 128 MiB.
+  virtual std::string read_body() = 0;
+
+  /// Adds a header to the reply, or to an error that replaces it. Throws kInvalidInput if the
+  /// value has control characters.
+  virtual void add_header(std::string_view name, std::string_view value) = 0;
+
+  /// Sends a piece of a reply of status 200 whose length is not yet known. From then on an error
+  /// can only cut the connection, which tells the client that the reply is incomplete.
+  virtual void send_piece(std::string_view content_type, std::string_view piece) = 0;
+  /// Sends the whole reply in one write, or else its last piece.
+  virtual void reply(int status, std::string_view content_type, std::string_view body) = 0;
+};
+
+/// Answers requests, from many threads at once. An exception becomes Druid's error JSON.
+class HttpHandler {
+ public:
+  virtual ~HttpHandler() = default;
+
+  virtual void handle(HttpExchange& exchange) = 0;
+};
+
+/// Decodes application/x-www-form-urlencoded text. Throws kInvalidInput for a stray percent sign.
+std::string decode_form_text(std::string_view text);
+
+}  // namespace ogham

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "net/http_exchange.h"
+#include "net/socket.h"
+
+namespace ogham {
+
+/// Serves HTTP with a thread for each connection. That thread reads a request, runs it and writes
+/// the reply, so a small query waits for no other thread.
+class HttpServer {
+ public:
+  /// Starts accepting. Both arguments outlive the server.
+  HttpServer(Listener& listener, HttpHandler& handler);
+  /// Cuts every connection, and waits for the requests in progress to return.
+  ~HttpServer();
+
+ private:
+  void accept_connections();
+  void start_serving(Socket socket);
+
+  Listener& listener_;
+  HttpHandler& handler_;
+  std::mutex mutex_;
+  std::condition_variable connection_ended_;
+  std::list<Socket> connections_;
+  std::thread acceptor_;
+};
+
+}  // namespace ogham

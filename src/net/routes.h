@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "net/http_exchange.h"
+
+namespace ogham {
+
+/// Whether `path` starts with the segments of `prefix`, such as "/druid/v2".
+bool path_starts_with(const std::vector<std::string>& path, std::string_view prefix);
+
+/// A table of routes. Filled before the first request, and only read afterwards.
+class Routes : public HttpHandler {
+ public:
+  /// `id` is the segment that matched the pattern's star, if it has one.
+  using Action = std::function<void(HttpExchange& exchange, const std::string& id)>;
+
+  /// `pattern` is like "/druid/indexer/v1/task/*/status".
+  void add(std::string method, std::string_view pattern, Action action);
+
+  /// Throws kNotFound for an unknown path, and answers 405 for an unknown method.
+  void handle(HttpExchange& exchange) override;
+
+ private:
+  struct Route {
+    std::string method;
+    std::vector<std::string> pattern;
+    Action action;
+  };
+
+  std::vector<Route> routes_;
+};
+
+}  // namespace ogham

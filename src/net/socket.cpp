@@ -1,0 +1,131 @@
+#include "net/socket.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <span>
+#include <utility>
+
+#include <boost/container/small_vector.hpp>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "base/error.h"
+#include "base/stopwatch.h"
+
+namespace ogham {
+namespace {
+
+constexpr Millis kLingerMillis = 2000;
+constexpr int kAcceptRetryMillis = 20;
+
+template <typename T>
+void set_option(const File& socket, int level, int name, const T& value) {
+  ::setsockopt(socket.descriptor(), level, name, &value, sizeof value);
+}
+
+[[noreturn]] void fail_peer_gone() {
+  fail(ErrorKind::kCancelled, "The client closed the connection.");
+}
+
+}  // namespace
+
+Socket::Socket(File descriptor) : descriptor_(std::move(descriptor)) {
+  set_option(descriptor_, IPPROTO_TCP, TCP_NODELAY, 1);
+}
+
+void Socket::wait_until_ready(short event, Millis patience) {
+  pollfd wanted = {.fd = descriptor_.descriptor(), .events = event};
+  if (::poll(&wanted, 1, static_cast<int>(std::max<Millis>(patience, 0))) == 0) {
+    fail(ErrorKind::kTimeout, "The client was silent for too long.");
+  }
+}
+
+std::size_t Socket::read_some(char* buffer, std::size_t capacity, Millis patience) {
+  while (true) {
+    const ssize_t count = ::recv(descriptor_.descriptor(), buffer, capacity, MSG_DONTWAIT);
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EAGAIN) fail_peer_gone();
+    wait_until_ready(POLLIN, patience);
+  }
+}
+
+void Socket::write(std::initializer_list<std::string_view> pieces, Millis patience) {
+  boost::container::small_vector<iovec, 4> all;
+  for (const std::string_view piece : pieces) {
+    all.push_back({.iov_base = const_cast<char*>(piece.data()), .iov_len = piece.size()});
+  }
+  for (std::span<iovec> rest(all.data(), all.size()); !rest.empty();) {
+    const msghdr message = {.msg_iov = rest.data(), .msg_iovlen = rest.size()};
+    const ssize_t count =
+        ::sendmsg(descriptor_.descriptor(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count < 0) {
+      if (errno != EAGAIN) fail_peer_gone();
+      wait_until_ready(POLLOUT, patience);
+      continue;
+    }
+    auto sent = static_cast<std::size_t>(count);
+    for (; !rest.empty() && sent >= rest[0].iov_len; rest = rest.subspan(1)) {
+      sent -= rest[0].iov_len;
+    }
+    if (rest.empty()) return;
+    rest[0].iov_base = static_cast<char*>(rest[0].iov_base) + sent;
+    rest[0].iov_len -= sent;
+  }
+}
+
+void Socket::finish() {
+  ::shutdown(descriptor_.descriptor(), SHUT_WR);
+  std::array<char, 16384> discarded{};
+  for (const Stopwatch lingering; lingering.millis() < kLingerMillis;) {
+    if (read_some(discarded.data(), discarded.size(), kLingerMillis) == 0) return;
+  }
+}
+
+void Socket::reset_on_close() {
+  set_option(descriptor_, SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0});
+}
+
+void Socket::interrupt() {
+  ::shutdown(descriptor_.descriptor(), SHUT_RDWR);
+}
+
+Listener::Listener(std::uint16_t port)
+    : descriptor_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "a socket") {
+  if (descriptor_.descriptor() < 0) fail_io("create", "a socket");
+  set_option(descriptor_, SOL_SOCKET, SO_REUSEADDR, 1);
+  const sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const auto* general = reinterpret_cast<const sockaddr*>(&address);
+  if (::bind(descriptor_.descriptor(), general, sizeof address) == 0 &&
+      ::listen(descriptor_.descriptor(), SOMAXCONN) == 0) {
+    return;
+  }
+  if (errno != EADDRINUSE) fail_io("listen on port", std::to_string(port));
+  fail(ErrorKind::kConflict, "Port {} is in use. Stop what uses it, or choose another with --port.",
+       port);
+}
+
+std::uint16_t Listener::port() const {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  ::getsockname(descriptor_.descriptor(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin_port);
+}
+
+std::optional<Socket> Listener::accept() {
+  while (true) {
+    const int accepted = ::accept4(descriptor_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC);
+    if (accepted >= 0) return Socket(File(accepted, "a connection"));
+    if (errno == EINVAL) return std::nullopt;
+    ::poll(nullptr, 0, kAcceptRetryMillis);  // Out of descriptors, until a connection ends.
+  }
+}
+
+void Listener::interrupt() {
+  ::shutdown(descriptor_.descriptor(), SHUT_RDWR);
+}
+
+}  // namespace ogham

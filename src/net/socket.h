@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "base/file.h"
+#include "base/time.h"
+
+namespace ogham {
+
+/// A TCP connection whose calls block, but only for so long. They throw kTimeout when that time
+/// is up, and kCancelled if the peer has gone.
+class Socket {
+ public:
+  explicit Socket(File descriptor);
+
+  /// Returns 0 once the peer has finished sending.
+  std::size_t read_some(char* buffer, std::size_t capacity, Millis patience);
+  /// Sends the pieces in one system call if it can. `patience` starts again with any progress.
+  void write(std::initializer_list<std::string_view> pieces, Millis patience);
+
+  /// Tells the peer that nothing follows, then discards its input for a while: closing a socket
+  /// with unread input would reset it, and could lose the reply.
+  void finish();
+  /// Makes closing the socket reset the connection, which no client takes for a proper end.
+  void reset_on_close();
+  /// Ends calls in progress and to come. The only method that another thread may call.
+  void interrupt();
+
+ private:
+  void wait_until_ready(short event, Millis patience);
+
+  File descriptor_;
+};
+
+/// Listens on 127.0.0.1.
+class Listener {
+ public:
+  /// Port 0 means any free one. Throws kConflict if the port is taken.
+  explicit Listener(std::uint16_t port);
+
+  std::uint16_t port() const;
+
+  /// Waits for a connection. Returns nothing once interrupted.
+  std::optional<Socket> accept();
+  /// Thread-safe.
+  void interrupt();
+
+ private:
+  File descriptor_;
+};
+
+}  // namespace ogham
