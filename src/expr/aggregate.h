@@ -39,6 +39,9 @@ struct GroupIds {
   }
 
   std::uint32_t operator[](std::size_t row) const { return ids.empty() ? only : ids[row]; }
+
+  /// The groups of the given rows, which `storage` holds afterwards.
+  GroupIds take(std::vector<std::uint32_t> taken, std::vector<std::uint32_t>& storage) const;
 };
 
 /// The running state of one aggregate for groups numbered from 0. For one thread at a time.
@@ -82,5 +85,8 @@ AggregateCall resolve_aggregate(std::string_view name, std::vector<Expr> args,
                                 bool distinct = false);
 
 std::unique_ptr<Accumulator> make_accumulator(const AggregateCall& call);
+
+/// For EXPLAIN. `names` are those of the input columns.
+std::string describe(const AggregateCall& call, std::span<const std::string> names);
 
 }  // namespace ogham

@@ -19,7 +19,7 @@ struct Expr {
     kLiteral,  // `value`.
     kCall,     // `function` of `args`, which already have the types that it takes.
     kProbe,    // Column number `column` of the row of `table` whose first columns equal `args`,
-               // or NULL if there is none. This is how a small join input travels.
+               // or NULL if there is none; `function` is its name. So a small join input travels.
   };
 
   Kind kind = Kind::kLiteral;
@@ -65,6 +65,7 @@ Expr make_column(std::size_t index, Type type);
 Expr make_literal(Value value, Type type);
 /// A call whose types the caller has got right. resolve_call checks and converts them instead.
 Expr make_call(std::string_view function, Type type, std::vector<Expr> args);
+Expr make_call(std::string_view function, Type type, Expr arg);
 /// `expr` itself if it has that type already.
 Expr make_cast(Expr expr, Type type);
 

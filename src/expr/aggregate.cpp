@@ -1,0 +1,54 @@
+#include "expr/aggregate.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+#include "expr/aggregates/distinct.h"
+#include "expr/aggregates/families.h"
+
+namespace ogham {
+
+GroupIds GroupIds::take(std::vector<std::uint32_t> taken,
+                        std::vector<std::uint32_t>& storage) const {
+  if (ids.empty()) return all(only, taken.size());
+  for (std::uint32_t& row : taken) row = ids[row];
+  storage = std::move(taken);
+  return each(storage);
+}
+
+std::span<const AggregateFunction> aggregate_functions() {
+  static const std::array functions = {count_aggregate(), sum_aggregate(), avg_aggregate(),
+                                       min_aggregate(),   max_aggregate(), any_value_aggregate()};
+  return functions;
+}
+
+const AggregateFunction* find_aggregate(std::string_view name) {
+  const std::span<const AggregateFunction> functions = aggregate_functions();
+  const auto found = std::ranges::find(functions, name, &AggregateFunction::name);
+  return found == functions.end() ? nullptr : &*found;
+}
+
+AggregateCall resolve_aggregate(std::string_view name, std::vector<Expr> args, bool distinct) {
+  const AggregateFunction* function = find_aggregate(name);
+  ensure(function != nullptr, "no such aggregate");
+  AggregateCall call = {
+      .function = std::string(name), .args = std::move(args), .distinct = distinct};
+  function->resolve(call);
+  if (call.distinct && call.args.size() != 1) {
+    fail(ErrorKind::kInvalidInput, "DISTINCT in an aggregate takes 1 argument but was given {}.",
+         call.args.size());
+  }
+  return call;
+}
+
+std::unique_ptr<Accumulator> make_accumulator(const AggregateCall& call) {
+  const AggregateFunction* function = find_aggregate(call.function);
+  if (function == nullptr) {
+    fail(ErrorKind::kUnsupported, "This server has no aggregate named {}.", call.function);
+  }
+  return call.distinct ? make_distinct_accumulator(call) : function->make(call);
+}
+
+}  // namespace ogham

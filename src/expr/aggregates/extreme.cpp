@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "expr/aggregates/families.h"
+#include "expr/aggregates/support.h"
+#include "vector/order.h"
+#include "vector/vector_builder.h"
+
+namespace ogham {
+namespace {
+
+enum class End : std::uint8_t { kLeast, kGreatest };
+
+template <End kEnd, typename T>
+bool beats(T challenger, T holder) {
+  if constexpr (std::is_integral_v<T>) {
+    return kEnd == End::kLeast ? challenger < holder : challenger > holder;
+  } else {
+    const int order = compare_values(challenger, holder);
+    return kEnd == End::kLeast ? order < 0 : order > 0;
+  }
+}
+
+/// The state of an extreme is its value so far.
+class Extreme : public Accumulator {
+ public:
+  std::vector<Vector> states(Rows groups) final { return {finish(groups)}; }
+  void merge(GroupIds groups, std::span<const Vector> states) final { update(groups, states); }
+  std::size_t state_columns() const final { return 1; }
+};
+
+template <End kEnd, typename T>
+class NumberExtreme final : public Extreme {
+ public:
+  explicit NumberExtreme(Type type) : type_(type) {}
+
+  void resize(std::size_t groups) override {
+    extremes_.resize(groups, weakest());
+    seen_.resize(groups);
+  }
+
+  void update(GroupIds groups, std::span<const Vector> args) override {
+    const PresentValues present(groups, args[0]);
+    const std::span<const T> values = present.values<T>();
+    const std::span<const std::uint32_t> ids = present.groups().ids;
+    const std::span<T> extremes = extremes_;
+    const std::span<std::uint8_t> seen = seen_;
+    if (ids.empty() && !values.empty()) {
+      T best = extremes[groups.only];
+      for (const T value : values) best = beats<kEnd>(value, best) ? value : best;
+      extremes[groups.only] = best;
+      seen[groups.only] = 1;
+    }
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+      const std::uint32_t group = ids[row];
+      extremes[group] = beats<kEnd>(values[row], extremes[group]) ? values[row] : extremes[group];
+      seen[group] = 1;
+    }
+  }
+
+  Vector finish(Rows groups) override {
+    Vector result = gather_states<T>(type_, extremes_, groups);
+    set_unseen_to_null(seen_, groups, result);
+    return result;
+  }
+
+  std::size_t memory_bytes() const override {
+    return (extremes_.capacity() * sizeof(T)) + seen_.capacity();
+  }
+
+ private:
+  /// The value that beats none.
+  static constexpr T weakest() {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (std::is_integral_v<T>) return kEnd == End::kLeast ? Limits::max() : Limits::min();
+    return kEnd == End::kLeast ? Limits::quiet_NaN() : -Limits::infinity();
+  }
+
+  Type type_;
+  std::vector<T> extremes_;
+  std::vector<std::uint8_t> seen_;
+};
+
+template <End kEnd>
+class StringExtreme final : public Extreme {
+ public:
+  void resize(std::size_t groups) override { extremes_.resize(groups); }
+
+  void update(GroupIds groups, std::span<const Vector> args) override {
+    const PresentValues present(groups, args[0]);
+    const std::span<const std::string_view> values = present.values<std::string_view>();
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      std::optional<std::string>& extreme = extremes_[present.groups()[row]];
+      if (extreme && !beats<kEnd, std::string_view>(values[row], *extreme)) continue;
+      text_bytes_ += values[row].size() - (extreme ? extreme->size() : 0);
+      extreme = values[row];
+    }
+  }
+
+  Vector finish(Rows groups) override {
+    VectorBuilder result(kStringType);
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      if (const std::optional<std::string>& extreme = extremes_[groups[i]]) {
+        result.append(std::string_view(*extreme));
+      } else {
+        result.append_null();
+      }
+    }
+    return result.finish();
+  }
+
+  std::size_t memory_bytes() const override {
+    return (extremes_.capacity() * sizeof(std::optional<std::string>)) + text_bytes_;
+  }
+
+ private:
+  std::vector<std::optional<std::string>> extremes_;
+  std::size_t text_bytes_ = 0;
+};
+
+void resolve_extreme(AggregateCall& call) {
+  call.type = single_argument(call).type;
+  call.distinct = false;  // Repeats change nothing.
+}
+
+template <End kEnd>
+std::unique_ptr<Accumulator> make_extreme(const AggregateCall& call) {
+  if (call.type.storage() == Storage::kString) return std::make_unique<StringExtreme<kEnd>>();
+  if (call.type.storage() == Storage::kDouble) {
+    return std::make_unique<NumberExtreme<kEnd, double>>(call.type);
+  }
+  return std::make_unique<NumberExtreme<kEnd, std::int64_t>>(call.type);
+}
+
+}  // namespace
+
+AggregateFunction min_aggregate() {
+  return {.name = "min",
+          .doc = "The least value; NULL if there are none.",
+          .resolve = resolve_extreme,
+          .make = make_extreme<End::kLeast>};
+}
+
+AggregateFunction max_aggregate() {
+  return {.name = "max",
+          .doc = "The greatest value; NULL if there are none.",
+          .resolve = resolve_extreme,
+          .make = make_extreme<End::kGreatest>};
+}
+
+AggregateFunction any_value_aggregate() {
+  return {
+      .name = "any_value",
+      .doc = "One of the values, the same whatever the layout of the rows; NULL if there are none.",
+      .resolve =
+          [](AggregateCall& call) {
+            // Druid's second argument sizes a buffer, and nothing is cut short here.
+            if (call.args.size() == 2 && call.args[1].is_literal()) call.args.pop_back();
+            resolve_extreme(call);
+          },
+      .make = make_extreme<End::kLeast>,
+  };
+}
+
+}  // namespace ogham

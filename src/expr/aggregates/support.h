@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "expr/aggregate.h"
+
+// What most aggregates share.
+
+namespace ogham {
+
+/// Throws kInvalidInput unless the call has one argument, which it returns.
+Expr& single_argument(AggregateCall& call);
+
+/// The values of an argument that are not NULL, each with its group. A multi-value row gives all
+/// of its values.
+class PresentValues {
+ public:
+  PresentValues(GroupIds groups, const Vector& argument);
+  PresentValues(const PresentValues&) = delete;
+  PresentValues& operator=(const PresentValues&) = delete;
+
+  GroupIds groups() const { return groups_; }
+  const Vector& vector() const { return values_; }
+
+  template <typename T>
+  std::span<const T> values() const {
+    return values_.values<T>();
+  }
+
+ private:
+  GroupIds groups_;
+  std::vector<std::uint32_t> group_storage_;
+  Vector values_;
+};
+
+/// The given groups' entries of `states` as a flat vector.
+template <typename T>
+Vector gather_states(Type type, std::span<const T> states, Rows groups) {
+  Vector result = Vector::flat(type, groups.size());
+  const std::span<T> out = result.mutable_values<T>();
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = states[groups[i]];
+  return result;
+}
+
+/// Makes the rows of `result` NULL whose group has not been `seen`.
+void set_unseen_to_null(std::span<const std::uint8_t> seen, Rows groups, Vector& result);
+
+}  // namespace ogham
