@@ -39,10 +39,6 @@ std::string excerpt(std::string_view text, std::size_t bytes_max) {
   return shown;
 }
 
-std::string printable(std::string_view text) {
-  return excerpt(text, std::string::npos);
-}
-
 bool is_valid_utf8(std::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
 }

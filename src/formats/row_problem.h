@@ -21,9 +21,6 @@ struct RowProblem {
 /// The start of some input, fit for a message: short, valid UTF-8, and free of control characters.
 std::string excerpt(std::string_view text, std::size_t bytes_max = 60);
 
-/// The same for text of any length.
-std::string printable(std::string_view text);
-
 bool is_valid_utf8(std::string_view text);
 
 }  // namespace ogham

@@ -1,3 +1,4 @@
+find_package(hwy CONFIG REQUIRED)
 find_package(roaring CONFIG REQUIRED)
 
-ogham_library(segment PUBLIC ogham_vector PRIVATE roaring::roaring)
+ogham_library(segment PUBLIC ogham_vector PRIVATE hwy::hwy hwy::hwy_contrib roaring::roaring)

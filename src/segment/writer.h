@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "segment/layout.h"
+#include "vector/vector.h"
+
+// A segment is written in two steps: encode each column, on as many threads as you like, then put
+// the columns together. The same rows always give the same bytes.
+
+namespace ogham {
+
+/// A column ready to be written.
+struct EncodedColumn {
+  ColumnLayout layout;
+  std::size_t rows = 0;
+  std::vector<std::string> parts;  // In the layout's order, and padded.
+};
+
+/// Encodes a vector of any shape: TIMESTAMP, LONG, FLOAT, DOUBLE or STRING. Only strings get the
+/// index.
+EncodedColumn encode_column(std::string name, const Vector& values, bool indexed = true);
+
+/// A string column that is already in ids.
+struct StringRows {
+  std::span<const std::string_view> strings;  // Distinct, in byte order, and all in use.
+  bool has_null = false;                      // If so, it is id 0 and the strings count from 1.
+  std::span<const std::uint32_t> ids;
+  std::span<const std::uint32_t> offsets;  // As in Vector::list; empty if each row has one id.
+};
+
+EncodedColumn encode_strings(std::string name, const StringRows& rows, bool indexed);
+
+/// Creates the file, without syncing it. The first column is kTimeColumn, in ascending order.
+void write_segment(const std::string& path, std::span<const EncodedColumn> columns);
+
+/// The same, for open_segment_bytes.
+std::string write_segment_bytes(std::span<const EncodedColumn> columns);
+
+}  // namespace ogham
