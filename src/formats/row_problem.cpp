@@ -21,7 +21,7 @@ std::size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string RowProblem::describe() const {
-  return fmt::format("{}, line {}: {}", file, line, cause);
+  return fmt::format("{}, line {}: {}", excerpt(file, std::string::npos), line, cause);
 }
 
 std::string excerpt(std::string_view text, std::size_t bytes_max) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -21,8 +19,8 @@ class Allocator {
   virtual ~Allocator() = default;
 
   /// The chunk for rows at `time`, which `preferred` holds. An append must fit the chunks that
-  /// exist: it gets the one that holds `time`, or else as much of `preferred` around `time` as
-  /// overlaps none. An overwrite always gets `preferred`.
+  /// exist: it gets the visible part of the one that holds `time`, or else as much of `preferred`
+  /// around `time` as overlaps none. An overwrite always gets `preferred`.
   virtual Interval chunk_for(Millis time, Interval preferred) = 0;
 
   /// The id of one more partition of `chunk`. An overwrite counts from 0 in a new version.
@@ -39,12 +37,6 @@ struct SegmentFile {
   std::vector<Field> fields;
 };
 
-/// How many partitions a task wrote for one chunk.
-struct ChunkPartitions {
-  Interval chunk;
-  std::size_t partitions = 0;
-};
-
 /// Makes a task's segments part of their datasource: all of them, or none.
 class Publisher {
  public:
@@ -54,9 +46,9 @@ class Publisher {
   /// the caller then removes whatever is left at its path.
   virtual void add(const SegmentFile& file) = 0;
 
-  /// Publishes everything added. Called once, last, and only if the task has succeeded; with no
-  /// chunks if it stored no rows.
-  virtual void commit(std::span<const ChunkPartitions> chunks) = 0;
+  /// Publishes everything added. Called once, last, and only if the task has succeeded, even if it
+  /// stored no rows.
+  virtual void commit() = 0;
 };
 
 }  // namespace ogham

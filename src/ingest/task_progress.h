@@ -2,12 +2,10 @@
 
 #include <cstdint>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/time.h"
 #include "formats/row_problem.h"
 
 namespace ogham {
@@ -19,46 +17,32 @@ struct RowCounts {
   std::uint64_t thrown_away = 0;           // Outside the task's intervals.
   std::uint64_t unparseable = 0;
   std::uint64_t bytes = 0;  // After decompression.
-};
 
-enum class IngestionState : std::uint8_t {
-  kNotStarted,
-  kBuildSegments,
-  kSegmentAvailabilityWait,
-  kCompleted,
+  RowCounts& operator+=(const RowCounts& more);
 };
 
 /// A task's counters, which it updates while others read them. Thread-safe.
 class TaskProgress {
  public:
-  /// For the Peon, once the task has ended and any wait for its segments is over. `error` is why
-  /// it failed, if it did.
-  void complete(std::optional<std::string> error, bool segments_available = false,
-                Millis availability_wait = 0);
-
-  /// The body of Druid's GET /druid/indexer/v1/task/{id}/reports, live or final.
+  /// The body of Druid's GET /druid/indexer/v1/task/{id}/reports. Whoever knows how the
+  /// task ended sets its ingestionState, errorMsg and segment availability.
   std::string report_json(std::string_view task_id) const;
 
   RowCounts counts() const;
 
   // For the task itself.
 
-  void set_state(IngestionState state);
   void add_counts(const RowCounts& counts);
   void add_problem(RowProblem problem);
   void add_segment(std::uint64_t rows, std::uint64_t size_bytes);
 
  private:
   mutable std::mutex mutex_;
-  IngestionState state_ = IngestionState::kNotStarted;
   RowCounts counts_;
   std::vector<RowProblem> problems_;
   std::uint64_t segments_ = 0;
   std::uint64_t segment_rows_ = 0;
   std::uint64_t segment_bytes_ = 0;
-  std::optional<std::string> error_;
-  bool segments_available_ = false;
-  Millis availability_wait_ = 0;
 };
 
 }  // namespace ogham

@@ -1,0 +1,161 @@
+#include "formats/cell_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/number_text.h"
+
+namespace ogham {
+namespace {
+
+using Kind = Cell::Kind;
+
+/// Empty for NULL, which therefore sorts first.
+using Text = std::optional<std::string_view>;
+
+Text text_of(Cell cell, StringHeap& heap) {
+  if (cell.kind() == Kind::kText) return cell.text();
+  if (cell.kind() == Kind::kNull) return std::nullopt;
+  return heap.add(format_cell(cell));
+}
+
+template <typename TextAt>
+Vector make_strings(std::size_t count, const RecordBlock& block, const TextAt& text_at) {
+  Vector vector = Vector::flat(kStringType, count);
+  vector.retain(block.heap);
+  const std::span<std::string_view> texts = vector.mutable_values<std::string_view>();
+  std::span<std::uint8_t> nulls;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Text text = text_at(i);
+    texts[i] = text.value_or(std::string_view());
+    if (text) continue;
+    if (nulls.empty()) nulls = vector.mutable_nulls();
+    nulls[i] = 1;
+  }
+  return vector;
+}
+
+Vector read_lists(RecordBlock& block, const CellColumn& column, Rows rows, ListOrder order) {
+  std::vector<Text> texts;
+  std::vector<std::uint32_t> offsets = {0};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Cell& cell = column.cells[rows[i]];
+    const auto items =
+        cell.kind() == Kind::kList ? cell.items(block.list_items) : std::span(&cell, 1);
+    for (const Cell item : items) texts.push_back(text_of(item, *block.heap));
+    if (items.empty()) texts.emplace_back();
+
+    const auto first = texts.begin() + offsets.back();
+    if (order != ListOrder::kAsGiven) std::sort(first, texts.end());
+    if (order == ListOrder::kSortedSet) texts.erase(std::unique(first, texts.end()), texts.end());
+    offsets.push_back(static_cast<std::uint32_t>(texts.size()));
+  }
+  Vector elements = make_strings(texts.size(), block, [&](std::size_t i) { return texts[i]; });
+  return texts.size() == rows.size() ? elements : Vector::list(kStringType, offsets, elements);
+}
+
+/// A cell as a number, and what was lost on the way, if anything.
+template <typename T>
+struct Converted {
+  std::optional<T> value;
+  std::string_view loss;
+};
+
+constexpr std::string_view kNotANumber = "is not a number, and is stored as NULL";
+constexpr std::string_view kTooLarge = "is too large for the column's type, and is stored as NULL";
+
+Converted<double> to_double(Cell cell) {
+  if (cell.kind() == Kind::kReal) return {.value = cell.real()};
+  if (cell.kind() == Kind::kInteger || cell.kind() == Kind::kBoolean) {
+    return {.value = static_cast<double>(cell.integer())};
+  }
+  if (is_blank(cell)) return {};
+  if (cell.kind() == Kind::kList) return {.loss = kNotANumber};
+  const std::optional<double> value = parse_double(trim_spaces(cell.text()));
+  return {.value = value, .loss = value ? "" : kNotANumber};
+}
+
+Converted<double> to_float(Cell cell) {
+  const Converted<double> wide = to_double(cell);
+  if (!wide.value) return wide;
+  const auto narrow = static_cast<float>(*wide.value);
+  if (std::isinf(narrow) && !std::isinf(*wide.value)) return {.loss = kTooLarge};
+  return {.value = narrow};
+}
+
+Converted<std::int64_t> to_long(Cell cell) {
+  if (cell.kind() == Kind::kInteger) return {.value = cell.integer()};
+  if (cell.kind() == Kind::kText) {
+    if (const auto value = parse_long(trim_spaces(cell.text()))) return {.value = value};
+  }
+  const Converted<double> real = to_double(cell);
+  if (!real.value) return {.loss = real.loss};
+  if (std::isnan(*real.value)) return {.loss = kNotANumber};
+  if (std::abs(*real.value) >= 0x1p63) return {.loss = kTooLarge};
+
+  const auto whole = static_cast<std::int64_t>(*real.value);
+  if (std::abs(*real.value) > 0x1p53) return {.value = whole, .loss = "may have lost digits"};
+  const bool exact = static_cast<double>(whole) == *real.value;
+  return {.value = whole, .loss = exact ? "" : "is stored without its fraction"};
+}
+
+template <typename T, Converted<T> (*Convert)(Cell)>
+Vector convert_cells(RecordBlock& block, const CellColumn& column, Rows rows, Type type) {
+  Vector vector = Vector::flat(type, rows.size());
+  const std::span<T> values = vector.mutable_values<T>();
+  std::span<std::uint8_t> nulls;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Cell cell = column.cells[rows[i]];
+    if (cell.kind() == Kind::kList && cell.items(block.list_items).size() <= 1) {
+      cell = cell.items(block.list_items).empty() ? Cell() : cell.items(block.list_items)[0];
+    }
+    const Converted<T> converted = Convert(cell);
+    values[i] = converted.value.value_or(0);
+    if (!converted.value) {
+      if (nulls.empty()) nulls = vector.mutable_nulls();
+      nulls[i] = 1;
+    }
+    if (!converted.loss.empty()) [[unlikely]] {
+      block.flag(block.rows[rows[i]], fmt::format("{} in column \"{}\" {}", describe_cell(cell),
+                                                  excerpt(column.name), converted.loss));
+    }
+  }
+  return vector;
+}
+
+}  // namespace
+
+Vector read_strings(RecordBlock& block, const CellColumn* column, Rows rows, ListOrder order) {
+  if (column == nullptr) return Vector::constant(kStringType, {}, rows.size());
+  const auto is_list = [](Cell cell) { return cell.kind() == Kind::kList; };
+  if (std::ranges::any_of(column->cells, is_list)) return read_lists(block, *column, rows, order);
+  return make_strings(rows.size(), block,
+                      [&](std::size_t i) { return text_of(column->cells[rows[i]], *block.heap); });
+}
+
+Vector read_numbers(RecordBlock& block, const CellColumn* column, Rows rows, Type type) {
+  if (column == nullptr) return Vector::constant(type, {}, rows.size());
+  if (type == kLongType) return convert_cells<std::int64_t, to_long>(block, *column, rows, type);
+  if (type == kFloatType) return convert_cells<double, to_float>(block, *column, rows, type);
+  return convert_cells<double, to_double>(block, *column, rows, type);
+}
+
+std::string format_cell(Cell cell) {
+  if (cell.kind() == Kind::kInteger) return std::to_string(cell.integer());
+  if (cell.kind() == Kind::kReal) return format_double(cell.real());
+  if (cell.kind() == Kind::kBoolean) return cell.integer() != 0 ? "true" : "false";
+  return std::string(cell.text());
+}
+
+std::string describe_cell(Cell cell) {
+  if (cell.kind() == Kind::kNull) return "NULL";
+  if (cell.kind() == Kind::kList) return "a list";
+  if (cell.kind() == Kind::kText) return fmt::format("\"{}\"", excerpt(cell.text()));
+  return format_cell(cell);
+}
+
+}  // namespace ogham

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "formats/record_block.h"
+
+namespace ogham {
+
+constexpr std::size_t kColumnsMax = 20'000;
+constexpr std::size_t kNameBytesMax = 1024;
+constexpr std::size_t kListItemsMax = 1'000'000;
+
+/// JSON objects: one on each line or, if the file starts that way, spread over lines or in an
+/// array.
+struct JsonFormat {
+  bool only_lines = false;
+};
+
+/// CSV, TSV and their kin. Lines end with LF, CRLF or CR. An empty field is NULL unless quoted.
+struct DelimitedFormat {
+  std::string delimiter = ",";
+  bool quoted = true;  // As in RFC 4180. Otherwise a quotation mark is an ordinary character.
+  std::string list_delimiter;  // Splits a field into several values. Empty for none.
+  std::size_t skipped_lines = 0;
+  std::vector<std::string> columns;  // Empty if each file has a header.
+};
+
+using InputFormat = std::variant<JsonFormat, DelimitedFormat>;
+
+/// Whether a field of that name is of use. Called from several threads.
+using FieldFilter = std::function<bool(std::string_view name)>;
+
+/// Reads the records of one file. Where a function takes `at_end`, `text` is the start of what is
+/// left of the file, and `at_end` says whether it is all of it.
+class RecordParser {
+ public:
+  /// Text that is given to parse() must be followed by so many bytes that can be read.
+  static constexpr std::size_t kPaddingBytes = 64;
+
+  struct Preamble {
+    std::size_t bytes = 0;
+    std::size_t lines = 0;
+  };
+
+  virtual ~RecordParser() = default;
+
+  /// Reads whatever comes before the records; empty if it needs more text. Called first. Throws
+  /// kInvalidInput.
+  virtual std::optional<Preamble> start(std::string_view text, bool at_end) = 0;
+
+  /// The length of the longest start of `text` that is certain to end where a record does.
+  virtual std::size_t whole_records(std::string_view text) const = 0;
+
+  /// Fills an empty block from whole records, which its cells may point into. Thread-safe.
+  virtual void parse(std::string_view text, RecordBlock& block) const = 0;
+};
+
+std::unique_ptr<RecordParser> make_parser(const JsonFormat& format, FieldFilter wanted);
+std::unique_ptr<RecordParser> make_parser(const DelimitedFormat& format, FieldFilter wanted);
+
+/// What is said of a record or a header in another encoding.
+constexpr std::string_view kNotUtf8 = "the text is not UTF-8; save or convert the file as UTF-8";
+
+}  // namespace ogham

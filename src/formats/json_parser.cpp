@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include "formats/input_format.h"
+#include "vector/string_interner.h"
+
+namespace ogham {
+namespace {
+
+namespace dom = simdjson::dom;
+
+static_assert(RecordParser::kPaddingBytes >= simdjson::SIMDJSON_PADDING);
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kBetweenObjects = " \t\r\n,[]";
+
+/// The length of the object that starts `text`, or kNowhere if it does not end. Anything that is
+/// not an object runs to the end of its line.
+std::size_t object_length(std::string_view text) {
+  if (!text.starts_with('{')) return text.find('\n');
+  std::size_t depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (in_string) {
+      in_string = text[i] != '"' && text[i] != '\n';
+      if (text[i] == '\\') ++i;
+    } else if (text[i] == '"') {
+      in_string = true;
+    } else if (text[i] == '{') {
+      ++depth;
+    } else if (text[i] == '}' && --depth == 0) {
+      return i + 1;
+    }
+  }
+  return kNowhere;
+}
+
+std::string_view skipping(std::string_view characters, std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+}
+
+bool is_json(std::string_view text) {
+  dom::parser parser;
+  parser.number_as_string(true);
+  return parser.parse(text.data(), text.size()).error() == simdjson::SUCCESS;
+}
+
+/// Whether a file that starts so is something other than an object on each line.
+bool spans_lines(std::string_view text) {
+  text = skipping(kSpace, text);
+  if (text.starts_with('[')) return skipping(kSpace, text.substr(1)).find_first_of("{]") == 0;
+  const std::string_view first_line = text.substr(0, text.find('\n'));
+  if (first_line.starts_with('{') && skipping(kSpace, first_line.substr(1)).empty()) return true;
+  return !is_json(first_line) && is_json(text.substr(0, object_length(text)));
+}
+
+std::string describe_error(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::UTF8_ERROR:
+      return std::string(kNotUtf8);
+    case simdjson::INCORRECT_TYPE:
+      return "the record is not a JSON object";
+    case simdjson::TAPE_ERROR:
+      return "invalid JSON: a comma, quotation mark or bracket is missing or out of place";
+    default: {
+      const std::string_view message = simdjson::error_message(error);
+      return fmt::format("invalid JSON: {}", message.substr(message.find(": ") + 2));
+    }
+  }
+}
+
+/// Adds one JSON object after another to a block.
+class BlockBuilder {
+ public:
+  BlockBuilder(RecordBlock& block, const FieldFilter& wanted) : block_(&block), wanted_(&wanted) {
+    parser_.number_as_string(true);
+  }
+
+  void add(const RecordPlace& record) {
+    if (record.text.empty() || (record.text[0] != '{' && skipping(kSpace, record.text).empty()))
+      return;
+    dom::object object;
+    const auto error = parser_.parse(record.text.data(), record.text.size(), false).get(object);
+    if (error != simdjson::SUCCESS) {
+      block_->reject(record, describe_error(error));
+      return;
+    }
+
+    const std::size_t row = block_->rows.size();
+    block_->rows.push_back(record);
+    std::uint32_t key = 0;
+    for (const auto [name, value] : object) {
+      key = key_after(key, name);
+      const std::size_t column = keys_[key].column;
+      if (column != kNowhere) block_->columns[column].set(row, cell_of(value));
+    }
+  }
+
+ private:
+  struct Key {
+    std::string_view name;
+    std::size_t column = kNowhere;
+    std::uint32_t next = 0;  // The key that last followed this one.
+  };
+
+  /// Records nearly always repeat the order of their keys, which saves hashing them.
+  std::uint32_t key_after(std::uint32_t previous, std::string_view name) {
+    const std::uint32_t guess = keys_[previous].next;
+    if (guess != 0 && keys_[guess].name == name) [[likely]] {
+      return guess;
+    }
+    const std::uint32_t key = names_.intern(name) + 1;
+    if (key == keys_.size()) add_key(names_.strings().back());
+    keys_[previous].next = key;
+    return key;
+  }
+
+  void add_key(std::string_view name) {
+    keys_.push_back({.name = name});
+    if (!(*wanted_)(name)) return;
+    if (block_->columns.size() == kColumnsMax) {
+      block_->fatal = {.line = block_->rows.back().line,
+                       .cause = fmt::format("there are more than {} different keys", kColumnsMax)};
+      return;
+    }
+    keys_.back().column = block_->columns.size();
+    block_->columns.push_back({.name = std::string(name)});
+  }
+
+  Cell cell_of(dom::element value) {
+    switch (value.type()) {
+      case dom::element_type::STRING:
+        return copy_of(value.get_string().value_unsafe());
+      case dom::element_type::INT64:
+        return Cell::of_integer(value.get_int64().value_unsafe());
+      case dom::element_type::DOUBLE:
+        return Cell::of_real(value.get_double().value_unsafe());
+      case dom::element_type::BOOL:
+        return Cell::of_boolean(value.get_bool().value_unsafe());
+      case dom::element_type::NULL_VALUE:
+        return {};
+      case dom::element_type::ARRAY:
+        return list_of(value.get_array().value_unsafe());
+      default:  // An object, or an integer too large for a LONG.
+        return copy_of(simdjson::minify(value));
+    }
+  }
+
+  Cell list_of(dom::array items) {
+    bool is_flat = items.size() <= kListItemsMax;
+    for (const dom::element item : items)
+      is_flat = is_flat && !item.is_array() && !item.is_object();
+    if (!is_flat) return copy_of(simdjson::minify(items));
+
+    const std::size_t first = block_->list_items.size();
+    for (const dom::element item : items) block_->list_items.push_back(cell_of(item));
+    return Cell::of_list(first, items.size());
+  }
+
+  Cell copy_of(std::string_view text) { return Cell::of_text(block_->heap->add(text)); }
+
+  RecordBlock* block_;
+  const FieldFilter* wanted_;
+  dom::parser parser_;
+  StringInterner names_;
+  std::vector<Key> keys_ = {Key()};  // The first stands for the start of a record.
+};
+
+class JsonParser final : public RecordParser {
+ public:
+  JsonParser(const JsonFormat& format, FieldFilter wanted)
+      : format_(format), wanted_(std::move(wanted)) {}
+
+  std::optional<Preamble> start(std::string_view text, bool /*at_end*/) override {
+    spans_lines_ = !format_.only_lines && spans_lines(text);
+    return Preamble();
+  }
+
+  std::size_t whole_records(std::string_view text) const override {
+    if (!spans_lines_) return text.rfind('\n') + 1;
+    std::string_view rest = skipping(kBetweenObjects, text);
+    for (std::size_t length = object_length(rest); length != kNowhere;
+         length = object_length(rest)) {
+      rest = skipping(kBetweenObjects, rest.substr(length));
+    }
+    return text.size() - rest.size();
+  }
+
+  void parse(std::string_view text, RecordBlock& block) const override {
+    if (spans_lines_) {
+      parse_objects(text, block);
+    } else {
+      parse_lines(text, block);
+    }
+  }
+
+ private:
+  void parse_lines(std::string_view text, RecordBlock& block) const {
+    BlockBuilder builder(block, wanted_);
+    while (!text.empty()) {
+      const std::string_view line = text.substr(0, text.find('\n'));
+      builder.add({.line = block.lines++, .text = line});
+      text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+  }
+
+  void parse_objects(std::string_view text, RecordBlock& block) const {
+    BlockBuilder builder(block, wanted_);
+    const auto pass = [&](std::size_t length) {
+      block.lines += std::ranges::count(text.substr(0, length), '\n');
+      text.remove_prefix(std::min(length, text.size()));
+    };
+    for (pass(text.find_first_not_of(kBetweenObjects)); !text.empty();
+         pass(text.find_first_not_of(kBetweenObjects))) {
+      const std::size_t length = object_length(text);
+      if (length == kNowhere && text.starts_with('{')) {
+        block.fatal = {.line = block.lines, .cause = "the object that starts here is never closed"};
+        return;
+      }
+      builder.add({.line = block.lines, .text = text.substr(0, length)});
+      pass(length);
+    }
+  }
+
+  JsonFormat format_;
+  FieldFilter wanted_;
+  bool spans_lines_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordParser> make_parser(const JsonFormat& format, FieldFilter wanted) {
+  return std::make_unique<JsonParser>(format, std::move(wanted));
+}
+
+}  // namespace ogham

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/row_problem.h"
+#include "vector/string_heap.h"
+
+namespace ogham {
+
+/// One field of one record, as the file has it: no column type has been applied yet.
+class Cell {
+ public:
+  enum class Kind : std::uint8_t {
+    kNull,
+    kText,  // Valid UTF-8. Nested JSON is kept as its text.
+    kInteger,
+    kReal,
+    kBoolean,
+    kList,  // Of cells of the other kinds, in RecordBlock::list_items.
+  };
+
+  Cell() = default;
+
+  static Cell of_text(std::string_view text) {
+    return {Kind::kText, std::bit_cast<std::uint64_t>(text.data()), text.size()};
+  }
+  static Cell of_integer(std::int64_t value) {
+    return {Kind::kInteger, static_cast<std::uint64_t>(value), 0};
+  }
+  static Cell of_real(double value) {
+    return {Kind::kReal, std::bit_cast<std::uint64_t>(value), 0};
+  }
+  static Cell of_boolean(bool value) { return {Kind::kBoolean, value ? 1U : 0U, 0}; }
+  static Cell of_list(std::size_t first_item, std::size_t items) {
+    return {Kind::kList, first_item, items};
+  }
+
+  Kind kind() const { return kind_; }
+  std::string_view text() const { return {std::bit_cast<const char*>(word_), size_}; }
+  /// Also 1 or 0 for a boolean.
+  std::int64_t integer() const { return static_cast<std::int64_t>(word_); }
+  double real() const { return std::bit_cast<double>(word_); }
+  std::span<const Cell> items(std::span<const Cell> list_items) const {
+    return list_items.subspan(word_, size_);
+  }
+
+ private:
+  Cell(Kind kind, std::uint64_t word, std::size_t size)
+      : word_(word), size_(static_cast<std::uint32_t>(size)), kind_(kind) {}
+
+  std::uint64_t word_ = 0;
+  std::uint32_t size_ = 0;
+  Kind kind_ = Kind::kNull;
+};
+
+struct CellColumn {
+  std::string name;
+  std::vector<Cell> cells;
+
+  /// For parsers. Rows that are passed over are NULL.
+  void set(std::size_t row, Cell cell) {
+    if (row >= cells.size()) cells.resize((2 * row) + 256);
+    cells[row] = cell;
+  }
+};
+
+/// Where a record is in its block.
+struct RecordPlace {
+  std::size_t line = 0;  // Counted from 0.
+  std::string_view text;
+  bool flawed = false;  // Kept, though something was wrong with it.
+};
+
+/// The records of some consecutive lines of one file, by column. For one thread at a time.
+struct RecordBlock {
+  /// Enough to show what is wrong; the counts go on.
+  static constexpr std::size_t kProblemsMax = 100;
+
+  std::vector<RecordPlace> rows;
+  std::vector<CellColumn> columns;  // In the order first seen, each with a cell for every row.
+  std::vector<Cell> list_items;
+  /// Holds the text of every cell, and whatever else users of the block care to add.
+  std::shared_ptr<StringHeap> heap = std::make_shared<StringHeap>();
+
+  std::size_t lines = 0;
+  std::size_t rejected = 0;  // Records that could not be read, or that a user of the block refused.
+  std::size_t blank = 0;     // Records of nothing but delimiters, which are not among the rows.
+  std::vector<RowProblem> problems;  // Without their file, and with lines counted as in `rows`.
+  std::optional<RowProblem> fatal;   // Why the rest of the file cannot be read.
+
+  /// Null if no record here has that field.
+  const CellColumn* find_column(std::string_view name) const;
+
+  void reject(const RecordPlace& record, std::string cause);
+  /// Notes a problem with a row that is kept.
+  void flag(RecordPlace& row, std::string cause);
+  /// Forgets that, for a row that is not kept after all.
+  void unflag(RecordPlace& row);
+};
+
+}  // namespace ogham

@@ -1,0 +1,2 @@
+ogham_library(ingest PUBLIC ogham_formats ogham_segment ogham_timeline
+              PRIVATE ogham_expr Boost::json)

@@ -1,0 +1,216 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/text_cursor.h"
+#include "base/time_text.h"
+#include "ingest/spec_object.h"
+#include "ingest/task_spec.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::size_t kDatasourceBytesMax = 255;
+
+struct NamedType {
+  std::string_view name;
+  Type type;
+};
+
+constexpr std::array<NamedType, 3> kNumberTypes = {
+    {{"long", kLongType}, {"float", kFloatType}, {"double", kDoubleType}}};
+
+Millis parse_instant(const std::string& text) {
+  const std::optional<Millis> time = parse_iso_time(text);
+  if (!time) fail(ErrorKind::kInvalidInput, "\"{}\" is not an ISO 8601 time.", excerpt(text));
+  return *time;
+}
+
+Granularity parse_granularity(const SpecObject& given, const Granularity& fallback) {
+  if (given.is_null()) return fallback;
+  if (given.is_text()) return given.parsed(Granularity::named);
+
+  const std::string type = given["type"].text();
+  std::optional<Millis> origin;
+  if (!given["origin"].is_null()) origin = given["origin"].parsed(parse_instant);
+  if (type == "duration") {
+    return Granularity({.millis = given["duration"].required().integer_or(0, 1)}, {}, origin);
+  }
+  if (type != "period") return given["type"].parsed(Granularity::named);
+  const TimeZone zone =
+      given["timeZone"].is_null() ? TimeZone() : given["timeZone"].parsed(TimeZone::parse);
+  return given["period"].parsed(
+      [&](const std::string& period) { return Granularity(Period::parse(period), zone, origin); });
+}
+
+/// Widened to whole chunks, in order, and joined where they meet.
+std::vector<Interval> parse_intervals(const SpecObject& given, const Granularity& chunks) {
+  std::vector<Interval> widened;
+  for (const SpecObject& item : given.items()) {
+    const Interval interval =
+        item.parsed([](const std::string& text) { return parse_interval(text); });
+    if (interval.empty()) item.invalid("must end after it starts");
+    widened.push_back(
+        {.start = chunks.bucket(interval.start).start, .end = chunks.bucket(interval.end - 1).end});
+  }
+  std::ranges::sort(widened);
+  std::vector<Interval> joined;
+  for (const Interval interval : widened) {
+    if (joined.empty() || joined.back().end < interval.start) joined.push_back(interval);
+    joined.back().end = std::max(joined.back().end, interval.end);
+  }
+  return joined;
+}
+
+void parse_granularity_spec(const SpecObject& given, DataSchema& schema) {
+  if (given["type"].text_or("uniform") != "uniform") given["type"].unsupported("uniform");
+  SinkSpec& sink = schema.sink;
+  sink.segment_granularity =
+      parse_granularity(given["segmentGranularity"], sink.segment_granularity);
+  sink.query_granularity = parse_granularity(given["queryGranularity"], sink.query_granularity);
+  sink.rollup = given["rollup"].flag_or(sink.rollup);
+  schema.rows.intervals = parse_intervals(given["intervals"], sink.segment_granularity);
+}
+
+void parse_timestamp_spec(const SpecObject& given, RowSpec& rows) {
+  rows.time_field = given["column"].text_or(rows.time_field);
+  if (!given["format"].is_null()) {
+    rows.time_format =
+        given["format"].parsed([](const std::string& name) { return TimeFormat(name); });
+  }
+  if (!given["missingValue"].is_null())
+    rows.missing_time = given["missingValue"].parsed(parse_instant);
+}
+
+void add_column(const SpecObject& name, StoredColumn column, ColumnSource source,
+                DataSchema& schema) {
+  name.parsed(check_column_name);
+  column.field = {.name = name.text(), .type = source.type};
+  const auto has_name = [&](const StoredColumn& other) {
+    return other.field.name == column.field.name;
+  };
+  if (std::ranges::any_of(schema.sink.columns, has_name)) {
+    name.invalid(
+        fmt::format("is \"{}\", which is already the name of another column", column.field.name));
+  }
+  if (schema.sink.columns.size() == kColumnsMax) {
+    name.invalid(
+        fmt::format("is one more than the {} columns that a datasource can have", kColumnsMax));
+  }
+  schema.sink.columns.push_back(std::move(column));
+  schema.rows.columns.push_back(std::move(source));
+}
+
+Type parse_dimension_type(const SpecObject& given) {
+  const std::string name = given.text_or("string");
+  if (equal_ignoring_case(name, "string")) return kStringType;
+  for (const NamedType& number : kNumberTypes) {
+    if (equal_ignoring_case(name, number.name)) return number.type;
+  }
+  given.unsupported("string, long, float or double");
+}
+
+ListOrder parse_list_order(const SpecObject& given) {
+  const std::string name = given.text_or("sorted_array");
+  if (equal_ignoring_case(name, "sorted_array")) return ListOrder::kSorted;
+  if (equal_ignoring_case(name, "sorted_set")) return ListOrder::kSortedSet;
+  if (equal_ignoring_case(name, "array")) return ListOrder::kAsGiven;
+  given.invalid("must be sorted_array, sorted_set or array");
+}
+
+void parse_dimension(const SpecObject& given, DataSchema& schema) {
+  const SpecObject name = given.is_text() ? given : given["name"];
+  // Listing the time first only spells out where it goes anyway.
+  if (name.text() == kTimeColumn && schema.rows.columns.empty()) return;
+  if (given.is_text()) {
+    add_column(name, {}, {.field = name.text(), .type = kStringType}, schema);
+    return;
+  }
+  given.refuse({"maxStringLength"});
+  add_column(name, {.indexed = given["createBitmapIndex"].flag_or(true)},
+             {.field = name.text(),
+              .type = parse_dimension_type(given["type"]),
+              .list_order = parse_list_order(given["multiValueHandling"])},
+             schema);
+}
+
+void parse_dimensions_spec(const SpecObject& given, DataSchema& schema) {
+  given.refuse({"spatialDimensions", "useSchemaDiscovery"});
+  if (!given["forceSegmentSortByTime"].flag_or(true)) {
+    fail(ErrorKind::kUnsupported,
+         "Ogham does not support forceSegmentSortByTime: false. Its segments are always sorted by "
+         "time.");
+  }
+  const std::vector<SpecObject> dimensions = given["dimensions"].items();
+  for (const SpecObject& dimension : dimensions) parse_dimension(dimension, schema);
+  schema.rows.discovers = dimensions.empty() || given["includeAllDimensions"].flag_or(false);
+  schema.rows.not_discovered.insert_range(given["dimensionExclusions"].texts());
+}
+
+void parse_metric(const SpecObject& given, DataSchema& schema) {
+  given.refuse({"expression"});
+  const std::string type = given["type"].text();
+  if (type == "count") {
+    add_column(given["name"], {.combiner = "sum"}, {.type = kLongType}, schema);
+    return;
+  }
+  for (const NamedType& number : kNumberTypes) {
+    for (const std::string_view suffix : {"Sum", "Min", "Max"}) {
+      if (type != fmt::format("{}{}", number.name, suffix)) continue;
+      add_column(given["name"], {.combiner = ascii_lower(suffix)},
+                 {.field = given["fieldName"].text(), .type = number.type}, schema);
+      return;
+    }
+  }
+  given["type"].unsupported(
+      "count, or the Sum, Min or Max of long, float or double, as in longSum");
+}
+
+bool has_control_character(std::string_view text) {
+  return std::ranges::any_of(text, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; });
+}
+
+}  // namespace
+
+void check_column_name(std::string_view name) {
+  if (!name.empty() && name.size() <= kNameBytesMax) return;
+  fail(ErrorKind::kInvalidInput,
+       "The name of a column must have from 1 to {} bytes, but \"{}\" has {}.", kNameBytesMax,
+       excerpt(name), name.size());
+}
+
+void check_datasource_name(std::string_view name) {
+  const bool allowed = !name.empty() && name.size() <= kDatasourceBytesMax &&
+                       !name.starts_with('.') && !name.contains('/') &&
+                       !has_control_character(name) && is_valid_utf8(name);
+  if (allowed) return;
+  fail(ErrorKind::kInvalidInput,
+       "\"{}\" cannot name a datasource. Use from 1 to {} bytes, with no slash or control "
+       "character, "
+       "and no dot at the start.",
+       excerpt(name), kDatasourceBytesMax);
+}
+
+DataSchema parse_data_schema(const SpecObject& given) {
+  given.refuse({"transformSpec", "parser", "projections"});
+  given["dataSource"].parsed(check_datasource_name);
+  DataSchema schema{.datasource = given["dataSource"].text()};
+  schema.sink.columns.push_back(
+      {.field = {.name = std::string(kTimeColumn), .type = kTimestampType}});
+  parse_timestamp_spec(given["timestampSpec"].required(), schema.rows);
+  parse_dimensions_spec(given["dimensionsSpec"], schema);
+  for (const SpecObject& metric : given["metricsSpec"].items()) parse_metric(metric, schema);
+  parse_granularity_spec(given["granularitySpec"], schema);
+
+  RowSpec& rows = schema.rows;
+  rows.not_discovered.insert(rows.time_field);
+  for (const StoredColumn& column : schema.sink.columns)
+    rows.not_discovered.insert(column.field.name);
+  for (const ColumnSource& source : rows.columns) {
+    if (source.field) rows.not_discovered.insert(*source.field);
+  }
+  return schema;
+}
+
+}  // namespace ogham

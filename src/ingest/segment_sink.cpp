@@ -1,0 +1,236 @@
+#include "ingest/segment_sink.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/time_text.h"
+#include "ingest/run_merger.h"
+
+namespace ogham {
+namespace {
+
+// With fewer rows than this, a gap in a chunk's input says little, and waiting costs little.
+constexpr std::size_t kEarlyRowsMin = 256 * 1024;
+
+// Rows and their values are numbered in 32 bits, and each takes at least 8 bytes at the peak.
+constexpr std::size_t kBufferBytesMax = std::size_t{16} << 30;
+
+/// Lets the disk write a file while work goes on, so that syncing it later is quick.
+void start_writeback(const std::string& path) {
+  ::sync_file_range(File::open_for_reading(path).descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+/// The file takes no name from now on, and no space once the segment is let go.
+std::shared_ptr<const Segment> open_and_unlink(const std::string& path) {
+  std::shared_ptr<const Segment> segment = open_segment(path);
+  ::unlink(path.c_str());
+  return segment;
+}
+
+}  // namespace
+
+SegmentSink::SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
+                         TaskProgress& progress)
+    : spec_(std::move(spec)),
+      environment_(&environment),
+      memory_(&memory),
+      progress_(&progress),
+      buffer_(spec_, environment.pool) {}
+
+void SegmentSink::add_column(StoredColumn column) {
+  spec_.columns.push_back(std::move(column));
+}
+
+void SegmentSink::add(std::vector<Batch> batches) {
+  if (batches.empty()) return;
+  ++round_;
+  for (Batch& batch : batches) batch.columns[0] = place_in_chunks(batch.columns[0]);
+  buffer_.append(batches);
+  batches.clear();
+
+  std::size_t finished_rows = 0;
+  for (const Chunk& chunk : chunks_ | std::views::values) {
+    if (is_finished_with(chunk)) finished_rows += chunk.buffered_rows;
+  }
+  // The other rows are copied to the next buffer, so they must be few.
+  const std::size_t other_rows = buffer_.rows() - finished_rows;
+  const bool write_early = fits(buffer_) ? finished_rows >= std::max(kEarlyRowsMin, 7 * other_rows)
+                                         : finished_rows > other_rows;
+  if (write_early) write_finished_chunks();
+  if (!fits(buffer_)) spill();
+}
+
+SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
+  const auto after = chunks_.upper_bound(time);
+  if (after != chunks_.end() && after->second.interval.contains(time)) return after->second;
+  if (chunks_.size() == kChunksMax) {
+    fail(ErrorKind::kResourceLimit,
+         "The rows fall into more than {} time chunks, one of them at {}. Choose a coarser segment "
+         "granularity, or check the format of the times.",
+         kChunksMax, format_iso_time(time));
+  }
+  Interval interval =
+      environment_->allocator.chunk_for(time, spec_.segment_granularity.bucket(time));
+  // Chunks of this task must not overlap, whatever other tasks have done meanwhile.
+  if (after != chunks_.end()) interval.end = std::min(interval.end, after->second.interval.start);
+  if (after != chunks_.begin()) interval.start = std::max(interval.start, std::prev(after)->first);
+  return chunks_.emplace(interval.end, Chunk{.interval = interval}).first->second;
+}
+
+/// Counts rows towards their chunks, and returns their times as they are stored.
+Vector SegmentSink::place_in_chunks(const Vector& times) {
+  const bool truncates = spec_.query_granularity != Granularity::named("none");
+  Vector stored = Vector::flat(kTimestampType, times.size());
+  const std::span<const Millis> given = times.values<Millis>();
+  const std::span<Millis> truncated = stored.mutable_values<Millis>();
+  for (std::size_t row = 0; row < given.size();) {
+    Chunk& chunk = chunk_for(given[row]);
+    const Interval bucket =
+        truncates ? spec_.query_granularity.bucket(given[row]).intersect(chunk.interval)
+                  : chunk.interval;
+    const std::size_t first = row;
+    for (; row < given.size() && bucket.contains(given[row]); ++row) {
+      truncated[row] = truncates ? bucket.start : given[row];
+    }
+    chunk.buffered_rows += row - first;
+    chunk.last_round = round_;
+  }
+  return stored;
+}
+
+/// A guess. A chunk that has already proved it wrong gets no second chance.
+bool SegmentSink::is_finished_with(const Chunk& chunk) const {
+  return chunk.last_round < round_ && !chunk.has_rows_on_disk();
+}
+
+bool SegmentSink::fits(const RowBuffer& buffer) {
+  return memory_->hold(buffer.peak_bytes()) && buffer.peak_bytes() <= kBufferBytesMax;
+}
+
+void SegmentSink::write_finished_chunks() {
+  row_bytes_max_ = std::max(row_bytes_max_, buffer_.peak_bytes() / buffer_.rows());
+  buffer_.sort();
+  std::vector<std::uint32_t> other_rows;
+  for (Chunk& chunk : chunks_ | std::views::values) {
+    if (chunk.buffered_rows == 0) continue;
+    const RowBuffer::Selection rows = buffer_.within(chunk.interval);
+    if (is_finished_with(chunk)) {
+      chunk.early = write_segments(rows);
+      chunk.buffered_rows = 0;
+    } else {
+      other_rows.append_range(rows);
+      chunk.buffered_rows = rows.size();
+    }
+  }
+  buffer_ = buffer_.copy_of(other_rows);
+}
+
+void SegmentSink::spill() {
+  row_bytes_max_ = std::max(row_bytes_max_, buffer_.peak_bytes() / buffer_.rows());
+  buffer_.sort();
+  write_run(buffer_.all());
+  for (Chunk& chunk : chunks_ | std::views::values) {
+    if (std::exchange(chunk.buffered_rows, 0) > 0) chunk.spilled = true;
+  }
+  buffer_ = RowBuffer(spec_, environment_->pool);
+}
+
+void SegmentSink::write_run(RowBuffer::Selection rows) {
+  const std::string path = new_path();
+  write_segment(path, buffer_.encode(rows, false));
+  runs_.push_back(open_and_unlink(path));
+}
+
+void SegmentSink::finish() {
+  if (buffer_.rows() > 0) write_last_buffer();
+
+  for (Chunk& chunk : chunks_ | std::views::values) {
+    if (chunk.spilled) {
+      merge(chunk);
+    } else {
+      publish(chunk, std::move(chunk.early));
+    }
+  }
+  runs_.clear();
+  environment_->cancellation.check();
+  environment_->publisher.commit();
+}
+
+void SegmentSink::write_last_buffer() {
+  buffer_.sort();
+  std::vector<std::uint32_t> to_merge;
+  for (Chunk& chunk : chunks_ | std::views::values) {
+    if (chunk.buffered_rows == 0) continue;
+    const RowBuffer::Selection rows = buffer_.within(chunk.interval);
+    if (chunk.has_rows_on_disk()) {
+      to_merge.append_range(rows);
+      chunk.spilled = true;
+    } else {
+      chunk.early = write_segments(rows);
+    }
+  }
+  if (!to_merge.empty()) write_run(to_merge);
+  buffer_ = RowBuffer(spec_, environment_->pool);
+}
+
+void SegmentSink::merge(const Chunk& chunk) {
+  std::vector<std::shared_ptr<const Segment>> inputs = runs_;
+  for (const SegmentFile& file : chunk.early) inputs.push_back(open_and_unlink(file.path));
+
+  for (RunMerger merger(spec_, inputs, chunk.interval); !merger.done();) {
+    environment_->cancellation.check();
+    buffer_.append(merger.next(memory_->in_flight_bytes() / row_bytes_max_));
+    if (fits(buffer_) && !merger.done()) continue;
+
+    // Rows too few for a full segment wait for more, unless they would crowd them out.
+    buffer_.sort();
+    const RowBuffer::Selection rows = buffer_.all();
+    std::size_t waiting = rows.size() % spec_.rows_per_segment;
+    if (merger.done() || waiting > buffer_.rows() / 2) waiting = 0;
+    publish(chunk, write_segments(rows.first(rows.size() - waiting)));
+    buffer_ = buffer_.copy_of(rows.last(waiting));
+  }
+}
+
+std::string SegmentSink::new_path() {
+  return fmt::format("{}/{}.segment", environment_->scratch_folder, files_++);
+}
+
+std::vector<SegmentFile> SegmentSink::write_segments(RowBuffer::Selection rows) {
+  std::vector<SegmentFile> files;
+  while (!rows.empty()) {
+    environment_->cancellation.check();
+    SegmentFile file{.path = new_path(), .rows = std::min(rows.size(), spec_.rows_per_segment)};
+    const std::vector<EncodedColumn> columns = buffer_.encode(rows.first(file.rows), true);
+    for (const EncodedColumn& column : columns) file.fields.push_back(column.layout.field);
+    write_segment(file.path, columns);
+    start_writeback(file.path);
+
+    const MappedFile mapped(file.path);
+    file.size_bytes = mapped.bytes().size();
+    file.hash = hash_bytes(mapped.bytes());
+    rows = rows.subspan(file.rows);
+    files.push_back(std::move(file));
+  }
+  return files;
+}
+
+void SegmentSink::publish(const Chunk& chunk, std::vector<SegmentFile> files) {
+  for (SegmentFile& file : files) {
+    environment_->cancellation.check();
+    file.id = environment_->allocator.allocate(chunk.interval);
+    environment_->publisher.add(file);
+    ::unlink(file.path.c_str());
+    progress_->add_segment(file.rows, file.size_bytes);
+  }
+}
+
+}  // namespace ogham

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/granularity.h"
+#include "vector/type.h"
+
+namespace ogham {
+
+/// The time, a dimension or a metric.
+struct StoredColumn {
+  Field field;
+  bool indexed = true;
+  /// For a metric, the aggregate that joins the values of rows that roll up. Otherwise empty.
+  std::string combiner;
+
+  bool is_metric() const { return !combiner.empty(); }
+};
+
+/// How rows become segments, wherever they come from.
+struct SinkSpec {
+  /// kTimeColumn first. Rows are sorted by those that are not metrics, in this order.
+  std::vector<StoredColumn> columns;
+  Granularity segment_granularity = Granularity::named("day");
+  Granularity query_granularity = Granularity::named("none");
+  bool rollup = true;
+  std::size_t rows_per_segment = 5'000'000;
+};
+
+}  // namespace ogham

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <boost/json/fwd.hpp>
+
+#include "base/error.h"
+
+namespace ogham {
+
+/// A value within a user's JSON spec, which must outlive it. Every error names the value's path.
+/// A field that is absent reads as null, and so does any field of null.
+class SpecObject {
+ public:
+  SpecObject(const boost::json::value* value, std::string path);
+
+  bool is_null() const { return value_ == nullptr; }
+  bool is_text() const;
+
+  /// Throws kInvalidInput if this is neither an object nor null.
+  SpecObject operator[](std::string_view field) const;
+  /// Throws kInvalidInput if this is null.
+  SpecObject required() const;
+
+  // Each of these throws kInvalidInput for a value of another type, null included unless there is
+  // a fallback. Like Druid, they take a number or a boolean in quotation marks.
+  std::string text() const;
+  std::string text_or(std::string_view fallback) const;
+  bool flag_or(bool fallback) const;
+  std::int64_t integer_or(std::int64_t fallback, std::int64_t min) const;
+  /// None for null.
+  std::vector<SpecObject> items() const;
+  std::vector<std::string> texts() const;
+
+  /// Throws kInvalidInput: "<path> <complaint>."
+  [[noreturn]] void invalid(std::string_view complaint) const;
+  /// Throws kUnsupported for this text, listing what is `supported`.
+  [[noreturn]] void unsupported(std::string_view supported) const;
+  /// Throws kUnsupported if any of these fields asks for something: that is, if it holds anything
+  /// but null, false, or lists and objects of those.
+  void refuse(std::initializer_list<std::string_view> fields) const;
+
+  /// What `parse` makes of this text. An Error from it is given the path.
+  template <typename Parse>
+  auto parsed(const Parse& parse) const {
+    const std::string given = text();
+    try {
+      return parse(given);
+    } catch (const Error& error) {
+      fail(error.kind(), "{}: {}", path_, error.what());
+    }
+  }
+
+ private:
+  const boost::json::value* value_;
+  std::string path_;
+};
+
+}  // namespace ogham

@@ -1,0 +1,123 @@
+#include "ingest/task_spec.h"
+
+#include <algorithm>
+
+#include <boost/json/parse.hpp>
+
+#include "ingest/spec_object.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::size_t kNestingMax = 1000;
+
+LocalSource parse_local_source(const SpecObject& given) {
+  LocalSource source{.base_dir = given["baseDir"].text_or(""), .files = given["files"].texts()};
+  if (!source.base_dir.empty()) source.filter = given["filter"].text();
+  if (source.base_dir.empty() && source.files.empty()) given.invalid("needs a baseDir or files");
+  return source;
+}
+
+UploadSource parse_upload_source(const SpecObject& given) {
+  UploadSource source;
+  for (const SpecObject& file : given["files"].items()) {
+    const std::string id = file["upload"].text();
+    source.files.push_back({.id = id, .name = file["name"].text_or(id)});
+  }
+  if (source.files.empty()) given["files"].invalid("must list at least one upload");
+  return source;
+}
+
+InputSource parse_input_source(const SpecObject& given) {
+  given.refuse({"systemFields"});
+  const std::string type = given["type"].text();
+  if (type == "local") return parse_local_source(given);
+  if (type == "inline") return InlineSource{.data = given["data"].text()};
+  if (type == "upload") return parse_upload_source(given);
+  given["type"].unsupported("local, inline or upload");
+}
+
+DelimitedFormat parse_delimited_format(const SpecObject& given, bool is_csv) {
+  given.refuse({"tryParseNumbers"});
+  DelimitedFormat format{
+      .delimiter = given["delimiter"].text_or(is_csv ? "," : "\t"),
+      .quoted = is_csv,
+      .list_delimiter = given["listDelimiter"].text_or("\x01"),
+      .skipped_lines = static_cast<std::size_t>(given["skipHeaderRows"].integer_or(0, 0))};
+  if (format.delimiter.empty() || format.delimiter.find_first_of("\r\n\"") != std::string::npos) {
+    given["delimiter"].invalid("must not be empty, nor hold a line break or a quotation mark");
+  }
+  if (format.list_delimiter == format.delimiter && !given["listDelimiter"].is_null()) {
+    given["listDelimiter"].invalid("must differ from the delimiter");
+  }
+  if (given["findColumnsFromHeader"].flag_or(given["hasHeaderRow"].flag_or(false))) return format;
+
+  format.columns = given["columns"].texts();
+  if (format.columns.empty()) given.invalid("needs columns, or findColumnsFromHeader set to true");
+  if (std::set(std::from_range, format.columns).size() < format.columns.size()) {
+    given["columns"].invalid("must not repeat a name");
+  }
+  return format;
+}
+
+InputFormat parse_input_format(const SpecObject& given) {
+  const std::string type = given["type"].text();
+  if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
+  if (type != "json") given["type"].unsupported("json, csv or tsv");
+  given.refuse({"flattenSpec", "featureSpec"});
+  return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false)};
+}
+
+/// Its other fields tune a JVM or choose encodings, and change no answer.
+void parse_tuning_config(const SpecObject& given, TaskSpec& task) {
+  given.refuse({"numShards", "partitionDimensions"});
+  const SpecObject partitions = given["partitionsSpec"];
+  if (partitions["type"].text_or("dynamic") != "dynamic") partitions["type"].unsupported("dynamic");
+
+  std::size_t& rows = task.schema.sink.rows_per_segment;
+  for (const SpecObject& limit : {given["targetPartitionSize"], given["maxRowsPerSegment"],
+                                  partitions["maxRowsPerSegment"]}) {
+    rows = static_cast<std::size_t>(limit.integer_or(static_cast<std::int64_t>(rows), 1));
+  }
+  const std::int64_t bad_rows = given["maxParseExceptions"].integer_or(-1, -1);
+  if (bad_rows >= 0) task.bad_rows_max = static_cast<std::uint64_t>(bad_rows);
+  if (given["reportParseExceptions"].flag_or(false)) task.bad_rows_max = 0;
+}
+
+TaskSpec parse_task_object(const SpecObject& given) {
+  const std::string type = given["type"].text();
+  if (type != "index_parallel" && type != "index")
+    given["type"].unsupported("index_parallel or index");
+  const SpecObject spec = given["spec"].required();
+  const SpecObject io = spec["ioConfig"].required();
+  io.refuse({"dropExisting", "firehose"});
+
+  TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required()),
+                .source = parse_input_source(io["inputSource"].required()),
+                .format = parse_input_format(io["inputFormat"].required())};
+  parse_tuning_config(spec["tuningConfig"], task);
+
+  task.summary = {.type = type,
+                  .datasource = task.schema.datasource,
+                  .append = io["appendToExisting"].flag_or(false),
+                  .intervals = task.schema.rows.intervals};
+  if (!given["id"].is_null()) task.summary.id = given["id"].text();
+  if (const auto* uploads = std::get_if<UploadSource>(&task.source)) {
+    for (const UploadSource::Upload& upload : uploads->files)
+      task.summary.uploads.push_back(upload.id);
+  }
+  return task;
+}
+
+}  // namespace
+
+TaskSpec parse_task(std::string_view task_json) {
+  boost::system::error_code error;
+  boost::json::parse_options options;
+  options.max_depth = kNestingMax;
+  const boost::json::value task = boost::json::parse(task_json, error, {}, options);
+  if (error) fail(ErrorKind::kInvalidInput, "The task is not valid JSON: {}.", error.message());
+  return parse_task_object(SpecObject(&task, ""));
+}
+
+}  // namespace ogham

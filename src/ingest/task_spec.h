@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/cell_values.h"
+#include "formats/input_format.h"
+#include "formats/time_format.h"
+#include "ingest/batch_task.h"
+#include "ingest/input_source.h"
+#include "ingest/sink_spec.h"
+
+namespace ogham {
+
+/// Where the values of a dimension or a metric come from.
+struct ColumnSource {
+  std::optional<std::string> field;  // None for a count, to which each row gives 1.
+  Type type;
+  ListOrder list_order = ListOrder::kSorted;
+};
+
+/// How records become rows.
+struct RowSpec {
+  std::string time_field = "timestamp";
+  TimeFormat time_format{"auto"};
+  std::optional<Millis> missing_time;
+  /// Rows outside these are thrown away. Ascending and disjoint; empty to keep all.
+  std::vector<Interval> intervals;
+  /// One for each column of the sink after the time.
+  std::vector<ColumnSource> columns;
+  /// Whether every field but those in `not_discovered` becomes a string dimension.
+  bool discovers = false;
+  std::set<std::string, std::less<>> not_discovered;
+};
+
+/// Druid's dataSchema.
+struct DataSchema {
+  std::string datasource;
+  RowSpec rows;
+  SinkSpec sink;
+};
+
+/// A batch task, checked.
+struct TaskSpec {
+  TaskSummary summary;
+  DataSchema schema;
+  InputSource source;
+  InputFormat format;
+  std::uint64_t bad_rows_max = std::numeric_limits<std::uint64_t>::max();
+};
+
+/// Throws as summarise_task does.
+TaskSpec parse_task(std::string_view task_json);
+
+class SpecObject;
+DataSchema parse_data_schema(const SpecObject& given);
+
+/// Throws kInvalidInput unless a column can have this name.
+void check_column_name(std::string_view name);
+
+/// Throws kInvalidInput unless a datasource can have this name.
+void check_datasource_name(std::string_view name);
+
+}  // namespace ogham
