@@ -29,7 +29,7 @@ class FragmentRunner {
 
   /// Rows come in the order of `slices` unless the fragment says otherwise. The stream holds the
   /// segments, and must not outlive this runner.
-  std::unique_ptr<FragmentStream> run(Fragment fragment, std::vector<SegmentSlice> slices,
+  std::unique_ptr<FragmentStream> run(Fragment fragment, const std::vector<SegmentSlice>& slices,
                                       const QueryContext& context);
 
  private:

@@ -40,6 +40,7 @@ struct FragmentStats {
   std::uint64_t segments_ruled_out = 0;  // By their dictionaries or bounds, with no row read.
   std::uint64_t rows_in_intervals = 0;
   std::uint64_t rows_matched = 0;
+  std::uint64_t partial_groups = 0;          // Handed from the segments to the merge.
   std::vector<std::string> indexed_columns;  // Filtered through a bitmap index in some segment.
   std::vector<std::string> scanned_columns;  // Filtered by reading values in some segment.
 

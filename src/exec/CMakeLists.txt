@@ -1,0 +1,1 @@
+ogham_library(exec PUBLIC ogham_plan ogham_segment)

@@ -1,0 +1,166 @@
+#include "exec/execute.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "exec/operators/hash_join.h"
+#include "exec/operators/operators.h"
+#include "exec/probe_join.h"
+#include "exec/profile.h"
+#include "exec/stream.h"
+#include "plan/split.h"
+
+namespace ogham {
+namespace {
+
+std::vector<Type> types_of(const Plan& plan) {
+  std::vector<Type> types(plan.fields.size());
+  std::ranges::transform(plan.fields, types.begin(), &Field::type);
+  return types;
+}
+
+/// How many rows a limit reads at most.
+std::optional<std::uint64_t> rows_read_by(const LimitStep& limit) {
+  if (!limit.count || *limit.count > std::numeric_limits<std::uint64_t>::max() - limit.offset) {
+    return std::nullopt;
+  }
+  return limit.offset + *limit.count;
+}
+
+Batches gather(std::shared_ptr<const Dispatch> dispatch) {
+  for (const auto& stream : dispatch->streams) {
+    while (std::optional<Batch> batch = stream->next()) co_yield std::move(*batch);
+  }
+}
+
+/// Turns a plan into operators. `reader` is the profile of the operator that will read the one
+/// being opened, or null if the query is not being analysed.
+class Executor {
+ public:
+  Executor(Dispatcher& dispatcher, const QueryContext& context)
+      : dispatcher_(dispatcher), context_(context) {}
+
+  /// The stream must not outlive this executor.
+  Stream open_root(Plan plan, Profile* reader) {
+    send_small_joins_along(plan, reader);
+    return open(plan, reader, std::nullopt);
+  }
+
+ private:
+  /// Runs the right inputs of joins that may turn out small enough to travel in a fragment.
+  void send_small_joins_along(Plan& plan, Profile* reader) {
+    for (Plan& input : plan.inputs) send_small_joins_along(input, reader);
+    if (!std::holds_alternative<JoinStep>(plan.step) || !may_become_probes(plan)) return;
+
+    Plan& right = plan.inputs[1];
+    Profile* profile = reader == nullptr ? nullptr : &reader->add_input("Join input", "run first");
+    const Stream rows = measure(profile, open(right, profile, std::nullopt));
+    const Table& table = join_inputs_.emplace_back(collect(*rows, types_of(right), context_));
+    if (std::optional<Plan> probes = as_probes(plan, table.rows)) {
+      plan = std::move(*probes);
+    } else {
+      right = {.step = ValuesStep{table.rows}, .fields = right.fields};
+    }
+  }
+
+  /// `rows_wanted` is how many rows the reader will take at most.
+  Stream open(const Plan& plan, Profile* reader, std::optional<std::uint64_t> rows_wanted) {
+    if (std::optional<Fragment> fragment = fuse_scan(plan)) {
+      std::get<RowsOutput>(fragment->output).limit = rows_wanted;
+      return open_fragment(std::move(*fragment), reader);
+    }
+    if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+      if (std::optional<Fragment> fragment = fuse_aggregate(plan.inputs[0], *aggregate)) {
+        return open_fragment(std::move(*fragment), reader);
+      }
+    }
+    Profile* profile = reader == nullptr ? nullptr : &reader->add_input(plan);
+    return measure(profile, stream_of(run_step(plan, profile, rows_wanted)));
+  }
+
+  Batches run_step(const Plan& plan, Profile* profile, std::optional<std::uint64_t> rows_wanted) {
+    const auto input = [&](std::size_t index, std::optional<std::uint64_t> wanted = std::nullopt) {
+      return open(plan.inputs[index], profile, wanted);
+    };
+    if (const auto* filter = std::get_if<FilterStep>(&plan.step)) {
+      return filter_rows(input(0), filter->condition, context_);
+    }
+    if (const auto* project = std::get_if<ProjectStep>(&plan.step)) {
+      return project_rows(input(0, rows_wanted), project->columns, context_);
+    }
+    if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+      return aggregate_rows(input(0), *aggregate, context_);
+    }
+    if (const auto* limit = std::get_if<LimitStep>(&plan.step)) {
+      return limit_rows(input(0, rows_read_by(*limit)), *limit);
+    }
+    if (const auto* sort = std::get_if<SortStep>(&plan.step)) {
+      if (!rows_wanted) return sort_rows(input(0), types_of(plan), sort->keys, context_);
+      return top_rows(open_for_top(plan.inputs[0], sort->keys, *rows_wanted, profile), sort->keys,
+                      *rows_wanted, context_);
+    }
+    if (const auto* join = std::get_if<JoinStep>(&plan.step)) {
+      JoinInput left = {.rows = input(0), .types = types_of(plan.inputs[0])};
+      JoinInput right = {.rows = input(1), .types = types_of(plan.inputs[1])};
+      return join_rows(std::move(left), std::move(right), *join, context_);
+    }
+    return in_pieces(std::get<ValuesStep>(plan.step).rows);
+  }
+
+  /// At least the first `limit` rows of `plan` by `keys`, in any order.
+  Stream open_for_top(const Plan& plan, const std::vector<SortKey>& keys, std::uint64_t limit,
+                      Profile* reader) {
+    std::optional<Fragment> fragment = fuse_scan(plan);
+    if (!fragment) return open(plan, reader, std::nullopt);
+    auto& output = std::get<RowsOutput>(fragment->output);
+    output.order = keys;
+    output.limit = limit;
+    return open_fragment(std::move(*fragment), reader);
+  }
+
+  Stream open_fragment(Fragment fragment, Profile* reader) {
+    const auto dispatch = std::make_shared<const Dispatch>(dispatcher_.dispatch(fragment));
+    Stream rows = stream_of(gather(dispatch));
+    const auto* aggregate = std::get_if<AggregateStep>(&fragment.output);
+    if (aggregate != nullptr && (dispatch->streams.empty() || !dispatch->aggregates_finished)) {
+      rows = stream_of(merge_aggregates(std::move(rows), *aggregate, context_));
+    }
+    if (reader == nullptr) return rows;
+    const std::size_t servers = dispatch->streams.size();
+    Profile& profile = reader->add_input(
+        "Gather", "from " + std::to_string(servers) + (servers == 1 ? " server" : " servers"));
+    profile.watch(std::move(fragment), dispatch);
+    return profile.measure(std::move(rows));
+  }
+
+  static Stream measure(Profile* profile, Stream rows) {
+    return profile == nullptr ? std::move(rows) : profile->measure(std::move(rows));
+  }
+
+  Dispatcher& dispatcher_;
+  QueryContext context_;
+  std::vector<Table> join_inputs_;
+};
+
+Batches run_plan(Plan plan, Executor executor) {
+  if (!std::holds_alternative<AnalyzeStep>(plan.step)) {
+    const Stream rows = executor.open_root(std::move(plan), nullptr);
+    while (std::optional<Batch> batch = rows->next()) co_yield std::move(*batch);
+    co_return;
+  }
+  Profile profile;
+  const Stream rows = executor.open_root(std::move(plan.inputs[0]), &profile);
+  while (rows->next()) {
+  }
+  co_yield profile.report();
+}
+
+}  // namespace
+
+std::unique_ptr<BatchStream> execute(Plan plan, Dispatcher& dispatcher,
+                                     const QueryContext& context) {
+  return stream_of(run_plan(std::move(plan), Executor(dispatcher, context)));
+}
+
+}  // namespace ogham

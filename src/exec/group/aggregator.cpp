@@ -1,0 +1,127 @@
+#include "exec/group/aggregator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "expr/conditionals.h"
+#include "vector/explode.h"
+#include "vector/kernels.h"
+
+namespace ogham {
+namespace {
+
+void update_where(const Vector& condition, GroupIds groups, std::span<const Vector> args,
+                  Accumulator& accumulator) {
+  std::vector<std::uint32_t> passing = list_flags(flag_truth(condition, true), 1);
+  std::vector<Vector> passing_args;
+  for (const Vector& arg : args) passing_args.push_back(arg.take(Rows::list(passing)));
+  std::vector<std::uint32_t> storage;
+  accumulator.update(groups.take(std::move(passing), storage), passing_args);
+}
+
+}  // namespace
+
+std::vector<Expr> aggregate_inputs(const AggregateStep& step) {
+  std::vector<Expr> inputs = step.keys;
+  for (const AggregateCall& call : step.aggregates) {
+    for (const Expr& arg : call.args) {
+      // A row that the filter rejects must not be able to raise an error.
+      const bool needs_guard = call.filter && !arg.is_column() && !arg.is_literal();
+      inputs.push_back(needs_guard ? make_call(functions::kCase, arg.type,
+                                               {*call.filter, arg, make_literal({}, arg.type)})
+                                   : arg);
+    }
+    if (call.filter) inputs.push_back(*call.filter);
+  }
+  return inputs;
+}
+
+std::vector<KeyDomain> open_domains(const AggregateStep& step) {
+  std::vector<KeyDomain> domains;
+  domains.reserve(step.keys.size());
+  for (const Expr& key : step.keys) domains.push_back({.type = key.type});
+  return domains;
+}
+
+Batch explode_keys(Batch rows, std::size_t keys) {
+  std::vector<std::uint32_t> lists;
+  for (std::uint32_t key = 0; key < keys; ++key) {
+    if (rows.columns[key].is_multi_value()) lists.push_back(key);
+  }
+  if (lists.empty()) return rows;
+  return explode(std::move(rows), lists).batch;
+}
+
+Aggregator::Aggregator(const AggregateStep& step, std::vector<KeyDomain> domains,
+                       std::uint64_t expected_rows, MemoryBudget& memory)
+    : step_(step), table_(std::move(domains), expected_rows), memory_(memory) {
+  for (const AggregateCall& call : step.aggregates) {
+    accumulators_.push_back(make_accumulator(call));
+    accumulators_.back()->resize(table_.capacity());
+    account();
+  }
+}
+
+void Aggregator::add_rows(Batch rows) {
+  rows = explode_keys(std::move(rows), step_.keys.size());
+  const GroupIds groups = assign_groups(rows);
+  std::span<const Vector> inputs = std::span(rows.columns).subspan(step_.keys.size());
+  for (std::size_t i = 0; i < accumulators_.size(); ++i) {
+    const AggregateCall& call = step_.aggregates[i];
+    const std::span<const Vector> args = inputs.first(call.args.size());
+    if (call.filter) {
+      update_where(inputs[args.size()], groups, args, *accumulators_[i]);
+    } else {
+      accumulators_[i]->update(groups, args);
+    }
+    inputs = inputs.subspan(args.size() + (call.filter ? 1 : 0));
+  }
+  account();
+}
+
+void Aggregator::add_states(const Batch& states) {
+  const GroupIds groups = assign_groups(states);
+  std::span<const Vector> columns = std::span(states.columns).subspan(step_.keys.size());
+  for (const std::unique_ptr<Accumulator>& accumulator : accumulators_) {
+    accumulator->merge(groups, columns.first(accumulator->state_columns()));
+    columns = columns.subspan(accumulator->state_columns());
+  }
+  account();
+}
+
+Batches Aggregator::groups(AggregateForm form, std::size_t batch_rows) {
+  const std::vector<std::uint32_t> all = table_.groups();
+  for (std::size_t first = 0; first < all.size(); first += batch_rows) {
+    const Rows groups = Rows::list(all).slice(first, std::min(batch_rows, all.size() - first));
+    Batch batch = {.columns = table_.keys(groups), .rows = groups.size()};
+    for (const std::unique_ptr<Accumulator>& accumulator : accumulators_) {
+      if (form == AggregateForm::kValues) {
+        batch.columns.push_back(accumulator->finish(groups));
+      } else {
+        batch.columns.append_range(accumulator->states(groups));
+      }
+    }
+    co_yield std::move(batch);
+  }
+}
+
+GroupIds Aggregator::assign_groups(const Batch& batch) {
+  const std::size_t capacity = table_.capacity();
+  const GroupIds groups = table_.assign(batch.columns, batch.rows);
+  if (table_.capacity() > capacity) {
+    for (const std::unique_ptr<Accumulator>& accumulator : accumulators_) {
+      accumulator->resize(table_.capacity());
+    }
+  }
+  return groups;
+}
+
+void Aggregator::account() {
+  std::size_t bytes = table_.memory_bytes();
+  for (const std::unique_ptr<Accumulator>& accumulator : accumulators_) {
+    bytes += accumulator->memory_bytes();
+  }
+  memory_.resize(bytes);
+}
+
+}  // namespace ogham

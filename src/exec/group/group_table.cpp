@@ -1,0 +1,204 @@
+#include "exec/group/group_table.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "base/error.h"
+#include "vector/kernels.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::uint64_t kCodesMax = std::uint64_t{1} << 62;
+
+/// Clearing and reading an unused slot costs about a quarter of hashing a row.
+std::uint64_t dense_slots_max(std::uint64_t expected_rows) {
+  return std::clamp<std::uint64_t>(expected_rows * 4, 1024, std::uint64_t{1} << 22);
+}
+
+Vector ids_as_longs(const Vector& key) {
+  Vector longs = Vector::flat(kLongType, key.size());
+  std::ranges::copy(key.ids(), longs.mutable_values<std::int64_t>().begin());
+  return longs;
+}
+
+Vector longs_as_ids(const Vector& longs, std::shared_ptr<const Dictionary> dictionary) {
+  Vector key = Vector::encoded(std::move(dictionary), longs.size());
+  std::ranges::transform(longs.values<std::int64_t>(), key.mutable_ids().begin(),
+                         [](std::int64_t id) { return static_cast<std::uint32_t>(id); });
+  return key;
+}
+
+}  // namespace
+
+GroupTable::GroupTable(std::vector<KeyDomain> domains, std::uint64_t expected_rows)
+    : domains_(std::move(domains)) {
+  std::uint64_t codes = 1;
+  for (std::size_t key = 0; key < domains_.size(); ++key) {
+    const std::optional<std::uint64_t> radix = domains_[key].size();
+    if (radix && *radix <= kCodesMax / codes) {
+      digits_.push_back({.key = key, .radix = *radix, .weight = codes});
+      codes *= *radix;
+    } else {
+      other_keys_.push_back(key);
+    }
+  }
+  if (other_keys_.empty() && codes <= dense_slots_max(expected_rows)) {
+    seen_.assign(codes, domains_.empty() ? 1 : 0);
+    return;
+  }
+  std::vector<Type> types;
+  for (const std::size_t key : other_keys_) {
+    types.push_back(domains_[key].dictionary ? kLongType : domains_[key].type);
+  }
+  if (!digits_.empty()) types.push_back(kLongType);
+  hashed_.emplace(std::move(types));
+}
+
+GroupIds GroupTable::assign(std::span<const Vector> keys, std::size_t rows) {
+  for (std::size_t key = 0; key < domains_.size(); ++key) {
+    ensure(!domains_[key].dictionary || keys[key].dictionary() == domains_[key].dictionary,
+           "a key is outside its domain");
+  }
+  return hashed_ ? assign_hashed(keys, rows) : assign_dense(keys, rows);
+}
+
+GroupIds GroupTable::assign_dense(std::span<const Vector> keys, std::size_t rows) {
+  if (const std::optional<std::uint32_t> code = uniform_code(keys)) {
+    seen_[*code] = 1;
+    return GroupIds::all(*code, rows);
+  }
+  std::span<const std::uint32_t> codes;
+  if (domains_.size() == 1 && domains_[0].dictionary && domains_[0].bounds->min == 0) {
+    codes = keys[0].ids();
+  } else {
+    assigned_.assign(rows, 0);
+    add_digits(keys, std::span(assigned_));
+    codes = assigned_;
+  }
+
+  // Once every code has occurred, which with few codes is soon, rows cost nothing here.
+  const std::span<std::uint8_t> seen = seen_;
+  while (first_unseen_ < seen.size() && seen[first_unseen_] != 0) ++first_unseen_;
+  if (first_unseen_ < seen.size()) {
+    for (const std::uint32_t code : codes) seen[code] = 1;
+  }
+  return GroupIds::each(codes);
+}
+
+/// The code that every row has, if that shows without looking at them all.
+std::optional<std::uint32_t> GroupTable::uniform_code(std::span<const Vector> keys) const {
+  std::uint64_t code = 0;
+  for (const Digit& digit : digits_) {
+    const KeyDomain& domain = domains_[digit.key];
+    if (!domain.ascends) return std::nullopt;
+    const std::span<const std::uint32_t> ids = keys[digit.key].ids();
+    if (ids.empty() || ids.front() != ids.back()) return std::nullopt;
+    code += (ids.front() - static_cast<std::uint64_t>(domain.bounds->min)) * digit.weight;
+  }
+  return static_cast<std::uint32_t>(code);
+}
+
+GroupIds GroupTable::assign_hashed(std::span<const Vector> keys, std::size_t rows) {
+  std::vector<Vector> columns;
+  for (const std::size_t key : other_keys_) {
+    columns.push_back(domains_[key].dictionary ? ids_as_longs(keys[key]) : keys[key]);
+  }
+  if (!digits_.empty()) {
+    const std::span<std::int64_t> codes =
+        columns.emplace_back(Vector::flat(kLongType, rows)).mutable_values<std::int64_t>();
+    std::ranges::fill(codes, 0);
+    add_digits(keys, codes);
+  }
+  assigned_.resize(rows);
+  hashed_->insert(columns, assigned_);
+  return GroupIds::each(assigned_);
+}
+
+template <typename Code>
+void GroupTable::add_digits(std::span<const Vector> keys, std::span<Code> codes) const {
+  for (const Digit& digit : digits_) {
+    const KeyDomain& domain = domains_[digit.key];
+    const auto weight = static_cast<Code>(digit.weight);
+    const auto min = static_cast<std::uint32_t>(domain.bounds->min);
+    // A digit fits 32 bits, so the low halves of a value and of the minimum are enough.
+    const auto digit_of = [min](auto value) { return static_cast<std::uint32_t>(value) - min; };
+    if (domain.dictionary) {
+      const std::span<const std::uint32_t> ids = keys[digit.key].ids();
+      for (std::size_t row = 0; row < codes.size(); ++row)
+        codes[row] += digit_of(ids[row]) * weight;
+      continue;
+    }
+    const Vector flat = keys[digit.key].flatten();
+    const std::span<const std::int64_t> values = flat.values<std::int64_t>();
+    const std::span<const std::uint8_t> nulls = flat.nulls();
+    const auto null_digit = static_cast<std::uint32_t>(digit.radix - 1);
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+      const bool is_null = !nulls.empty() && nulls[row] != 0;
+      codes[row] += (is_null ? null_digit : digit_of(values[row])) * weight;
+    }
+  }
+}
+
+std::vector<std::uint32_t> GroupTable::groups() const {
+  if (!hashed_) return list_flags(seen_, 1);
+  std::vector<std::uint32_t> all(hashed_->size());
+  std::ranges::iota(all, 0U);
+  return all;
+}
+
+std::vector<Vector> GroupTable::keys(Rows groups) const {
+  std::vector<Vector> stored;
+  if (hashed_) {
+    stored = hashed_->keys(groups);
+  } else {
+    const std::span<std::int64_t> codes =
+        stored.emplace_back(Vector::flat(kLongType, groups.size())).mutable_values<std::int64_t>();
+    for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = groups[i];
+  }
+
+  std::vector<Vector> keys(domains_.size());
+  for (std::size_t i = 0; i < other_keys_.size(); ++i) {
+    const KeyDomain& domain = domains_[other_keys_[i]];
+    keys[other_keys_[i]] =
+        domain.dictionary ? longs_as_ids(stored[i], domain.dictionary) : stored[i];
+  }
+  for (const Digit& digit : digits_) {
+    keys[digit.key] = key_from_codes(digit, stored.back().values<std::int64_t>());
+  }
+  return keys;
+}
+
+Vector GroupTable::key_from_codes(const Digit& digit, std::span<const std::int64_t> codes) const {
+  const KeyDomain& domain = domains_[digit.key];
+  const bool is_last = &digit == &digits_.back();
+  const auto digit_at = [=](std::size_t i) {
+    auto code = static_cast<std::uint64_t>(codes[i]);
+    if (digit.weight > 1) code /= digit.weight;
+    return is_last ? code : code % digit.radix;
+  };
+  const auto min = static_cast<std::uint64_t>(domain.bounds->min);
+
+  if (domain.dictionary) {
+    Vector key = Vector::encoded(domain.dictionary, codes.size());
+    const std::span<std::uint32_t> ids = key.mutable_ids();
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      ids[i] = static_cast<std::uint32_t>(min + digit_at(i));
+    return key;
+  }
+  Vector key = Vector::flat(domain.type, codes.size());
+  const std::span<std::int64_t> values = key.mutable_values<std::int64_t>();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::uint64_t offset = digit_at(i);
+    values[i] = static_cast<std::int64_t>(min + offset);
+    if (offset == digit.radix - 1) key.mutable_nulls()[i] = 1;
+  }
+  return key;
+}
+
+std::size_t GroupTable::memory_bytes() const {
+  return seen_.capacity() + (hashed_ ? hashed_->memory_bytes() : 0);
+}
+
+}  // namespace ogham

@@ -1,0 +1,91 @@
+#include "exec/operators/operators.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "exec/group/aggregator.h"
+#include "exec/operators/sorting.h"
+#include "exec/operators/top_rows.h"
+#include "expr/evaluator.h"
+
+namespace ogham {
+
+Batches filter_rows(Stream input, Expr condition, QueryContext context) {
+  const Evaluator evaluator(condition);
+  while (std::optional<Batch> batch = input->next()) {
+    context.cancellation.check();
+    const std::vector<std::uint32_t> rows = evaluator.select(*batch);
+    co_yield rows.size() == batch->rows ? std::move(*batch) : batch->take(Rows::list(rows));
+  }
+}
+
+Batches project_rows(Stream input, std::vector<Expr> columns, QueryContext context) {
+  const std::vector<Evaluator> evaluators(columns.begin(), columns.end());
+  while (const std::optional<Batch> batch = input->next()) {
+    context.cancellation.check();
+    Batch projected = {.rows = batch->rows};
+    for (const Evaluator& evaluator : evaluators) {
+      projected.columns.push_back(evaluator.evaluate(*batch));
+    }
+    co_yield std::move(projected);
+  }
+}
+
+Batches limit_rows(Stream input, LimitStep limit) {
+  std::uint64_t to_skip = limit.offset;
+  std::uint64_t to_yield = limit.count.value_or(std::numeric_limits<std::uint64_t>::max());
+  while (to_yield > 0) {
+    const std::optional<Batch> batch = input->next();
+    if (!batch) break;
+    const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, batch->rows);
+    const std::uint64_t yielded = std::min<std::uint64_t>(to_yield, batch->rows - skipped);
+    to_skip -= skipped;
+    to_yield -= yielded;
+    co_yield batch->take(Rows::range(skipped, yielded));
+  }
+}
+
+Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> keys,
+                  QueryContext context) {
+  constexpr std::size_t kSortBytesPerRow = 20;
+  Table table = collect(*input, types, context);
+  table.memory.resize(table.memory.bytes() + (table.rows.rows * kSortBytesPerRow));
+  const std::vector<std::uint32_t> order =
+      sorted_order(table.rows, keys, table.rows.rows, context.cancellation);
+  for (std::size_t first = 0; first < order.size(); first += kBatchRows) {
+    context.cancellation.check();
+    co_yield table.rows.take(
+        Rows::list(order).slice(first, std::min(kBatchRows, order.size() - first)));
+  }
+}
+
+Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
+                 QueryContext context) {
+  TopRows top(keys, limit, context);
+  while (const std::optional<Batch> batch = input->next()) {
+    context.cancellation.check();
+    const std::vector<std::uint32_t> rows = top.candidates(batch->columns[keys[0].column]);
+    if (!rows.empty()) top.add(batch->take(Rows::list(rows)));
+  }
+  co_yield std::ranges::elements_of(in_pieces(top.finish()));
+}
+
+Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context) {
+  Aggregator aggregator(step, open_domains(step), 0, context.memory);
+  for (Batch&& rows : project_rows(std::move(input), aggregate_inputs(step), context)) {
+    aggregator.add_rows(std::move(rows));
+  }
+  co_yield std::ranges::elements_of(aggregator.groups(AggregateForm::kValues, kBatchRows));
+}
+
+Batches merge_aggregates(Stream states, AggregateStep step, QueryContext context) {
+  Aggregator aggregator(step, open_domains(step), 0, context.memory);
+  while (const std::optional<Batch> batch = states->next()) {
+    context.cancellation.check();
+    aggregator.add_states(*batch);
+  }
+  co_yield std::ranges::elements_of(aggregator.groups(AggregateForm::kValues, kBatchRows));
+}
+
+}  // namespace ogham

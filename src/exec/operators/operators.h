@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "exec/query_context.h"
+#include "exec/stream.h"
+#include "plan/plan.h"
+
+// The operators that run on batches, wherever those come from. Each takes its arguments by value,
+// because it runs only as its result is read.
+
+namespace ogham {
+
+Batches filter_rows(Stream input, Expr condition, QueryContext context);
+Batches project_rows(Stream input, std::vector<Expr> columns, QueryContext context);
+Batches limit_rows(Stream input, LimitStep limit);
+
+Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> keys,
+                  QueryContext context);
+Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
+                 QueryContext context);
+
+Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context);
+/// Merges and finishes the states that fragments yield for `step`.
+Batches merge_aggregates(Stream states, AggregateStep step, QueryContext context);
+
+}  // namespace ogham

@@ -1,0 +1,81 @@
+#include "exec/probe_join.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "exec/operators/hash_join.h"
+#include "plan/split.h"
+#include "vector/key_table.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::size_t kTravellingRowsMax = 200'000;
+
+bool are_distinct(const Batch& keys) {
+  std::vector<Type> types(keys.columns.size());
+  std::ranges::transform(keys.columns, types.begin(), &Vector::type);
+  KeyTable table(std::move(types));
+  std::vector<std::uint32_t> numbers(keys.rows);
+  table.insert(keys.columns, numbers);
+  return table.size() == keys.rows;
+}
+
+Plan above(Plan input, Plan::Step step, std::vector<Field> fields) {
+  Plan plan = {.step = std::move(step), .fields = std::move(fields)};
+  plan.inputs.push_back(std::move(input));
+  return plan;
+}
+
+}  // namespace
+
+bool may_become_probes(const Plan& join) {
+  const auto& step = std::get<JoinStep>(join.step);
+  const bool keeps_rows_apart =
+      step.kind == JoinKind::kInner || (step.kind == JoinKind::kLeft && !step.condition);
+  return keeps_rows_apart && !step.left_keys.empty() && fuse_scan(join.inputs[0]).has_value();
+}
+
+std::optional<Plan> as_probes(const Plan& join, const Batch& right) {
+  if (right.rows > kTravellingRowsMax ||
+      std::ranges::any_of(right.columns, &Vector::is_multi_value)) {
+    return std::nullopt;
+  }
+  const auto& step = std::get<JoinStep>(join.step);
+  const JoinKeys keys = evaluate_join_keys(
+      std::vector<Evaluator>(step.right_keys.begin(), step.right_keys.end()), right);
+  if (!are_distinct(keys.values)) return std::nullopt;
+
+  auto table = std::make_shared<Batch>(keys.values);
+  table->columns.append_range(right.take(Rows::list(keys.rows)).columns);
+  const auto probe = [&](std::size_t column, std::string name) {
+    return Expr{.kind = Expr::Kind::kProbe,
+                .type = table->columns[column].type(),
+                .column = static_cast<std::uint32_t>(column),
+                .function = std::move(name),
+                .args = step.left_keys,
+                .table = table};
+  };
+
+  const std::vector<Field>& left_fields = join.inputs[0].fields;
+  Plan plan = join.inputs[0];
+  if (step.kind == JoinKind::kInner) {
+    Expr is_missing = make_call(functions::kIsNull, kBooleanType, probe(0, "key"));
+    plan = above(std::move(plan),
+                 FilterStep{make_call(functions::kNot, kBooleanType, std::move(is_missing))},
+                 left_fields);
+  }
+  ProjectStep project;
+  for (std::size_t column = 0; column < join.fields.size(); ++column) {
+    const Field& field = join.fields[column];
+    project.columns.push_back(
+        column < left_fields.size()
+            ? make_column(column, field.type)
+            : probe(step.left_keys.size() + (column - left_fields.size()), field.name));
+  }
+  plan = above(std::move(plan), std::move(project), join.fields);
+  if (step.condition) plan = above(std::move(plan), FilterStep{*step.condition}, join.fields);
+  return plan;
+}
+
+}  // namespace ogham

@@ -1,0 +1,193 @@
+#include "exec/profile.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/stopwatch.h"
+#include "vector/vector_builder.h"
+
+namespace ogham {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Names names_of(std::span<const Field> fields) {
+  Names names(fields.size());
+  std::ranges::transform(fields, names.begin(), &Field::name);
+  return names;
+}
+
+template <typename Item>
+Names describe_each(const std::vector<Item>& items, const Names& names) {
+  Names texts;
+  texts.reserve(items.size());
+  for (const Item& item : items) texts.push_back(describe(item, names));
+  return texts;
+}
+
+std::string listed(const Names& texts) {
+  return fmt::to_string(fmt::join(texts, ", "));
+}
+
+std::string describe_order(std::span<const SortKey> keys, const Names& names) {
+  Names texts;
+  for (const SortKey key : keys)
+    texts.push_back(names[key.column] + (key.descending ? " DESC" : ""));
+  return listed(texts);
+}
+
+std::string describe_aggregate(const AggregateStep& step, const Names& names) {
+  std::string text = listed(describe_each(step.aggregates, names));
+  if (step.keys.empty()) return text;
+  return text + (text.empty() ? "by " : " by ") + listed(describe_each(step.keys, names));
+}
+
+std::string describe_join(const JoinStep& step, const Plan& plan) {
+  constexpr std::array kKinds = {"inner", "left", "right", "full"};
+  Names conditions;
+  for (std::size_t key = 0; key < step.left_keys.size(); ++key) {
+    conditions.push_back(describe(step.left_keys[key], names_of(plan.inputs[0].fields)) + " = " +
+                         describe(step.right_keys[key], names_of(plan.inputs[1].fields)));
+  }
+  if (step.condition) conditions.push_back(describe(*step.condition, names_of(plan.fields)));
+  return fmt::format("{}{}{}", kKinds[std::to_underlying(step.kind)],
+                     conditions.empty() ? "" : " on ", fmt::join(conditions, " AND "));
+}
+
+std::string describe_limit(const LimitStep& limit) {
+  const std::string count = limit.count ? std::to_string(*limit.count) : "all";
+  return limit.offset == 0 ? count : fmt::format("{} after {}", count, limit.offset);
+}
+
+std::string describe_filter(const Fragment& fragment, const FragmentStats& stats) {
+  std::string text = describe(fragment.filter, names_of(fragment.columns));
+  if (!stats.indexed_columns.empty()) text += "; index on " + listed(stats.indexed_columns);
+  if (!stats.scanned_columns.empty()) text += "; scan of " + listed(stats.scanned_columns);
+  return text;
+}
+
+Batches measured(Stream input, std::uint64_t* rows, std::uint64_t* nanos) {
+  while (true) {
+    const Stopwatch stopwatch;
+    std::optional<Batch> batch = input->next();
+    *nanos += stopwatch.nanos();
+    if (!batch) break;
+    *rows += batch->rows;
+    co_yield std::move(*batch);
+  }
+}
+
+}  // namespace
+
+class Profile::Report {
+ public:
+  void add(int depth, std::string_view name, std::uint64_t rows, std::uint64_t nanos,
+           std::string_view detail) {
+    operators_.append(std::string_view(fmt::format("{:{}}{}", "", depth * 2, name)));
+    rows_.append(static_cast<std::int64_t>(rows));
+    millis_.append(std::round(static_cast<double>(nanos) / 1e3) / 1e3);
+    details_.append(detail);
+  }
+
+  Batch finish() {
+    const std::size_t rows = rows_.size();
+    return {.columns = {operators_.finish(), rows_.finish(), millis_.finish(), details_.finish()},
+            .rows = rows};
+  }
+
+ private:
+  VectorBuilder operators_{kStringType};
+  VectorBuilder rows_{kLongType};
+  VectorBuilder millis_{kDoubleType};
+  VectorBuilder details_{kStringType};
+};
+
+Profile& Profile::add_input(std::string name, std::string detail) {
+  Profile& input = inputs_.emplace_back();
+  input.name_ = std::move(name);
+  input.detail_ = std::move(detail);
+  return input;
+}
+
+Profile& Profile::add_input(const Plan& plan) {
+  const Names names = plan.inputs.empty() ? Names() : names_of(plan.inputs[0].fields);
+  if (const auto* filter = std::get_if<FilterStep>(&plan.step)) {
+    return add_input("Filter", describe(filter->condition, names));
+  }
+  if (const auto* project = std::get_if<ProjectStep>(&plan.step)) {
+    return add_input("Project", listed(describe_each(project->columns, names)));
+  }
+  if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+    return add_input("Aggregate", describe_aggregate(*aggregate, names));
+  }
+  if (const auto* sort = std::get_if<SortStep>(&plan.step)) {
+    return add_input("Sort", describe_order(sort->keys, names));
+  }
+  if (const auto* limit = std::get_if<LimitStep>(&plan.step)) {
+    return add_input("Limit", describe_limit(*limit));
+  }
+  if (const auto* join = std::get_if<JoinStep>(&plan.step)) {
+    return add_input("Join", describe_join(*join, plan));
+  }
+  return add_input("Values", listed(names_of(plan.fields)));
+}
+
+Stream Profile::measure(Stream output) {
+  return stream_of(measured(std::move(output), &rows_, &nanos_));
+}
+
+void Profile::watch(Fragment fragment, std::shared_ptr<const Dispatch> dispatch) {
+  fragment_ = std::move(fragment);
+  dispatch_ = std::move(dispatch);
+}
+
+Batch Profile::report() const {
+  Report report;
+  for (const Profile& input : inputs_) input.add_to(report, 0);
+  return report.finish();
+}
+
+void Profile::add_to(Report& report, int depth) const {
+  std::uint64_t own_nanos = nanos_;
+  for (const Profile& input : inputs_) own_nanos -= std::min(own_nanos, input.nanos_);
+  report.add(depth, name_, rows_, own_nanos, detail_);
+  for (const Profile& input : inputs_) input.add_to(report, depth + 1);
+  if (dispatch_) add_fragment_to(report, depth + 1);
+}
+
+void Profile::add_fragment_to(Report& report, int depth) const {
+  FragmentStats stats;
+  for (const auto& stream : dispatch_->streams) stats.add(stream->stats());
+  const Names names = names_of(fragment_.columns);
+
+  if (const auto* aggregate = std::get_if<AggregateStep>(&fragment_.output)) {
+    report.add(depth++, "Merge", rows_, stats.merge_nanos, "groups of all segments");
+    report.add(depth++, "Aggregate", stats.partial_groups, stats.output_nanos,
+               describe_aggregate(*aggregate, names));
+    report.add(depth++, "Read", stats.rows_matched, stats.read_nanos, "");
+  } else {
+    const auto& output = std::get<RowsOutput>(fragment_.output);
+    const Names columns = describe_each(output.columns, names);
+    if (!output.order.empty()) {
+      report.add(
+          depth++, "Top", rows_, stats.output_nanos,
+          fmt::format("{} by {}", output.limit.value_or(0), describe_order(output.order, columns)));
+    }
+    report.add(depth++, "Read", stats.rows_matched, stats.read_nanos, listed(columns));
+  }
+  if (!split_conjunction(fragment_.filter).empty()) {
+    report.add(depth++, "Filter", stats.rows_matched, stats.filter_nanos,
+               describe_filter(fragment_, stats));
+  }
+  report.add(depth, "Scan", stats.rows_in_intervals, 0,
+             fmt::format("{}; segments: {} read, {} pruned by time, {} ruled out by their values",
+                         fragment_.datasource, stats.segments_scanned, dispatch_->segments_pruned,
+                         stats.segments_ruled_out));
+}
+
+}  // namespace ogham

@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <deque>
+#include <optional>
+
+#include "base/stopwatch.h"
+#include "exec/group/aggregator.h"
+#include "exec/group/group_merger.h"
+#include "exec/scan/merge_plan.h"
+#include "exec/scan/outputs.h"
+#include "exec/scan/projection.h"
+
+namespace ogham {
+namespace {
+
+// Batches for the merger are large, because it divides each among its partitions.
+constexpr std::size_t kMergeBatchRows = 16 * kBatchRows;
+
+// A worker's hash table is emptied at this size, while it is still in the processor's cache.
+constexpr std::size_t kHashedGroupsMax = 100'000;
+
+/// Groups one worker's morsels by their segment's own ids, and hands the groups to the merger when
+/// it moves on to another segment.
+class GroupWorker {
+ public:
+  GroupWorker(Scan& scan, std::span<const ScanExpr> inputs, const MergePlan& plan,
+              GroupMerger& merger, FragmentStats& stats)
+      : scan_(scan),
+        step_(std::get<AggregateStep>(scan.fragment().output)),
+        inputs_(inputs),
+        plan_(plan),
+        merger_(merger),
+        stats_(stats) {}
+
+  void add(const Morsel& morsel) {
+    Rows rows = scan_.select(morsel, selection_, stats_);
+    if (rows.empty()) return;
+    if (!projection_ || projection_->segment() != morsel.segment) {
+      flush();
+      const Stopwatch stopwatch;
+      projection_.emplace(inputs_, scan_, morsel.segment, stats_);
+      stats_.read_nanos += stopwatch.nanos();
+    }
+    while (!rows.empty()) {
+      scan_.context().cancellation.check();
+      const std::size_t count = std::min(passes_rows_on_ ? kMergeBatchRows : kBatchRows, rows.size());
+      add_rows(*projection_, rows.slice(0, count));
+      rows = rows.slice(count, rows.size() - count);
+    }
+  }
+
+  void flush() {
+    if (!aggregator_) return;
+    const Stopwatch stopwatch;
+    for (Batch&& states : aggregator_->groups(AggregateForm::kStates, kMergeBatchRows)) {
+      scan_.context().cancellation.check();
+      stats_.partial_groups += states.rows;
+      plan_.translate(states);
+      merger_.add_states(std::move(states));
+    }
+    aggregator_.reset();
+    stats_.merge_nanos += stopwatch.nanos();
+  }
+
+ private:
+  void add_rows(const Projection& projection, Rows rows) {
+    Stopwatch stopwatch;
+    Batch batch = projection.evaluate(rows);
+    stats_.read_nanos += stopwatch.lap();
+    if (passes_rows_on_) {
+      stats_.partial_groups += batch.rows;
+      plan_.translate(batch);
+      merger_.add_rows(std::move(batch));
+      stats_.merge_nanos += stopwatch.lap();
+      return;
+    }
+
+    Aggregator& aggregator = aggregator_ ? *aggregator_ : start_aggregator(projection);
+    aggregator.add_rows(std::move(batch));
+    rows_grouped_ += rows.size();
+    stats_.output_nanos += stopwatch.lap();
+    const GroupTable& table = aggregator.table();
+    if (!table.is_dense() && table.capacity() >= kHashedGroupsMax) {
+      // When nearly every row is its own group, grouping twice is wasted work.
+      passes_rows_on_ = table.capacity() * 3 > rows_grouped_ * 2;
+      flush();
+    }
+  }
+
+  Aggregator& start_aggregator(const Projection& projection) {
+    std::vector<KeyDomain> domains;
+    domains.reserve(step_.keys.size());
+    for (std::size_t key = 0; key < step_.keys.size(); ++key) domains.push_back(projection.domain(key));
+    rows_grouped_ = 0;
+    return aggregator_.emplace(step_, std::move(domains),
+                               scan_.expected_rows(projection.segment(), stats_), scan_.context().memory);
+  }
+
+  Scan& scan_;
+  const AggregateStep& step_;
+  std::span<const ScanExpr> inputs_;
+  const MergePlan& plan_;
+  GroupMerger& merger_;
+  FragmentStats& stats_;
+
+  Selection selection_;
+  std::optional<Projection> projection_;
+  std::optional<Aggregator> aggregator_;
+  std::size_t rows_grouped_ = 0;
+  bool passes_rows_on_ = false;
+};
+
+std::vector<std::uint64_t> prepare_segments(Scan& scan, std::span<FragmentStats> stats) {
+  std::vector<std::uint64_t> expected_rows(scan.segment_count());
+  scan.context().workers.run(expected_rows.size(), [&](std::size_t segment, std::size_t worker) {
+    scan.context().cancellation.check();
+    expected_rows[segment] = scan.expected_rows(segment, stats[worker]);
+  });
+  return expected_rows;
+}
+
+void group_morsels(Scan& scan, std::span<const std::uint64_t> expected_rows, const MergePlan& plan,
+                   GroupMerger& merger, std::span<FragmentStats> stats) {
+  const std::vector<ScanExpr> inputs =
+      prepare_exprs(aggregate_inputs(std::get<AggregateStep>(scan.fragment().output)), scan);
+  std::deque<GroupWorker> workers;
+  for (FragmentStats& own : stats) workers.emplace_back(scan, inputs, plan, merger, own);
+
+  std::vector<Morsel> morsels;
+  for (const Morsel& morsel : scan.morsels()) {
+    if (expected_rows[morsel.segment] > 0) morsels.push_back(morsel);
+  }
+  MorselQueue queue(std::move(morsels), workers.size());
+  WorkerPool& pool = scan.context().workers;
+  pool.run(queue.size(), [&](std::size_t /*index*/, std::size_t worker) {
+    workers[worker].add(queue.take(worker));
+  });
+  // With one morsel, only the caller's worker has run.
+  pool.run(queue.size() > 1 ? workers.size() : 1,
+           [&](std::size_t index, std::size_t /*worker*/) { workers[index].flush(); });
+}
+
+}  // namespace
+
+Batches scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentStats> stats) {
+  const std::vector<std::uint64_t> expected_rows = prepare_segments(scan, stats);
+  const Stopwatch stopwatch;
+  const MergePlan plan(scan, expected_rows, shared);
+  GroupMerger merger(std::get<AggregateStep>(scan.fragment().output), plan.domains(),
+                     plan.expected_groups(), scan.context());
+  stats[0].merge_nanos += stopwatch.nanos();
+  group_morsels(scan, expected_rows, plan, merger, stats);
+  co_yield std::ranges::elements_of(merger.groups(
+      scan.fragment().finishes_aggregates ? AggregateForm::kValues : AggregateForm::kStates));
+}
+
+}  // namespace ogham

@@ -1,0 +1,196 @@
+#include "exec/scan/segment_condition.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "exec/scan/matching_ids.h"
+#include "expr/conditionals.h"
+#include "plan/literal_range.h"
+
+namespace ogham {
+namespace {
+
+using Decided = SegmentCondition::Decided;
+using Ids = SegmentCondition::Ids;
+using Range = SegmentCondition::Range;
+using Nulls = SegmentCondition::Nulls;
+using Evaluated = SegmentCondition::Evaluated;
+using Junction = SegmentCondition::Junction;
+
+constexpr double kUnknownSelectivity = 0.5;
+
+SegmentCondition decided(bool passes) {
+  return {.form = Decided{passes}, .selectivity = passes ? 1.0 : 0.0};
+}
+
+bool evaluates(const SegmentCondition& condition) {
+  const auto* junction = std::get_if<Junction>(&condition.form);
+  return junction != nullptr ? std::ranges::any_of(junction->children, evaluates)
+                             : std::holds_alternative<Evaluated>(condition.form);
+}
+
+double width_of(Bounds bounds) {
+  return static_cast<double>(bounds.max) - static_cast<double>(bounds.min) + 1;
+}
+
+class Resolver {
+ public:
+  Resolver(const SegmentColumns& columns, const QueryContext& context)
+      : columns_(columns), context_(context) {}
+
+  /// `rows` is how many are expected to get this far.
+  SegmentCondition resolve(const Condition& condition, double rows) const {
+    return condition.test ? resolve_test(condition, *condition.test, rows)
+                          : resolve_junction(condition, rows);
+  }
+
+ private:
+  SegmentCondition resolve_junction(const Condition& condition, double rows) const {
+    Junction junction = {.needs_all = condition.kind == Condition::Kind::kAll};
+    const auto share_going_on = [&](const SegmentCondition& child) {
+      return junction.needs_all ? child.selectivity : 1 - child.selectivity;
+    };
+    for (const Condition& given : condition.children) {
+      SegmentCondition child = resolve(given, rows);
+      rows *= share_going_on(child);
+      absorb_same_column(junction, child);
+      const auto* outcome = std::get_if<Decided>(&child.form);
+      if (outcome != nullptr && outcome->passes != junction.needs_all) return child;
+      if (outcome == nullptr) junction.children.push_back(std::move(child));
+    }
+    if (junction.children.empty()) return decided(junction.needs_all);
+    if (junction.children.size() == 1) return std::move(junction.children[0]);
+
+    // Evaluated tests go last and keep their order, as one may guard the next against an error.
+    std::ranges::stable_sort(junction.children, {}, [&](const SegmentCondition& child) {
+      return evaluates(child) ? 2 : share_going_on(child);
+    });
+    double undecided = 1;
+    for (const SegmentCondition& child : junction.children) undecided *= share_going_on(child);
+    const double selectivity = junction.needs_all ? undecided : 1 - undecided;
+    return {.form = std::move(junction), .selectivity = selectivity};
+  }
+
+  /// Moves an earlier test of the same column into `child`, so that the column is read once.
+  void absorb_same_column(Junction& junction, SegmentCondition& child) const {
+    for (auto earlier = junction.children.begin(); earlier != junction.children.end(); ++earlier) {
+      if (std::optional<SegmentCondition> both = combine(*earlier, child, junction.needs_all)) {
+        child = std::move(*both);
+        junction.children.erase(earlier);
+        return;
+      }
+    }
+  }
+
+  std::optional<SegmentCondition> combine(const SegmentCondition& a, const SegmentCondition& b,
+                                          bool needs_all) const {
+    const auto* a_ids = std::get_if<Ids>(&a.form);
+    const auto* b_ids = std::get_if<Ids>(&b.form);
+    if (a_ids != nullptr && b_ids != nullptr && a_ids->column == b_ids->column &&
+        !columns_.as_stored(a_ids->column)->is_multi_value()) {
+      return with_ids({.column = a_ids->column,
+                       .ids = needs_all ? a_ids->ids.intersect(b_ids->ids) : a_ids->ids.unite(b_ids->ids)});
+    }
+    const auto* a_range = std::get_if<Range>(&a.form);
+    const auto* b_range = std::get_if<Range>(&b.form);
+    if (a_range != nullptr && b_range != nullptr && a_range->column == b_range->column && needs_all &&
+        !a_range->outside && !b_range->outside) {
+      return with_range({.column = a_range->column,
+                         .range = {.min = std::max(a_range->range.min, b_range->range.min),
+                                   .max = std::min(a_range->range.max, b_range->range.max)}});
+    }
+    return std::nullopt;
+  }
+
+  SegmentCondition resolve_test(const Condition& condition, const ScanExpr& test, double rows) const {
+    const std::span<const std::uint32_t> read = test.columns();
+    const bool reads_nothing =
+        std::ranges::all_of(read, [this](std::uint32_t column) { return columns_.is_absent(column); });
+    if (reads_nothing && (condition.is_direct || test.expr().is_literal())) {
+      ScanBatch any_row(columns_, Rows::range(0, 1));
+      return decided(flag_truth(BoundExpr(test, columns_, 0).evaluate(any_row), condition.truth)[0] != 0);
+    }
+    const Column* column = read.size() == 1 ? columns_.as_stored(read[0]) : nullptr;
+    std::optional<SegmentCondition> resolved;
+    if (column != nullptr && test.as_string_function() != nullptr) {
+      resolved = resolve_string_test(condition, read[0], static_cast<std::uint64_t>(rows));
+    } else if (column != nullptr && condition.is_direct) {
+      resolved = resolve_number_test(test.expr(), condition.truth, read[0]);
+    }
+    if (resolved) return std::move(*resolved);
+    return {.form = Evaluated{&condition}, .selectivity = kUnknownSelectivity};
+  }
+
+  std::optional<SegmentCondition> resolve_string_test(const Condition& test, std::uint32_t index,
+                                                      std::uint64_t rows) const {
+    const Column& column = *columns_.as_stored(index);
+    const bool has_index = column.index() != nullptr && context_.index_use != IndexUse::kNever;
+    if (column.is_multi_value() && !(test.is_direct && has_index)) return std::nullopt;
+    std::optional<IdSet> ids = matching_ids(test, *column.dictionary(), rows, context_);
+    if (!ids) return std::nullopt;
+    // A test of a multi-value row is TRUE if it is for any value, and FALSE only if it is for all.
+    if (column.is_multi_value() && !test.truth) {
+      return with_ids({.column = index, .ids = ids->complement(), .holding = false});
+    }
+    return with_ids({.column = index, .ids = std::move(*ids)});
+  }
+
+  std::optional<SegmentCondition> resolve_number_test(const Expr& test, bool truth,
+                                                      std::uint32_t index) const {
+    if (test.is_call(functions::kIsNull)) return with_nulls({.column = index, .wanted = truth});
+    const std::optional<LongRange> range = range_passing(test);
+    if (!range || columns_.as_stored(index)->packed() == nullptr) return std::nullopt;
+    return with_range({.column = index, .range = {.min = range->low, .max = range->high}, .outside = !truth});
+  }
+
+  SegmentCondition with_ids(Ids ids) const {
+    const std::uint64_t size = ids.ids.size();
+    if (size == 0 || size == ids.ids.id_count()) return decided((size != 0) == ids.holding);
+    const BitmapIndex* index = columns_.as_stored(ids.column)->index();
+    const double share = index != nullptr ? static_cast<double>(count_rows(*index, ids.ids)) /
+                                                static_cast<double>(columns_.segment_rows())
+                                          : static_cast<double>(size) / ids.ids.id_count();
+    const double selectivity = ids.holding ? std::min(share, 1.0) : std::max(1 - share, 0.0);
+    return {.form = std::move(ids), .selectivity = selectivity};
+  }
+
+  SegmentCondition with_range(Range range) const {
+    const PackedInts& values = *columns_.as_stored(range.column)->packed();
+    Bounds held = values.bounds();
+    if (columns_.fields()[range.column].name == kTimeColumn) {
+      held = {.min = values.at(columns_.rows().first), .max = values.at(columns_.rows().end - 1)};
+    }
+    const Bounds met = {.min = std::max(range.range.min, held.min),
+                        .max = std::min(range.range.max, held.max)};
+    if (met.min > met.max || met == held) {
+      const bool values_pass = (met == held) != range.outside;
+      return values_pass ? with_nulls({.column = range.column, .wanted = false}) : decided(false);
+    }
+    // Values are seldom spread evenly, so a narrow range is not trusted to be nearly empty.
+    const double share = std::clamp(width_of(met) / width_of(held), 0.02, 0.98);
+    return {.form = range, .selectivity = range.outside ? 1 - share : share};
+  }
+
+  SegmentCondition with_nulls(Nulls nulls) const {
+    if (columns_.as_stored(nulls.column)->null_bits().empty()) return decided(!nulls.wanted);
+    return {.form = nulls, .selectivity = kUnknownSelectivity};
+  }
+
+  const SegmentColumns& columns_;
+  const QueryContext& context_;
+};
+
+}  // namespace
+
+SegmentCondition resolve_condition(const Condition& condition, const SegmentColumns& columns,
+                                   const QueryContext& context) {
+  return Resolver(columns, context).resolve(condition, columns.rows().size());
+}
+
+std::uint64_t count_rows(const BitmapIndex& index, const IdSet& ids) {
+  std::uint64_t rows = 0;
+  for (const IdSet::Range range : ids.ranges()) rows += index.count_rows(range.first, range.end);
+  return rows;
+}
+
+}  // namespace ogham

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <generator>
+#include <memory>
+#include <span>
+
+#include "base/memory_budget.h"
+#include "exec/query_context.h"
+#include "vector/batch.h"
+
+namespace ogham {
+
+using Stream = std::unique_ptr<BatchStream>;
+
+/// An operator is a coroutine that yields batches, empty ones too if that is convenient.
+using Batches = std::generator<Batch>;
+
+Stream stream_of(Batches batches);
+
+/// The rows of `whole`, in pieces of the usual size.
+Batches in_pieces(Batch whole);
+
+/// Some rows held in flat vectors, with the memory that they take.
+struct Table {
+  Batch rows;
+  Reservation memory;
+};
+
+/// Reads the rest of `input`, whose columns have these types.
+Table collect(BatchStream& input, std::span<const Type> types, const QueryContext& context);
+
+/// The batches, of which there is at least one, as one batch of flat vectors.
+Batch concatenate(std::span<const Batch> batches);
+
+}  // namespace ogham

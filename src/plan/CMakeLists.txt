@@ -1,0 +1,1 @@
+ogham_library(plan PUBLIC ogham_expr)
