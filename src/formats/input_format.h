@@ -21,6 +21,8 @@ constexpr std::size_t kListItemsMax = 1'000'000;
 /// array.
 struct JsonFormat {
   bool only_lines = false;
+
+  bool operator==(const JsonFormat&) const = default;
 };
 
 /// CSV, TSV and their kin. Lines end with LF, CRLF or CR. An empty field is NULL unless quoted.
@@ -30,6 +32,8 @@ struct DelimitedFormat {
   std::string list_delimiter;  // Splits a field into several values. Empty for none.
   std::size_t skipped_lines = 0;
   std::vector<std::string> columns;  // Empty if each file has a header.
+
+  bool operator==(const DelimitedFormat&) const = default;
 };
 
 using InputFormat = std::variant<JsonFormat, DelimitedFormat>;
@@ -64,6 +68,9 @@ class RecordParser {
 
 std::unique_ptr<RecordParser> make_parser(const JsonFormat& format, FieldFilter wanted);
 std::unique_ptr<RecordParser> make_parser(const DelimitedFormat& format, FieldFilter wanted);
+
+/// UTF-8 text may start with this, which is not part of it.
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// What is said of a record or a header in another encoding.
 constexpr std::string_view kNotUtf8 = "the text is not UTF-8; save or convert the file as UTF-8";

@@ -84,7 +84,6 @@ class RecordReader::Cutter {
 
  private:
   RecordParser::Preamble start_file() {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
     const InputFile& file = files_[next_file_++];
     stream_ = decompress(file.open(), file.name);
     parser_ =

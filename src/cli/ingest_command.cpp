@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <thread>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text_cursor.h"
+#include "cli/commands.h"
+#include "cli/ingest_run.h"
+#include "ingest/infer/format.h"
+#include "ingest/task_spec.h"
+
+namespace ogham {
+namespace {
+
+struct IngestOptions {
+  IngestPlan plan;
+  FormatHints format;
+  SchemaHints schema;
+  std::vector<std::string> types;
+  std::string url;
+  bool dry_run = false;
+};
+
+std::pair<std::string, Type> parse_type_flag(const std::string& flag) {
+  const std::size_t equals = flag.rfind('=');
+  for (const Type type : {kStringType, kLongType, kFloatType, kDoubleType}) {
+    if (equals != std::string::npos &&
+        equal_ignoring_case(flag.substr(equals + 1), type.native_name())) {
+      return {flag.substr(0, equals), type};
+    }
+  }
+  fail(ErrorKind::kInvalidInput,
+       "--type takes a column and one of string, long, float or double, as in zip=string, not "
+       "\"{}\".",
+       flag);
+}
+
+InputFile local_file(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) fail_io("open", path);
+  if (S_ISDIR(status.st_mode))
+    fail(ErrorKind::kInvalidInput, "{0} is a folder. Name its files, as in {0}/*.", path);
+  if (!S_ISREG(status.st_mode)) {
+    fail(ErrorKind::kInvalidInput,
+         "{} is not a regular file, and so cannot be read twice. Save it as one first.", path);
+  }
+  return {.name = path, .open = [path] { return stream_file(File::open_for_reading(path)); }};
+}
+
+/// All files must agree, as one task has one format. Empty ones have no say.
+void choose_format(std::span<const InputFile> files, const FormatHints& hints, IngestPlan& plan) {
+  const InputFile* first = nullptr;
+  for (const InputFile& file : files) {
+    const std::unique_ptr<ByteStream> stream = decompress(file.open(), file.name);
+    std::string sample(kFormatSampleBytes, '\0');
+    sample.resize(stream->read(sample.data(), sample.size()));
+    if (sample.find_first_not_of(" \t\r\n") == std::string::npos) continue;
+
+    const InputFormat format = infer_format(sample, hints);
+    if (first == nullptr) {
+      first = &file;
+      plan.format = format;
+      plan.compression = stream->compression();
+    } else if (format != plan.format) {
+      fail(ErrorKind::kInvalidInput,
+           "{} is {}, but {} is {}. Load them separately, or give the format with flags.",
+           first->name, describe_format(plan.format), file.name, describe_format(format));
+    }
+  }
+}
+
+Survey survey_files(std::vector<InputFile> files, const InputFormat& format) {
+  WorkerPool pool(std::max(1U, std::thread::hardware_concurrency()));
+  Survey survey = survey_input(std::move(files), format, pool, [](std::uint64_t rows) {
+    show_progress("Inferring types: " + count_of(rows, "row"));
+  });
+  show_progress("");
+  if (survey.rows > 0) return survey;
+  if (!survey.first_rejection) fail(ErrorKind::kInvalidInput, "There are no rows to load.");
+  fail(ErrorKind::kInvalidInput, "No row can be read as {}. {}.", describe_format(format),
+       survey.first_rejection->describe());
+}
+
+void ingest(IngestOptions& options) {
+  IngestPlan& plan = options.plan;
+  check_datasource_name(plan.datasource);
+  if (options.format.delimiter == "\\t" || options.format.delimiter == "tab")
+    options.format.delimiter = "\t";
+  for (const std::string& flag : options.types) options.schema.types.insert(parse_type_flag(flag));
+  options.schema.replaces = plan.replace;
+
+  std::vector<InputFile> files;
+  files.reserve(plan.files.size());
+  for (const std::string& path : plan.files) files.push_back(local_file(path));
+  if (!options.dry_run) check_server(options.url);
+  choose_format(files, options.format, plan);
+  const Survey survey = survey_files(std::move(files), plan.format);
+  plan.schema = infer_schema(survey, options.schema);
+
+  for (const std::string& line : plan.describe()) fmt::println("{}", line);
+  std::fflush(stdout);
+  // A bad flag is better found before the upload than after it.
+  summarise_task(plan.task_json(plan.files));
+  if (!options.dry_run) run_ingest_plan(plan, survey.rows, options.url);
+}
+
+void add_format_options(CLI::App& command, FormatHints& hints) {
+  command.option_defaults()->group("Format (inferred unless given)");
+  command
+      .add_option("--format", hints.type,
+                  "json; csv, whose fields may be quoted; or tsv, whose fields are not")
+      ->check(CLI::IsMember({"json", "csv", "tsv"}));
+  command.add_option("--delimiter", hints.delimiter, "What separates fields, such as ';' or tab");
+  command
+      .add_option("--skip-lines", hints.skipped_lines,
+                  "How many lines come before the header or the data")
+      ->check(CLI::NonNegativeNumber);
+  CLI::Option* header =
+      command.add_flag("--header", hints.has_header, "The first row names the columns");
+  command
+      .add_option("--columns", hints.columns,
+                  "Names for the columns of files without a header, as in a,b,c")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes(header);
+}
+
+void add_schema_options(CLI::App& command, IngestOptions& options) {
+  SchemaHints& hints = options.schema;
+  command.option_defaults()->group("Columns (inferred unless given)");
+  command
+      .add_option("--type", options.types, "COLUMN=string, long, float or double; may be repeated")
+      ->allow_extra_args(false);
+  CLI::Option* column = command.add_option("--time-column", hints.time_column,
+                                           "The column that holds each row's time");
+  CLI::Option* format = command.add_option(
+      "--time-format", hints.time_format,
+      "iso, posix, millis, micro, nano, auto, or a Joda-Time pattern such as 'dd/MM/yyyy HH:mm'");
+  command.add_flag("--no-time", hints.no_time, "Use no column as the time")
+      ->excludes(column)
+      ->excludes(format);
+  command.add_option("--segment-granularity", hints.segment_granularity,
+                     "The length of a time chunk: hour, day, month, year and so on");
+}
+
+}  // namespace
+
+void add_ingest_command(CLI::App& program) {
+  CLI::App& command = *program.add_subcommand(
+      "ingest", "Load JSON, CSV or TSV files, plain or compressed with gzip or zstd");
+  const auto options = std::make_shared<IngestOptions>();
+  IngestPlan& plan = options->plan;
+  command.add_option("FILE", plan.files, "The files to load")->required();
+  command.add_option("--into", plan.datasource, "The datasource, which is created if need be")
+      ->required();
+  command.add_flag("--replace", plan.replace,
+                   "Instead of appending, overwrite every time chunk (a day, unless "
+                   "--segment-granularity says otherwise) "
+                   "in which the files have a row. Other chunks stay as they are");
+  command
+      .add_option("--max-bad-rows", plan.bad_rows_max,
+                  "Load nothing if more rows than this are bad")
+      ->check(CLI::NonNegativeNumber);
+  command.add_flag("--dry-run", options->dry_run, "Only say what would be chosen");
+  add_url_option(command, options->url);
+  add_format_options(command, options->format);
+  add_schema_options(command, *options);
+  command.callback([options] { ingest(*options); });
+}
+
+}  // namespace ogham

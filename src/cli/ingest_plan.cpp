@@ -1,0 +1,117 @@
+#include "cli/ingest_plan.h"
+
+#include <algorithm>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/format.h>
+
+#include "base/text_cursor.h"
+#include "cli/terminal.h"
+
+namespace ogham {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::string_view kTimeOfUntimedRows = "1970-01-01T00:00:00.000Z";
+
+std::string type_name(Type type) {
+  return ascii_lower(type.native_name());
+}
+
+json::object input_format_json(const InputFormat& format) {
+  const auto* delimited = std::get_if<DelimitedFormat>(&format);
+  if (delimited == nullptr) return {{"type", "json"}};
+  return {{"type", delimited->quoted ? "csv" : "tsv"},
+          {"delimiter", delimited->delimiter},
+          {"listDelimiter", delimited->list_delimiter},
+          {"skipHeaderRows", delimited->skipped_lines},
+          {"findColumnsFromHeader", delimited->columns.empty()},
+          {"columns", json::array(delimited->columns.begin(), delimited->columns.end())}};
+}
+
+json::object timestamp_spec_json(const std::optional<InferredTime>& time) {
+  if (time) return {{"column", time->column}, {"format", time->format}};
+  return {{"column", kTimeColumn}, {"missingValue", kTimeOfUntimedRows}};
+}
+
+json::object dimensions_spec_json(std::span<const InferredColumn> columns) {
+  json::object spec;
+  json::array& dimensions = spec["dimensions"].emplace_array();
+  for (const InferredColumn& column : columns) {
+    json::object dimension = {{"name", column.field.name}, {"type", type_name(column.field.type)}};
+    if (column.field.type == kStringType) dimension["multiValueHandling"] = "array";
+    dimensions.push_back(std::move(dimension));
+  }
+  return spec;
+}
+
+std::string describe_time(const std::optional<InferredTime>& time) {
+  if (!time) {
+    return fmt::format("no column, so every row is at {}; name one with --time-column",
+                       kTimeOfUntimedRows);
+  }
+  return fmt::format("column \"{}\", format {}, stored as {}", time->column, time->format,
+                     kTimeColumn);
+}
+
+}  // namespace
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+std::string describe_format(const InputFormat& format) {
+  const auto* delimited = std::get_if<DelimitedFormat>(&format);
+  if (delimited == nullptr) return "JSON";
+  std::string text =
+      fmt::format("{} {}, fields separated by {}", delimited->quoted ? "CSV" : "TSV",
+                  delimited->columns.empty() ? "with a header" : "without a header",
+                  delimited->delimiter == "\t" ? "tabs" : '"' + delimited->delimiter + '"');
+  if (delimited->skipped_lines > 0)
+    text += fmt::format(", after {} skipped", count_of(delimited->skipped_lines, "line"));
+  return text;
+}
+
+std::vector<std::string> IngestPlan::describe() const {
+  std::vector<std::string> lines = {
+      fmt::format("Format   {}{}", printable(describe_format(format)),
+                  compression.empty() ? "" : ", compressed with " + compression),
+      fmt::format("Time     {}", printable(describe_time(schema.time))),
+      fmt::format("Chunks   {}", printable(schema.segment_granularity))};
+
+  std::size_t width = 0;
+  for (const InferredColumn& column : schema.columns)
+    width = std::max(width, display_width(printable(column.field.name)));
+  for (const InferredColumn& column : schema.columns) {
+    const std::string name = printable(column.field.name);
+    lines.push_back(fmt::format("{:9}{}{:{}}{}{}",
+                                &column == schema.columns.data() ? "Columns" : "", name, "",
+                                width + 2 - display_width(name), type_name(column.field.type),
+                                column.remark.empty() ? "" : " (" + column.remark + ")"));
+  }
+  return lines;
+}
+
+std::string IngestPlan::task_json(std::span<const std::string> uploads) const {
+  json::array uploaded;
+  for (std::size_t i = 0; i < uploads.size(); ++i) {
+    uploaded.push_back({{"upload", uploads[i]}, {"name", printable(files[i])}});
+  }
+  json::object spec;
+  spec["dataSchema"] = {
+      {"dataSource", datasource},
+      {"timestampSpec", timestamp_spec_json(schema.time)},
+      {"dimensionsSpec", dimensions_spec_json(schema.columns)},
+      {"granularitySpec", {{"segmentGranularity", schema.segment_granularity}, {"rollup", false}}}};
+  spec["ioConfig"] = {{"type", "index_parallel"},
+                      {"inputSource", {{"type", "upload"}, {"files", std::move(uploaded)}}},
+                      {"inputFormat", input_format_json(format)},
+                      {"appendToExisting", !replace}};
+  if (bad_rows_max)
+    spec["tuningConfig"] = {{"type", "index_parallel"}, {"maxParseExceptions", *bad_rows_max}};
+  return json::serialize(json::object{{"type", "index_parallel"}, {"spec", std::move(spec)}});
+}
+
+}  // namespace ogham

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/input_format.h"
+#include "ingest/infer/schema.h"
+
+namespace ogham {
+
+/// Everything that `ogham ingest` has chosen or been told.
+struct IngestPlan {
+  std::string datasource;
+  bool replace = false;
+  std::optional<std::uint64_t> bad_rows_max;
+  std::vector<std::string> files;
+  std::string compression;
+  InputFormat format;
+  InferredSchema schema;
+
+  /// Lines that tell the user what was chosen.
+  std::vector<std::string> describe() const;
+
+  /// Druid's JSON for the task, given the id of each file's upload.
+  std::string task_json(std::span<const std::string> uploads) const;
+};
+
+/// Such as "TSV with a header, fields separated by tabs".
+std::string describe_format(const InputFormat& format);
+
+/// "1 row", "39,244 rows".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+}  // namespace ogham

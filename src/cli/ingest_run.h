@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/ingest_plan.h"
+
+namespace ogham {
+
+/// Replaces the line of progress on standard error, if that is a terminal. Empty text clears it.
+void show_progress(std::string_view text);
+
+/// Throws kUnavailable unless a server answers at `url`.
+void check_server(const std::string& url);
+
+/// Uploads the plan's files, runs its task, and prints what became of the rows, of which about
+/// `rows` are expected. Throws if the task fails. Ctrl-C stops the task.
+void run_ingest_plan(const IngestPlan& plan, std::uint64_t rows, const std::string& url);
+
+}  // namespace ogham

@@ -1,0 +1,127 @@
+#include "ingest/infer/schema.h"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+
+#include <fmt/ranges.h>
+
+#include "base/error.h"
+
+namespace ogham {
+namespace {
+
+// Many small segments are slower to load and to query than a few larger ones.
+constexpr std::uint64_t kFewChunks = 100;
+constexpr std::uint64_t kChunkRowsMin = 20'000;
+
+const FieldSurvey& field_named(const Survey& survey, const std::string& name,
+                               std::string_view flag) {
+  if (const FieldSurvey* field = survey.find(name)) return *field;
+  fail(ErrorKind::kInvalidInput, "{} names \"{}\", but the columns are: {}.", flag, name,
+       fmt::to_string(fmt::join(survey.fields | std::views::transform(&FieldSurvey::name), ", ")));
+}
+
+/// The best of the fields in which most rows have a time: by name, then by how few rows would be
+/// lost, and then the first.
+const FieldSurvey* find_time_field(const Survey& survey, const SchemaHints& hints) {
+  const FieldSurvey* best = nullptr;
+  std::tuple<int, bool, std::uint64_t> best_score;
+  for (const FieldSurvey& field : survey.fields) {
+    const std::optional<TimeGuesses::Guess> guess = field.times.best(field.values());
+    if (!guess || (hints.types.contains(field.name) && field.name != kTimeColumn)) continue;
+    const int name_score = time_name_score(field.name);
+    // A field such as deleted_at must not cost the rows that lack it.
+    const std::uint64_t rows_per_missing = name_score >= 3 ? 2 : 10;
+    if ((survey.rows - guess->count) * rows_per_missing > survey.rows) continue;
+    const std::tuple score(name_score, !guess->rival, guess->count);
+    if (best != nullptr && score <= best_score) continue;
+    best = &field;
+    best_score = score;
+  }
+  return best;
+}
+
+const FieldSurvey* choose_time_field(const Survey& survey, const SchemaHints& hints) {
+  if (hints.no_time) return nullptr;
+  if (!hints.time_column.empty()) return &field_named(survey, hints.time_column, "--time-column");
+  if (const FieldSurvey* field = survey.find(kTimeColumn)) return field;
+  if (const FieldSurvey* field = find_time_field(survey, hints)) return field;
+  if (hints.time_format.empty()) return nullptr;
+
+  const auto score_of = [](const FieldSurvey& field) { return time_name_score(field.name); };
+  const auto likeliest = std::ranges::max_element(survey.fields, {}, score_of);
+  if (likeliest != survey.fields.end() && score_of(*likeliest) > 0) return &*likeliest;
+  fail(ErrorKind::kInvalidInput, "Say with --time-column which column --time-format is for.");
+}
+
+std::string choose_time_format(const FieldSurvey& field,
+                               const std::optional<TimeGuesses::Guess>& guess) {
+  if (!guess) {
+    fail(ErrorKind::kInvalidInput,
+         "Cannot tell how column \"{}\" writes times such as {}. Give a pattern, as in "
+         "--time-format "
+         "'dd.MM.yyyy HH:mm', or a unit: posix, millis, micro or nano.",
+         field.name, field.first_value.empty() ? "NULL" : field.first_value);
+  }
+  if (guess->rival) {
+    fail(
+        ErrorKind::kInvalidInput,
+        "Column \"{}\" has dates such as {}, which do not show for certain which number is the day "
+        "and which the month. Pass --time-format '{}' or --time-format '{}'.",
+        field.name, field.first_value, guess->format, *guess->rival);
+  }
+  return guess->format;
+}
+
+std::string choose_granularity(Interval span, std::uint64_t rows) {
+  const auto days = static_cast<std::uint64_t>((span.end - span.start) / kMillisPerDay) + 1;
+  const std::uint64_t chunks_max = std::max(kFewChunks, rows / kChunkRowsMin);
+  if (days <= chunks_max) return "day";
+  return days / 30 <= chunks_max ? "month" : "year";
+}
+
+std::string remark_on(const FieldSurvey& field) {
+  if (field.values() == 0) return "no values";
+  if (field.lists > 0) return "multi-value";
+  if (field.type() != kStringType || field.integers + field.fractions < field.texts) return "";
+  if (field.texts > 0) return fmt::format("not numbers because of {}", field.first_text);
+  return field.has_long_integer ? "too many digits for a double" : "";
+}
+
+}  // namespace
+
+InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints) {
+  for (const std::string& name : hints.types | std::views::keys)
+    field_named(survey, name, "--type");
+  InferredSchema schema{.segment_granularity = "day"};
+  const FieldSurvey* time_field = choose_time_field(survey, hints);
+  if (time_field != nullptr) {
+    const std::optional<TimeGuesses::Guess> guess = time_field->times.best(time_field->values());
+    schema.time = {.column = time_field->name,
+                   .format = hints.time_format.empty() ? choose_time_format(*time_field, guess)
+                                                       : hints.time_format};
+    // What a replacement wipes out must not depend on how many rows it brings.
+    if (guess && !hints.replaces)
+      schema.segment_granularity = choose_granularity(guess->span, survey.rows);
+  }
+  if (!hints.segment_granularity.empty()) schema.segment_granularity = hints.segment_granularity;
+
+  for (const FieldSurvey& field : survey.fields) {
+    const auto hint = hints.types.find(field.name);
+    if (field.name == kTimeColumn && &field != time_field) {
+      fail(ErrorKind::kInvalidInput,
+           "A column named {} can only be the time. Rename it in the file.", kTimeColumn);
+    }
+    if (field.name == kTimeColumn) continue;
+    if (hint != hints.types.end()) {
+      schema.columns.push_back({.field = {.name = field.name, .type = hint->second}});
+    } else if (&field != time_field) {
+      schema.columns.push_back(
+          {.field = {.name = field.name, .type = field.type()}, .remark = remark_on(field)});
+    }
+  }
+  return schema;
+}
+
+}  // namespace ogham

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/worker_pool.h"
+#include "formats/record_reader.h"
+#include "ingest/infer/time_guesses.h"
+#include "vector/type.h"
+
+namespace ogham {
+
+/// What all the values of one field are like.
+struct FieldSurvey {
+  std::string name;
+  std::uint64_t integers = 0;
+  std::uint64_t fractions = 0;
+  std::uint64_t non_finite = 0;  // NaN and Infinity, which could also be words.
+  std::uint64_t texts = 0;       // Also numbers that would not read back as written, such as 007.
+  std::uint64_t lists = 0;
+  bool has_long_integer = false;  // One that a DOUBLE would round.
+  std::string first_value;        // As messages show them.
+  std::string first_text;
+  TimeGuesses times;
+
+  std::uint64_t values() const { return integers + fractions + non_finite + texts + lists; }
+
+  /// The narrowest type that holds every value exactly.
+  Type type() const;
+};
+
+/// What a whole input holds.
+struct Survey {
+  std::vector<FieldSurvey> fields;  // In the order first seen.
+  std::uint64_t rows = 0;
+  std::optional<RowProblem> first_rejection;
+
+  /// Null if no record has it.
+  const FieldSurvey* find(std::string_view name) const;
+};
+
+/// Reads every record, so that no late value can come as a surprise. Calls `on_progress` now and
+/// then with the rows so far.
+Survey survey_input(std::vector<InputFile> files, const InputFormat& format, WorkerPool& pool,
+                    const std::function<void(std::uint64_t rows)>& on_progress);
+
+}  // namespace ogham
