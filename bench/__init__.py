@@ -1,0 +1,1 @@
+"""Ogham beside DuckDB on seeded workloads. docs/benchmarks.md has the method."""

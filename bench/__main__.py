@@ -1,0 +1,80 @@
+"""./dev bench"""
+
+import argparse
+import json
+import os
+import shutil
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from bench import measure, report
+from bench.workloads import BUILD, WORKLOADS, Workload
+
+STANDARD_ROWS = 30_000_000
+QUICK_ROWS = 3_000_000
+CORES = os.process_cpu_count() or 1
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description="Ogham beside DuckDB.")
+    parser.add_argument("workloads", nargs="*", choices=[*WORKLOADS, "memory"], help="default: all")
+    parser.add_argument("--rows", type=int, default=STANDARD_ROWS)
+    parser.add_argument(
+        "--quick", dest="rows", action="store_const", const=QUICK_ROWS, help="3M rows, not 30M"
+    )
+    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, CORES}, reverse=True))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--match", default="", help="only the queries whose name has this text")
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="DIR",
+        help="keep the loaded data here, and use what is here already",
+    )
+    return parser.parse_args()
+
+
+def load_once(workload: Workload, rows: int, folder: Path) -> None:
+    loaded = folder / "loaded.json"
+    if loaded.exists():
+        print("Loaded by an earlier run.\n")
+        return
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    load = measure.load(workload, rows, folder, CORES)
+    loaded.write_text(json.dumps(asdict(load)))
+    print(report.describe_load(load, rows), flush=True)
+
+
+def run_workload(workload: Workload, arguments: argparse.Namespace, root: Path) -> None:
+    print(f"### {workload.name}, {arguments.rows:,} rows\n", flush=True)
+    folder = root / f"{workload.name}-{arguments.rows}"
+    load_once(workload, arguments.rows, folder)
+    print(report.describe_start(measure.measure_start(workload, folder, CORES)), flush=True)
+
+    chosen = [query for query in workload.queries() if arguments.match in query.name]
+    queries = [query for query in chosen if not query.is_approximate]
+    for threads in arguments.threads if queries else []:
+        measure.say(f"{workload.name}: timing queries with {threads} of {CORES} cores")
+        timings = measure.time_queries(queries, folder, threads, arguments.rounds)
+        print(report.describe_timings(timings, threads), flush=True)
+    if waiting := [query.name for query in chosen if query.is_approximate]:
+        print(f"Not yet run, as Ogham has no sketches: {', '.join(waiting)}.\n")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(report.describe_machine())
+    # Beside the build, because the system's temporary folder may be in memory.
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD.parent) as scratch:
+        root = (arguments.keep or Path(scratch)).resolve()
+        for name in arguments.workloads or [*WORKLOADS, "memory"]:
+            if name in WORKLOADS:
+                run_workload(WORKLOADS[name], arguments, root)
+            else:
+                load = measure.measure_tight_load(arguments.rows // 3, Path(scratch) / name, CORES)
+                print(f"### Loading with little memory\n\n{report.describe_tight_load(load)}")
+
+
+main()

@@ -1,0 +1,77 @@
+"""Deciding whether an answer is right."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+Row = tuple[Any, ...]
+LIMIT = re.compile(r"\s+LIMIT \d+\s*$")
+
+
+def normalise(rows: Iterable[Sequence[Any]]) -> list[Row]:
+    """Times become the text that Ogham's API gives."""
+    return [
+        tuple(
+            value.isoformat(timespec="milliseconds") + "Z" if isinstance(value, datetime) else value
+            for value in row
+        )
+        for row in rows
+    ]
+
+
+def same_row(a: Row, b: Row) -> bool:
+    return len(a) == len(b) and all(
+        math.isclose(x, y, rel_tol=1e-9)
+        if isinstance(x, float) and isinstance(y, float)
+        else x == y
+        for x, y in zip(a, b, strict=True)
+    )
+
+
+def order_columns(sql: str) -> list[int]:
+    """The places of the ORDER BY keys, which are ordinals or the first column's name."""
+    clause = LIMIT.sub("", sql).partition("ORDER BY")[2]
+    keys = [key.split()[0] for key in clause.split(",") if key.strip()]
+    assert all(key.isdigit() or sql.startswith(f"SELECT {key},") for key in keys), sql
+    return [int(key) - 1 if key.isdigit() else 0 for key in keys]
+
+
+class ExpectedAnswer:
+    """Rows that tie under ORDER BY may come in any order, and a LIMIT may keep any of the last."""
+
+    def __init__(self, sql: str, run: Callable[[str], list[Any]]) -> None:
+        self.keys = order_columns(sql)
+        self.rows = normalise(run(sql))
+        self.ties = [list(tie) for _, tie in groupby(self.rows, self.key_of)]
+        if LIMIT.search(sql) and self.rows:
+            self.ties[-1] = self.whole_last_tie(sql, run)
+
+    def key_of(self, row: Row) -> Row:
+        return tuple(row[column] for column in self.keys)
+
+    def whole_last_tie(self, sql: str, run: Callable[[str], list[Any]]) -> list[Row]:
+        last_key = self.key_of(self.rows[-1])
+        limit = len(self.rows)
+        while True:
+            limit *= 4
+            rows = normalise(run(LIMIT.sub(f" LIMIT {limit}", sql)))
+            if len(rows) < limit or not same_row(self.key_of(rows[-1]), last_key):
+                return [row for row in rows if same_row(self.key_of(row), last_key)]
+
+    def difference(self, answer: Iterable[Sequence[Any]]) -> str | None:
+        """What is wrong with `answer`, if anything."""
+        rows = normalise(answer)
+        if len(rows) != len(self.rows):
+            return f"{len(rows)} rows instead of {len(self.rows)}"
+        ties = iter(self.ties)
+        unused: list[Row] = []
+        for number, row in enumerate(rows, start=1):
+            unused = unused or list(next(ties))
+            match = next((candidate for candidate in unused if same_row(row, candidate)), None)
+            if match is None:
+                return f"row {number} is {row} instead of {unused[0]}"
+            unused.remove(match)
+        return None

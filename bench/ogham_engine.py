@@ -1,0 +1,106 @@
+"""Ogham as a user meets it: a server process, reached over HTTP."""
+
+import http.client
+import json
+import re
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Self
+
+from bench.workloads import BUILD, Table
+
+Rows = list[list[Any]]
+
+EXACT_CONTEXT = {"useApproximateTopN": False, "useApproximateCountDistinct": False}
+
+
+class Ogham:
+    name = "Ogham"
+
+    def __init__(self, data_dir: Path, threads: int, *flags: str) -> None:
+        self.data_dir = data_dir
+        command = [str(BUILD / "ogham"), "serve", "--port", "0", "--data-dir", str(data_dir)]
+        command += ["--threads", str(threads), "--allow-read", str(data_dir.parent), *flags]
+        with data_dir.with_suffix(".log").open("a") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+        assert self.process.stdout is not None
+        address = re.search(r"127\.0\.0\.1:(\d+)", self.process.stdout.readline())
+        if address is None:
+            raise RuntimeError(f"Ogham did not start; see {data_dir.with_suffix('.log')}")
+        self.connection = http.client.HTTPConnection("127.0.0.1", int(address[1]))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+        self.process.terminate()
+        self.process.communicate()
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        encoded = None if body is None else json.dumps(body).encode()
+        self.connection.request(method, path, encoded, {"Content-Type": "application/json"})
+        response = self.connection.getresponse()
+        reply = json.loads(response.read())
+        if response.status >= 300:
+            raise RuntimeError(f"Ogham answered {path} with {response.status}: {reply}")
+        return reply
+
+    def reconnect(self) -> None:
+        """The server closes a connection that has been idle for long."""
+        self.connection.close()
+        self.connection.connect()
+
+    def query(self, sql: str) -> Rows:
+        request = {"query": sql, "resultFormat": "array", "context": EXACT_CONTEXT}
+        rows: Rows = self.call("POST", "/druid/v2/sql", request)
+        return rows
+
+    def load(self, table: Table, path: Path) -> int:
+        """Returns once the rows are durable and can be queried, with the most anonymous memory
+        that the server was seen to hold meanwhile."""
+        self.reconnect()
+        task = self.call("POST", "/druid/indexer/v1/task", ingestion_task(table, path))["task"]
+        peak = 0
+        while True:
+            peak = max(peak, self.memory_bytes("RssAnon"))
+            status = self.call("GET", f"/druid/indexer/v1/task/{task}/status")["status"]
+            if status["status"] == "SUCCESS":
+                return peak
+            if status["status"] == "FAILED":
+                raise RuntimeError(f"Ogham could not load {path}: {status['errorMsg']}")
+            time.sleep(0.02)
+
+    def memory_bytes(self, measure: str) -> int:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.split(f"{measure}:")[1].split()[0])
+
+    def disk_bytes(self) -> int:
+        """A file with several names counts once."""
+        files = [path.stat() for path in self.data_dir.rglob("*") if path.is_file()]
+        return sum({file.st_ino: file.st_size for file in files}.values())
+
+
+def ingestion_task(table: Table, path: Path) -> dict[str, Any]:
+    dimensions = [{"type": kind, "name": name} for name, kind in table.columns.items()]
+    return {
+        "type": "index_parallel",
+        "spec": {
+            "dataSchema": {
+                "dataSource": table.name,
+                "timestampSpec": {"column": "__time", "format": "iso"},
+                "dimensionsSpec": {"dimensions": dimensions},
+                "granularitySpec": {
+                    "segmentGranularity": table.segment_granularity,
+                    "queryGranularity": "none",
+                    "rollup": False,
+                },
+            },
+            "ioConfig": {
+                "type": "index_parallel",
+                "inputSource": {"type": "local", "files": [str(path)]},
+                "inputFormat": {"type": "json"},
+            },
+        },
+    }

@@ -1,0 +1,73 @@
+"""The tables and queries of each workload."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+BUILD = BENCH.parent / "build/release"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    segment_granularity: str
+    columns: dict[str, str]  # Druid's type for each column but __time, in sort order.
+    fixed_rows: int | None = None
+
+    def generate(self, rows: int, path: Path) -> None:
+        with path.open("wb") as file:
+            command = [str(BUILD / "bench_generate"), self.name, str(self.fixed_rows or rows)]
+            subprocess.run(command, stdout=file, check=True)
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    kind: str | None  # Its class, where the workload has classes.
+    sql: str
+
+    @property
+    def is_approximate(self) -> bool:
+        return "APPROX_" in self.sql
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    tables: tuple[Table, ...]  # The large one first.
+
+    def queries(self) -> list[Query]:
+        text = (BENCH / "queries" / f"{self.name}.sql").read_text()
+        pattern = r"^-- name: (\S+)\n(?:-- class: (\w+)\n)?(.*?);$"
+        found = re.findall(pattern, text, re.MULTILINE | re.DOTALL)
+        return [Query(name, kind or None, sql) for name, kind, sql in found]
+
+
+def typed(kind: str, names: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), kind)
+
+
+LINEORDER = Table(
+    "lineorder",
+    "year",
+    typed("long", "lo_orderkey lo_linenumber lo_custkey lo_suppkey lo_partkey lo_quantity")
+    | typed("long", "lo_discount lo_tax lo_extendedprice lo_revenue lo_supplycost")
+    | typed("string", "lo_orderpriority lo_shipmode c_mktsegment c_name c_region c_nation c_city")
+    | typed("string", "s_name s_region s_nation s_city p_mfgr p_category p_brand")
+    | typed("long", "p_size"),
+)
+EVENTS = Table(
+    "events",
+    "day",
+    typed("string", "event_type user_id device browser city country referrer campaign url")
+    | typed("long", "request_id status latency_ms bytes")
+    | typed("double", "revenue"),
+)
+CAMPAIGNS = Table("campaigns", "day", typed("string", "campaign advertiser channel"), 1000)
+
+WORKLOADS = {
+    "ssb": Workload("ssb", (LINEORDER,)),
+    "events": Workload("events", (EVENTS, CAMPAIGNS)),
+}
