@@ -42,6 +42,7 @@ void run_batch_task(std::string_view task_json, const TaskEnvironment& environme
     sink.add(std::move(rows->batches));
   }
   sink.finish();
+  TaskMemory::trim();
 }
 
 }  // namespace ogham

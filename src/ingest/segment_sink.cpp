@@ -112,7 +112,9 @@ bool SegmentSink::is_finished_with(const Chunk& chunk) const {
 }
 
 bool SegmentSink::fits(const RowBuffer& buffer) {
-  return memory_->hold(buffer.peak_bytes()) && buffer.peak_bytes() <= kBufferBytesMax;
+  if (memory_->hold(buffer.peak_bytes())) return buffer.peak_bytes() <= kBufferBytesMax;
+  TaskMemory::trim();
+  return false;
 }
 
 void SegmentSink::write_finished_chunks() {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <tuple>
 
 #include "base/memory_budget.h"
 
@@ -18,15 +16,11 @@ class TaskMemory {
   std::size_t in_flight_bytes() const { return server_->limit_bytes() / 32; }
 
   /// Books `bytes` for waiting rows. False if that is more than the task's share.
-  bool hold(std::size_t bytes) {
-    const std::size_t limit = server_->limit_bytes();
-    const std::size_t spoken_for = server_->used_bytes() - held_.bytes() + (limit / 4);
-    const std::size_t share =
-        std::clamp(limit - std::min(limit, spoken_for), limit / 16, limit / 2);
-    const std::size_t wanted = bytes + in_flight_bytes();
-    std::ignore = held_.try_resize(std::min(wanted, share));
-    return wanted <= share;
-  }
+  bool hold(std::size_t bytes);
+
+  /// Gives freed memory back to the system now. The allocator would keep it for a while, and a task
+  /// that is spilling frees its whole share many times in that while.
+  static void trim();
 
  private:
   MemoryBudget* server_;
