@@ -18,6 +18,9 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr std::string_view kBetweenObjects = " \t\r\n,[]";
 
+// Every row has a cell for every key, so keys that are really data would take memory without end.
+constexpr std::size_t kBlockCellsMax = 8'000'000;
+
 /// The length of the object that starts `text`, or kNowhere if it does not end. Anything that is
 /// not an object runs to the end of its line.
 std::size_t object_length(std::string_view text) {
@@ -98,6 +101,13 @@ class BlockBuilder {
       const std::size_t column = keys_[key].column;
       if (column != kNowhere) block_->columns[column].set(row, cell_of(value));
     }
+    if (block_->columns.size() > kColumnsMax || row * block_->columns.size() > kBlockCellsMax) {
+      block_->fatal = {
+          .line = record.line,
+          .cause = fmt::format(
+              "the {} records up to here have {} different keys, too many to make a column of each",
+              row + 1, block_->columns.size())};
+    }
   }
 
  private:
@@ -122,11 +132,6 @@ class BlockBuilder {
   void add_key(std::string_view name) {
     keys_.push_back({.name = name});
     if (!(*wanted_)(name)) return;
-    if (block_->columns.size() == kColumnsMax) {
-      block_->fatal = {.line = block_->rows.back().line,
-                       .cause = fmt::format("there are more than {} different keys", kColumnsMax)};
-      return;
-    }
     keys_.back().column = block_->columns.size();
     block_->columns.push_back({.name = std::string(name)});
   }
@@ -201,7 +206,7 @@ class JsonParser final : public RecordParser {
  private:
   void parse_lines(std::string_view text, RecordBlock& block) const {
     BlockBuilder builder(block, wanted_);
-    while (!text.empty()) {
+    while (!text.empty() && !block.fatal) {
       const std::string_view line = text.substr(0, text.find('\n'));
       builder.add({.line = block.lines++, .text = line});
       text.remove_prefix(std::min(line.size() + 1, text.size()));
@@ -214,7 +219,7 @@ class JsonParser final : public RecordParser {
       block.lines += std::ranges::count(text.substr(0, length), '\n');
       text.remove_prefix(std::min(length, text.size()));
     };
-    for (pass(text.find_first_not_of(kBetweenObjects)); !text.empty();
+    for (pass(text.find_first_not_of(kBetweenObjects)); !text.empty() && !block.fatal;
          pass(text.find_first_not_of(kBetweenObjects))) {
       const std::size_t length = object_length(text);
       if (length == kNowhere && text.starts_with('{')) {

@@ -17,9 +17,12 @@ RowProblem problem_with(const RecordPlace& record, std::string cause, bool rejec
 
 }  // namespace
 
-const CellColumn* RecordBlock::find_column(std::string_view name) const {
-  const auto found = std::ranges::find(columns, name, &CellColumn::name);
-  return found == columns.end() ? nullptr : &*found;
+const CellColumn* RecordBlock::find_column(std::string_view name) {
+  for (std::size_t tried = 0; tried < columns.size(); ++tried) {
+    if (columns[last_found].name == name) return &columns[last_found];
+    last_found = (last_found + 1) % columns.size();
+  }
+  return nullptr;
 }
 
 void RecordBlock::reject(const RecordPlace& record, std::string cause) {

@@ -67,7 +67,7 @@ struct CellColumn {
 
   /// For parsers. Rows that are passed over are NULL.
   void set(std::size_t row, Cell cell) {
-    if (row >= cells.size()) cells.resize((2 * row) + 256);
+    if (row >= cells.size()) cells.resize((4 * row) + 16);
     cells[row] = cell;
   }
 };
@@ -95,9 +95,10 @@ struct RecordBlock {
   std::size_t blank = 0;     // Records of nothing but delimiters, which are not among the rows.
   std::vector<RowProblem> problems;  // Without their file, and with lines counted as in `rows`.
   std::optional<RowProblem> fatal;   // Why the rest of the file cannot be read.
+  std::size_t last_found = 0;
 
-  /// Null if no record here has that field.
-  const CellColumn* find_column(std::string_view name) const;
+  /// Null if no record here has that field. Fastest when columns are asked for in their order.
+  const CellColumn* find_column(std::string_view name);
 
   void reject(const RecordPlace& record, std::string cause);
   /// Notes a problem with a row that is kept.

@@ -31,6 +31,7 @@ struct RecordReader::Piece {
       return block;
     }
     parser->parse(text, block);
+    if (block.fatal) return block;
     for (CellColumn& column : block.columns) column.cells.resize(block.rows.size());
     return block;
   }

@@ -20,7 +20,9 @@ namespace fs = std::filesystem;
 /// Empty if the path cannot be followed.
 fs::path without_links(const std::string& path) {
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  // Twice, because absent/../link only becomes a path that exists the first time.
+  const fs::path resolved =
+      fs::weakly_canonical(fs::weakly_canonical(fs::absolute(path, error), error), error);
   return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 

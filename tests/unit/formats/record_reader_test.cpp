@@ -177,6 +177,12 @@ TEST(Json, ObjectsMaySpanLinesOrSitInAnArray) {
               ThrowsMessage<Error>(StartsWith("f, line 2: the object")));
 }
 
+TEST(Json, KeysThatAreReallyDataAreRefused) {
+  std::string text;
+  for (int row = 0; row < 5000; ++row) text += fmt::format("{{\"{}\":1}}\n", row);
+  EXPECT_THAT([&] { read(text, JsonFormat()); }, ThrowsMessage<Error>(HasSubstr("different keys")));
+}
+
 TEST(TimeFormat, ReadsEachUnitAndNothingWild) {
   constexpr Millis kTime = 1'738'584'000'123;
   EXPECT_EQ(TimeFormat("auto").read(Cell::of_text(" 2025-02-03 12:00:00.123 UTC")), kTime);
