@@ -122,9 +122,8 @@ Granularity::Granularity(Period period, TimeZone zone, std::optional<Millis> ori
   if (length_ > kEternity.end) {
     fail(ErrorKind::kInvalidInput, "The period of a time bucket is longer than all of time.");
   }
-  // The week of 1970-01-01 began three days earlier, and several weeks count from that Monday.
-  const bool whole_weeks = period == Period{.weeks = period.weeks};
-  const Millis default_origin = whole_weeks ? -3 * kMillisPerDay : 0;
+  // Single weeks start on Mondays, and 1970-01-01 was a Thursday.
+  const Millis default_origin = period == Period{.weeks = 1} ? -3 * kMillisPerDay : 0;
   const bool one_clock_unit =
       length_ == kMillisPerHour || length_ == kMillisPerMinute || length_ == kMillisPerSecond;
 

@@ -30,7 +30,7 @@ struct Period {
 class Granularity {
  public:
   /// Buckets of `period`, counted from `origin` or else as Druid counts them: from 1970-01-01 in
-  /// `zone`, and from a Monday for weeks. Throws kInvalidInput unless the period is positive.
+  /// `zone`, and from a Monday for P1W. Throws kInvalidInput unless the period is positive.
   explicit Granularity(Period period, TimeZone zone = {}, std::optional<Millis> origin = {});
 
   /// One of Druid's names, in either case: none (a millisecond), second, ..., year, and all (one

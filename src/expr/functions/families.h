@@ -1,0 +1,16 @@
+#pragma once
+
+namespace ogham {
+
+class FunctionRegistry;
+
+void add_arithmetic_functions(FunctionRegistry& registry);
+void add_cast_functions(FunctionRegistry& registry);
+void add_comparison_functions(FunctionRegistry& registry);
+void add_logic_functions(FunctionRegistry& registry);
+void add_math_functions(FunctionRegistry& registry);
+void add_pattern_functions(FunctionRegistry& registry);
+void add_string_functions(FunctionRegistry& registry);
+void add_time_functions(FunctionRegistry& registry);
+
+}  // namespace ogham

@@ -1,0 +1,180 @@
+#include <utility>
+
+#include "expr/conversion.h"
+#include "expr/functions/families.h"
+#include "expr/functions/per_row.h"
+#include "vector/order.h"
+#include "vector/vector_builder.h"
+
+namespace ogham {
+namespace {
+
+constexpr Parameter::Kind kRepeated = Parameter::Kind::kRepeated;
+
+template <const std::string_view& kName>
+Expr resolve_connective(std::vector<Expr> args, const TimeZone& zone) {
+  for (Expr& arg : args) arg = coerce(std::move(arg), kBooleanType, zone);
+  return make_call(kName, kBooleanType, std::move(args));
+}
+
+Expr resolve_case(std::vector<Expr> args, const TimeZone& zone) {
+  if (args.size() % 2 == 0) args.push_back(make_literal({}, kNullType));
+  std::vector<Expr*> results = {&args.back()};
+  for (std::size_t i = 0; i + 1 < args.size(); i += 2) {
+    args[i] = coerce(std::move(args[i]), kBooleanType, zone);
+    results.push_back(&args[i + 1]);
+  }
+  const Type type = unify(results, zone);
+  return make_call(functions::kCase, type, std::move(args));
+}
+
+/// For a function whose result is one of its arguments.
+template <const std::string_view& kName>
+Expr resolve_choice(std::vector<Expr> args, const TimeZone& zone) {
+  if (args.empty()) return make_literal({}, kNullType);
+  std::vector<Expr*> choices;
+  choices.reserve(args.size());
+  for (Expr& arg : args) choices.push_back(&arg);
+  const Type type = unify(choices, zone);
+  return make_call(kName, type, std::move(args));
+}
+
+/// A kernel that answers TRUE or FALSE even for NULL, by `test(is_null, value)`.
+template <typename T, typename Test>
+Vector test_rows(const Vector& arg, std::size_t rows, Test test) {
+  const std::span<const T> values = arg.values<T>();
+  if (arg.shape() == Vector::Shape::kConstant) {
+    return Vector::constant(kBooleanType, std::int64_t{test(is_null_at(arg, 0), values[0])}, rows);
+  }
+  Vector result = Vector::flat(kBooleanType, rows);
+  const std::span<std::int64_t> out = result.mutable_values<std::int64_t>();
+  const std::span<const std::uint8_t> nulls = arg.nulls();
+  for (std::size_t row = 0; row < rows; ++row) {
+    out[row] = test(!nulls.empty() && nulls[row] != 0, values[row]);
+  }
+  return result;
+}
+
+Vector is_null_kernel(std::span<const Vector> args, std::size_t rows) {
+  return with_storage(args[0].type(), [&]<typename T>() {
+    return test_rows<T>(args[0], rows, [](bool null, const T& /*value*/) { return null; });
+  });
+}
+
+Vector is_true_kernel(std::span<const Vector> args, std::size_t rows) {
+  return test_rows<std::int64_t>(args[0], rows,
+                                 [](bool null, std::int64_t value) { return !null && value != 0; });
+}
+
+/// GREATEST if `sign` is 1, and LEAST if it is -1.
+template <typename T>
+Vector extreme_of(std::span<const Vector> args, std::size_t rows, Type type, int sign) {
+  VectorBuilder result(type);
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::optional<T> best;
+    for (const Vector& arg : args) {
+      if (is_null_at(arg, row)) continue;
+      const T value = Operand<T>(arg)[row];
+      if (!best || (sign > 0 ? compare_values(value, *best) : compare_values(*best, value)) > 0) {
+        best = value;
+      }
+    }
+    best ? result.append(*best) : result.append_null();
+  }
+  return result.finish();
+}
+
+Overload extreme(int sign) {
+  return {.make_kernel = [sign](const Expr& call) -> Kernel {
+    return [sign, type = call.type](std::span<const Vector> args, std::size_t rows) {
+      return with_storage(type,
+                          [&]<typename T>() { return extreme_of<T>(args, rows, type, sign); });
+    };
+  }};
+}
+
+constexpr std::string_view kGreatest = "greatest";
+constexpr std::string_view kLeast = "least";
+
+void add_conditions(FunctionRegistry& registry) {
+  registry.add({
+      .name = functions::kAnd,
+      .doc = "FALSE if any condition is, else NULL if any is, else TRUE.",
+      .parameters = {{"condition"}, {"condition", kRepeated}},
+      .resolve = resolve_connective<functions::kAnd>,
+      .syntax = "AND",
+  });
+  registry.add({
+      .name = functions::kOr,
+      .doc = "TRUE if any condition is, else NULL if any is, else FALSE.",
+      .parameters = {{"condition"}, {"condition", kRepeated}},
+      .resolve = resolve_connective<functions::kOr>,
+      .syntax = "OR",
+  });
+  registry.add({
+      .name = functions::kNot,
+      .doc = "The opposite of a condition.",
+      .parameters = {{"condition"}},
+      .overloads = {per_row([](bool condition) { return !condition; })},
+      .syntax = "NOT",
+  });
+  registry.add({
+      .name = functions::kIsNull,
+      .doc = "Whether x is NULL.",
+      .parameters = {{"x"}},
+      .overloads = {{.result = kBooleanType,
+                     .make_kernel = [](const Expr&) -> Kernel { return is_null_kernel; }}},
+      .syntax = "IS NULL",
+  });
+  registry.add({
+      .name = functions::kIsTrue,
+      .doc = "Whether a condition is TRUE, and so neither FALSE nor NULL.",
+      .parameters = {{"condition"}},
+      .overloads = {{.parameters = {kBooleanType},
+                     .result = kBooleanType,
+                     .make_kernel = [](const Expr&) -> Kernel { return is_true_kernel; }}},
+      .syntax = "IS TRUE",
+  });
+}
+
+void add_choices(FunctionRegistry& registry) {
+  registry.add({
+      .name = functions::kCase,
+      .doc = "The result that follows the first condition that is TRUE, or else the last argument.",
+      .parameters = {{"when"}, {"then"}, {"more", kRepeated}},
+      .resolve = resolve_case,
+      .syntax = "CASE",
+  });
+  registry.add({
+      .name = functions::kCoalesce,
+      .doc = "The first argument that is not NULL.",
+      .parameters = {{"x"}, {"y", kRepeated}},
+      .resolve = resolve_choice<functions::kCoalesce>,
+      .sql = {"COALESCE", "NVL"},
+  });
+  registry.add({
+      .name = kGreatest,
+      .doc = "The largest argument, ignoring NULLs.",
+      .parameters = {{"x", kRepeated}},
+      .overloads = {extreme(1)},
+      .resolve = resolve_choice<kGreatest>,
+      .sql = {"GREATEST"},
+  });
+  registry.add({
+      .name = kLeast,
+      .doc = "The smallest argument, ignoring NULLs.",
+      .parameters = {{"x", kRepeated}},
+      .overloads = {extreme(-1)},
+      .resolve = resolve_choice<kLeast>,
+      .sql = {"LEAST"},
+  });
+}
+
+}  // namespace
+
+void add_logic_functions(FunctionRegistry& registry) {
+  add_conditions(registry);
+  add_choices(registry);
+}
+
+}  // namespace ogham
