@@ -27,12 +27,6 @@ struct Bound {
   Value value;
 };
 
-Comparison mirrored(Comparison comparison) {
-  constexpr std::array kMirrors = {kEqual,          kNotEqual, kGreater,
-                                   kGreaterOrEqual, kLess,     kLessOrEqual};
-  return kMirrors[std::to_underlying(comparison)];
-}
-
 // The same condition on an integer, with an integer. Conditions that hold always or never are
 // still comparisons, since they are NULL for NULL.
 Bound bound_on_long(Comparison comparison, double number) {
@@ -90,7 +84,9 @@ void check_comparable(Type a, Type b) {
   }
 }
 
+// Sees through casts between times and integers.
 Expr without_relabelling(Expr expr) {
+  if (expr.type.storage() != Storage::kLong) return expr;
   while (expr.is_call(functions::kCast) && is_relabelling(expr.args[0].type, expr.type)) {
     expr = Expr(std::move(expr.args[0]));
   }
@@ -104,24 +100,15 @@ Expr literal_beside(const Expr& other, Value value) {
 }
 
 Expr compare(Comparison comparison, Expr left, Expr right) {
-  // A multi-value row differs from a string only if all of its values do.
-  if (comparison == kNotEqual && left.type == kStringType) {
-    Expr equal = compare(kEqual, std::move(left), std::move(right));
-    return fold(make_call(functions::kNot, kBooleanType, arguments(std::move(equal))));
-  }
   return fold(make_call(function_of(comparison), kBooleanType,
                         arguments(std::move(left), std::move(right))));
 }
 
 Expr compare_with_literal(Comparison comparison, Expr left, Expr literal, const TimeZone& zone) {
-  const Type type = left.type;
-  Bound bound = bound_on(type, comparison, std::move(literal), zone);
+  Bound bound = bound_on(left.type, comparison, std::move(literal), zone);
   if (is_null(bound.value)) return make_literal({}, kBooleanType);
   left = without_relabelling(std::move(left));
-  // Only a literal that a float holds may be called a FLOAT.
-  Expr right = left.type == kFloatType && type != kFloatType
-                   ? make_literal(std::move(bound.value), type)
-                   : literal_beside(left, std::move(bound.value));
+  Expr right = literal_beside(left, std::move(bound.value));
   return compare(bound.comparison, std::move(left), std::move(right));
 }
 
@@ -131,10 +118,26 @@ std::string_view function_of(Comparison comparison) {
   return kFunctions[std::to_underlying(comparison)];
 }
 
-std::optional<Comparison> comparison_of(const Expr& expr) {
-  const auto* found = std::ranges::find(kFunctions, expr.function);
+std::optional<Comparison> find_comparison(std::string_view function) {
+  const auto* found = std::ranges::find(kFunctions, function);
   if (found == kFunctions.end()) return std::nullopt;
   return static_cast<Comparison>(found - kFunctions.begin());
+}
+
+std::optional<Comparison> comparison_of(const Expr& expr) {
+  return find_comparison(expr.function);
+}
+
+Comparison mirrored(Comparison comparison) {
+  constexpr std::array kMirrors = {kEqual,          kNotEqual, kGreater,
+                                   kGreaterOrEqual, kLess,     kLessOrEqual};
+  return kMirrors[std::to_underlying(comparison)];
+}
+
+Comparison negated(Comparison comparison) {
+  constexpr std::array kOpposites = {kNotEqual, kEqual,       kGreaterOrEqual,
+                                     kGreater,  kLessOrEqual, kLess};
+  return kOpposites[std::to_underlying(comparison)];
 }
 
 Expr make_comparison(Comparison comparison, Expr left, Expr right, const TimeZone& zone) {
@@ -181,7 +184,7 @@ Expr make_membership(Expr value, std::vector<Expr> literals, const TimeZone& zon
       members.push_back(std::move(bound.value));
   }
 
-  if (value.type.storage() == Storage::kLong) value = without_relabelling(std::move(value));
+  value = without_relabelling(std::move(value));
   std::vector<Expr> args = arguments(std::move(value));
   args.reserve(members.size() + 1);
   for (Value& member : members) args.push_back(make_literal(std::move(member), args[0].type));

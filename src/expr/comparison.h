@@ -20,8 +20,14 @@ enum class Comparison : std::uint8_t {
 };
 
 std::string_view function_of(Comparison comparison);
+/// Empty unless `function` is one of the six.
+std::optional<Comparison> find_comparison(std::string_view function);
 /// Empty unless `expr` is a call of one of the six.
 std::optional<Comparison> comparison_of(const Expr& expr);
+/// What holds with the two sides swapped.
+Comparison mirrored(Comparison comparison);
+/// What holds when this does not.
+Comparison negated(Comparison comparison);
 
 /// A comparison of any two expressions, converted to one storage type. A literal goes on the right
 /// and takes the other side's type wherever that is exact, so that a scan can use its indexes and

@@ -91,17 +91,17 @@ Expr coerce(Expr expr, Type type, const TimeZone& zone) {
   return time;
 }
 
-Type unify(std::span<Expr* const> alternatives, const TimeZone& zone) {
+Type unify(std::span<Expr> alternatives, const TimeZone& zone) {
   Type type = kNullType;
-  for (const Expr* alternative : alternatives) {
-    const std::optional<Type> common = common_type(type, alternative->type);
+  for (const Expr& alternative : alternatives) {
+    const std::optional<Type> common = common_type(type, alternative.type);
     if (!common) {
       fail(ErrorKind::kInvalidInput, "{} and {} have no type in common. Convert one with CAST.",
-           type.sql_name(), alternative->type.sql_name());
+           type.sql_name(), alternative.type.sql_name());
     }
     type = *common;
   }
-  for (Expr* alternative : alternatives) *alternative = coerce(std::move(*alternative), type, zone);
+  for (Expr& alternative : alternatives) alternative = coerce(std::move(alternative), type, zone);
   return type;
 }
 

@@ -23,7 +23,7 @@ Expr coerce(Expr expr, Type type, const TimeZone& zone);
 
 /// Converts alternatives, such as the arms of a CASE, to one type and returns it. Throws
 /// kInvalidInput if they have none in common.
-Type unify(std::span<Expr* const> alternatives, const TimeZone& zone);
+Type unify(std::span<Expr> alternatives, const TimeZone& zone);
 
 /// The value of a call whose arguments are all literals. A call that fails is left as it is, since
 /// perhaps no row will reach it.

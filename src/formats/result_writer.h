@@ -42,9 +42,8 @@ class ResultWriter {
   void finish(std::string& out) const;
 
  private:
-  void start_row(std::string& out);
-  void end_row(std::string& out) const;
-  void write_header(std::string& out);
+  template <typename WriteCell>
+  void write_row(std::string& out, const WriteCell& write_cell);
 
   std::vector<Field> fields_;
   ResultOptions options_;

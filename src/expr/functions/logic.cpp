@@ -19,12 +19,16 @@ Expr resolve_connective(std::vector<Expr> args, const TimeZone& zone) {
 
 Expr resolve_case(std::vector<Expr> args, const TimeZone& zone) {
   if (args.size() % 2 == 0) args.push_back(make_literal({}, kNullType));
-  std::vector<Expr*> results = {&args.back()};
-  for (std::size_t i = 0; i + 1 < args.size(); i += 2) {
-    args[i] = coerce(std::move(args[i]), kBooleanType, zone);
-    results.push_back(&args[i + 1]);
+  const auto is_result = [&args](std::size_t i) { return i % 2 == 1 || i + 1 == args.size(); };
+  std::vector<Expr> results;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    if (is_result(i)) results.push_back(std::move(args[i]));
   }
   const Type type = unify(results, zone);
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    args[i] =
+        is_result(i) ? std::move(results[i / 2]) : coerce(std::move(args[i]), kBooleanType, zone);
+  }
   return make_call(functions::kCase, type, std::move(args));
 }
 
@@ -32,10 +36,7 @@ Expr resolve_case(std::vector<Expr> args, const TimeZone& zone) {
 template <const std::string_view& kName>
 Expr resolve_choice(std::vector<Expr> args, const TimeZone& zone) {
   if (args.empty()) return make_literal({}, kNullType);
-  std::vector<Expr*> choices;
-  choices.reserve(args.size());
-  for (Expr& arg : args) choices.push_back(&arg);
-  const Type type = unify(choices, zone);
+  const Type type = unify(args, zone);
   return make_call(kName, type, std::move(args));
 }
 

@@ -28,9 +28,7 @@ std::string map_characters(std::string_view text) {
       text.remove_prefix(1);
       continue;
     }
-    std::array<utf8proc_uint8_t, 4> encoded{};
-    mapped.append(encoded.begin(),
-                  encoded.begin() + utf8proc_encode_char(kMap(code), encoded.data()));
+    append_character(kMap(code), mapped);
     text.remove_prefix(size);
   }
   return mapped;
@@ -50,6 +48,14 @@ std::string_view utf16_prefix(std::string_view text, std::int64_t units) {
     units -= units_started_by(text[size++]);
   }
   return text.substr(0, size);
+}
+
+bool append_character(char32_t code, std::string& text) {
+  const auto point = static_cast<utf8proc_int32_t>(code);
+  if (!utf8proc_codepoint_valid(point)) return false;
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
+  return true;
 }
 
 std::string to_lower_case(std::string_view text) {

@@ -32,6 +32,9 @@ std::int64_t utf16_length(std::string_view text);
 /// The characters that start within the first `units`.
 std::string_view utf16_prefix(std::string_view text, std::int64_t units);
 
+/// False if Unicode has no such character.
+bool append_character(char32_t code, std::string& text);
+
 // By Unicode's mappings from one character to one character.
 std::string to_lower_case(std::string_view text);
 std::string to_upper_case(std::string_view text);

@@ -1,0 +1,211 @@
+#include "formats/result_writer.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "base/error.h"
+#include "base/number_text.h"
+#include "base/text_cursor.h"
+#include "base/time_text.h"
+
+namespace ogham {
+namespace {
+
+constexpr auto kFormatNames =
+    std::to_array<std::string_view>({"object", "array", "objectLines", "arrayLines", "csv"});
+
+bool has_objects(ResultFormat format) {
+  return format == ResultFormat::kObject || format == ResultFormat::kObjectLines;
+}
+
+bool is_one_array(ResultFormat format) {
+  return format == ResultFormat::kObject || format == ResultFormat::kArray;
+}
+
+bool needs_json_escape(char c) {
+  return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20;
+}
+
+void append_json_string(std::string_view text, std::string& out) {
+  constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
+  constexpr std::string_view kLetters = R"("\bfnrt)";
+  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
+  out += '"';
+  while (true) {
+    const auto plain =
+        static_cast<std::size_t>(std::ranges::find_if(text, needs_json_escape) - text.begin());
+    out += text.substr(0, plain);
+    if (plain == text.size()) break;
+    const char c = text[plain];
+    if (const std::size_t special = kSpecial.find(c); special != std::string_view::npos) {
+      out += {'\\', kLetters[special]};
+    } else {
+      out += {'\\', 'u', '0', '0', kHexDigits[c >> 4], kHexDigits[c & 15]};
+    }
+    text.remove_prefix(plain + 1);
+  }
+  out += '"';
+}
+
+void append_csv_field(std::string_view text, std::string& out) {
+  const auto needs_quotes = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+  if (std::ranges::none_of(text, needs_quotes)) {
+    out += text;
+    return;
+  }
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
+}
+
+/// Writes single values as JSON, or as fields of CSV.
+class CellWriter {
+ public:
+  CellWriter(bool csv, const TimeZone& zone, std::string& out)
+      : csv_(csv), zone_(zone), out_(out) {}
+
+  void write_text(std::string_view text) {
+    csv_ ? append_csv_field(text, out_) : append_json_string(text, out_);
+  }
+
+  /// `column` is flat, or a list of flat elements.
+  void write(const Vector& column, std::size_t row) {
+    if (column.shape() == Vector::Shape::kList) return write_list(column, row);
+    if (!column.nulls().empty() && column.nulls()[row] != 0) {
+      if (!csv_) out_ += "null";
+    } else if (column.type().storage() == Storage::kString) {
+      write_text(column.values<std::string_view>()[row]);
+    } else if (column.type().storage() == Storage::kDouble) {
+      write_double(column.values<double>()[row], column.type());
+    } else {
+      write_long(column.values<std::int64_t>()[row], column.type());
+    }
+  }
+
+ private:
+  // Several values are a JSON array inside a string, since the column's type says one value.
+  void write_list(const Vector& column, std::size_t row) {
+    const std::uint32_t first = column.offsets()[row];
+    const std::uint32_t end = column.offsets()[row + 1];
+    if (column.is_multi_value() && end - first == 1) return write(column.elements(), first);
+    std::string array = "[";
+    for (std::uint32_t element = first; element < end; ++element) {
+      if (element > first) array += ',';
+      CellWriter(false, zone_, array).write(column.elements(), element);
+    }
+    write_text(array + ']');
+  }
+
+  void write_double(double value, Type type) {
+    const std::string text =
+        type == kFloatType ? format_float(static_cast<float>(value)) : format_double(value);
+    if (!std::isfinite(value)) return write_text(text);
+    out_ += text;
+  }
+
+  void write_long(std::int64_t value, Type type) {
+    if (type == kBooleanType) {
+      out_ += value != 0 ? "true" : "false";
+    } else if (type == kTimestampType || type == kDateType) {
+      if (!csv_) out_ += '"';
+      append_iso_time(out_, value, zone_);
+      if (!csv_) out_ += '"';
+    } else {
+      std::array<char, 20> digits;
+      out_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+    }
+  }
+
+  bool csv_;
+  const TimeZone& zone_;
+  std::string& out_;
+};
+
+// What an object format's header maps a column's name to.
+std::string describe_types(Type type, const ResultOptions& options) {
+  std::string members;
+  if (options.types_header) members += R"(,"type":")" + type.native_name() + '"';
+  if (options.sql_types_header) members += R"(,"sqlType":")" + type.sql_name() + '"';
+  return members.empty() ? "null" : '{' + members.substr(1) + '}';
+}
+
+}  // namespace
+
+ResultFormat parse_result_format(std::string_view name) {
+  for (std::size_t i = 0; i < kFormatNames.size(); ++i) {
+    if (equal_ignoring_case(name, kFormatNames[i])) return static_cast<ResultFormat>(i);
+  }
+  fail(ErrorKind::kInvalidInput,
+       "Unknown resultFormat '{}'. Use object, array, objectLines, arrayLines or csv.", name);
+}
+
+std::string_view content_type(ResultFormat format) {
+  if (is_one_array(format)) return "application/json";
+  return format == ResultFormat::kCsv ? "text/csv; charset=utf-8" : "text/plain; charset=utf-8";
+}
+
+ResultWriter::ResultWriter(std::vector<Field> fields, ResultOptions options)
+    : fields_(std::move(fields)), options_(options) {
+  if ((options.types_header || options.sql_types_header) && !options.header) {
+    fail(ErrorKind::kInvalidInput, "typesHeader and sqlTypesHeader need header to be true.");
+  }
+  for (const Field& field : fields_) {
+    std::string& prefix = cell_prefixes_.emplace_back(cell_prefixes_.empty() ? "" : ",");
+    if (!has_objects(options.format)) continue;
+    append_json_string(field.name, prefix);
+    prefix += ':';
+  }
+}
+
+template <typename WriteCell>
+void ResultWriter::write_row(std::string& out, const WriteCell& write_cell) {
+  const ResultFormat format = options_.format;
+  if (std::exchange(has_rows_, true) && is_one_array(format)) out += ',';
+  if (format != ResultFormat::kCsv) out += has_objects(format) ? '{' : '[';
+  const std::size_t start = out.size();
+  for (std::size_t column = 0; column < fields_.size(); ++column) {
+    out += cell_prefixes_[column];
+    write_cell(column);
+  }
+  if (format != ResultFormat::kCsv) {
+    out += has_objects(format) ? '}' : ']';
+  } else if (out.size() == start) {
+    out += R"("")";  // A blank line would mark the end of the result.
+  }
+  if (!is_one_array(format)) out += '\n';
+}
+
+void ResultWriter::start(std::string& out) {
+  if (is_one_array(options_.format)) out += '[';
+  if (!options_.header) return;
+  if (has_objects(options_.format)) {
+    return write_row(out, [&](std::size_t i) { out += describe_types(fields_[i].type, options_); });
+  }
+  CellWriter cells(options_.format == ResultFormat::kCsv, options_.time_zone, out);
+  write_row(out, [&](std::size_t i) { cells.write_text(fields_[i].name); });
+  if (options_.types_header) {
+    write_row(out, [&](std::size_t i) { cells.write_text(fields_[i].type.native_name()); });
+  }
+  if (options_.sql_types_header) {
+    write_row(out, [&](std::size_t i) { cells.write_text(fields_[i].type.sql_name()); });
+  }
+}
+
+void ResultWriter::write(const Batch& batch, std::string& out) {
+  std::vector<Vector> columns;
+  columns.reserve(batch.columns.size());
+  for (const Vector& column : batch.columns) columns.push_back(column.flatten());
+  CellWriter cells(options_.format == ResultFormat::kCsv, options_.time_zone, out);
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    write_row(out, [&](std::size_t column) { cells.write(columns[column], row); });
+  }
+}
+
+void ResultWriter::finish(std::string& out) const {
+  out += is_one_array(options_.format) ? "]\n" : "\n";
+}
+
+}  // namespace ogham

@@ -1,0 +1,62 @@
+#include "plan/builder.h"
+
+#include <utility>
+
+namespace ogham {
+namespace {
+
+Plan over(Plan input, Plan::Step step, std::vector<Field> fields) {
+  Plan plan = {.step = std::move(step), .fields = std::move(fields)};
+  plan.inputs.push_back(std::move(input));
+  return plan;
+}
+
+Plan with_same_fields(Plan input, Plan::Step step) {
+  std::vector<Field> fields = input.fields;
+  return over(std::move(input), std::move(step), std::move(fields));
+}
+
+}  // namespace
+
+Plan with_filter(Plan input, Expr condition) {
+  return with_same_fields(std::move(input), FilterStep{std::move(condition)});
+}
+
+Plan with_projection(Plan input, std::vector<Expr> columns, std::vector<std::string> names) {
+  std::vector<Field> fields;
+  fields.reserve(columns.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    fields.push_back({.name = std::move(names[i]), .type = columns[i].type});
+  }
+  return over(std::move(input), ProjectStep{std::move(columns)}, std::move(fields));
+}
+
+Plan with_aggregate(Plan input, AggregateStep step) {
+  std::vector<Field> fields;
+  for (const Expr& key : step.keys) {
+    std::string name =
+        key.is_column() ? input.fields[key.column].name : "key" + std::to_string(fields.size() + 1);
+    fields.push_back({.name = std::move(name), .type = key.type});
+  }
+  for (const AggregateCall& call : step.aggregates) {
+    fields.push_back({.name = call.function, .type = call.type});
+  }
+  return over(std::move(input), std::move(step), std::move(fields));
+}
+
+Plan with_sort(Plan input, SortStep step) {
+  return with_same_fields(std::move(input), std::move(step));
+}
+
+Plan with_limit(Plan input, LimitStep step) {
+  return with_same_fields(std::move(input), step);
+}
+
+Plan make_join(Plan left, Plan right, JoinStep step) {
+  Plan join = with_same_fields(std::move(left), std::move(step));
+  join.fields.insert(join.fields.end(), right.fields.begin(), right.fields.end());
+  join.inputs.push_back(std::move(right));
+  return join;
+}
+
+}  // namespace ogham

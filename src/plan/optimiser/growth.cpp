@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <span>
+
+#include "base/error.h"
+#include "plan/optimiser/passes.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::uint64_t kNodesMax = 4'000'000;
+constexpr std::uint64_t kDepthMax = 2000;
+
+struct Extent {
+  std::uint64_t nodes = 1;
+  std::uint64_t depth = 1;
+};
+
+class GrowthCheck {
+ public:
+  /// The extent of each output column, written in terms of scanned columns.
+  std::vector<Extent> measure(const Plan& plan) {
+    if (plan.inputs.empty()) return std::vector<Extent>(plan.fields.size());
+    std::vector<Extent> inputs;
+    for (const Plan& input : plan.inputs)
+      std::ranges::copy(measure(input), std::back_inserter(inputs));
+
+    if (const auto* project = std::get_if<ProjectStep>(&plan.step)) {
+      return measure_all(project->columns, inputs);
+    }
+    if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+      for (const AggregateCall& call : aggregate->aggregates) {
+        measure_all(call.args, inputs);
+        if (call.filter) measure(*call.filter, inputs);
+      }
+      std::vector<Extent> outputs = measure_all(aggregate->keys, inputs);
+      outputs.resize(plan.fields.size());
+      return outputs;
+    }
+    if (const auto* filter = std::get_if<FilterStep>(&plan.step))
+      measure(filter->condition, inputs);
+    const auto* join = std::get_if<JoinStep>(&plan.step);
+    if (join != nullptr && join->condition) measure(*join->condition, inputs);
+    return inputs;
+  }
+
+ private:
+  std::vector<Extent> measure_all(std::span<const Expr> exprs, std::span<const Extent> inputs) {
+    std::vector<Extent> extents;
+    extents.reserve(exprs.size());
+    for (const Expr& expr : exprs) extents.push_back(measure(expr, inputs));
+    return extents;
+  }
+
+  Extent measure(const Expr& expr, std::span<const Extent> inputs) {
+    Extent extent = expr.is_column() ? inputs[expr.column] : Extent();
+    total_nodes_ += extent.nodes;
+    for (const Expr& arg : expr.args) {
+      const Extent part = measure(arg, inputs);
+      extent = {.nodes = extent.nodes + part.nodes,
+                .depth = std::max(extent.depth, part.depth + 1)};
+    }
+    if (total_nodes_ > kNodesMax || extent.depth > kDepthMax) {
+      fail(ErrorKind::kResourceLimit,
+           "With its subqueries written out, this query has more than {} terms or nests more than "
+           "{} deep. Simplify it.",
+           kNodesMax, kDepthMax);
+    }
+    return extent;
+  }
+
+  std::uint64_t total_nodes_ = 0;
+};
+
+}  // namespace
+
+void check_expression_growth(const Plan& plan) {
+  GrowthCheck().measure(plan);
+}
+
+}  // namespace ogham

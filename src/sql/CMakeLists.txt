@@ -1,0 +1,1 @@
+ogham_library(sql PUBLIC ogham_plan)

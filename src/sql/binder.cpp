@@ -1,0 +1,221 @@
+#include "sql/binder.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "expr/comparison.h"
+#include "expr/conversion.h"
+#include "expr/evaluator.h"
+#include "expr/function.h"
+#include "plan/builder.h"
+#include "sql/errors.h"
+#include "sql/select_binder.h"
+#include "vector/vector_builder.h"
+
+namespace ogham {
+namespace {
+
+// Bounds the depth of a plan, which the optimiser and the executor walk by recursion.
+constexpr int kTablesMax = 500;
+
+/// The subqueries of WITH clauses that a query can see: the first `tables` of its own clause, then
+/// those of the queries around it.
+struct NamedQueries {
+  std::span<const ast::Table> tables;
+  const NamedQueries* outer = nullptr;
+};
+
+Relation with_scope(Plan plan, const std::string& table) {
+  Scope scope;
+  scope.columns.reserve(plan.fields.size());
+  for (const Field& field : plan.fields) {
+    scope.columns.push_back({.table = table, .name = field.name, .field = scope.columns.size()});
+  }
+  return {.plan = std::move(plan), .scope = std::move(scope)};
+}
+
+void apply_aliases(const ast::Table& table, Scope& scope) {
+  const std::vector<std::string>& names = table.column_aliases;
+  if (!names.empty() && names.size() != scope.columns.size()) {
+    fail_at(table.position, "\"{}\" has {} columns but is given names for {}.", table.alias,
+            scope.columns.size(), names.size());
+  }
+  for (std::size_t i = 0; i < scope.columns.size() && !table.alias.empty(); ++i) {
+    scope.columns[i].table = table.alias;
+    if (!names.empty()) scope.columns[i].name = names[i];
+  }
+}
+
+/// The two columns that one name in USING stands for.
+struct SharedColumn {
+  std::string name;
+  Expr left;
+  Expr right;
+};
+
+// USING shows each pair as one column, before the others, with whichever side's value is there.
+void merge_shared_columns(Relation& joined, std::vector<SharedColumn> shared) {
+  const JoinKind kind = std::get<JoinStep>(joined.plan.step).kind;
+  std::vector<Expr> columns;
+  std::vector<std::string> names;
+  for (const Field& field : joined.plan.fields) {
+    columns.push_back(make_column(columns.size(), field.type));
+    names.push_back(field.name);
+  }
+  std::vector<Scope::Column> merged;
+  for (SharedColumn& pair : shared) {
+    std::size_t field = kind == JoinKind::kRight ? pair.right.column : pair.left.column;
+    if (kind == JoinKind::kFull) {
+      field = columns.size();
+      columns.push_back(resolve_call(functions::kCoalesce, arguments(pair.left, pair.right)));
+      names.push_back(pair.name);
+    }
+    merged.push_back({.name = std::move(pair.name), .field = field});
+  }
+  joined.scope.columns.insert(joined.scope.columns.begin(), merged.begin(), merged.end());
+  if (kind == JoinKind::kFull) {
+    joined.plan = with_projection(std::move(joined.plan), std::move(columns), std::move(names));
+  }
+}
+
+class QueryBinder {
+ public:
+  explicit QueryBinder(BindContext& context) : context_(context) {}
+
+  Plan bind(const ast::Query& query, const NamedQueries* outer) {
+    const NamedQueries named = {.tables = query.with, .outer = outer};
+    if (const auto* select = std::get_if<ast::Select>(&query.body)) {
+      Relation from = select->from ? bind_table(*select->from, &named)
+                                   : Relation{.plan = {.step = ValuesStep{.rows = {.rows = 1}}}};
+      return bind_select(context_, std::move(from), *select, query);
+    }
+    ast::Select everything;
+    everything.items.push_back({.expression = {.kind = ast::Node::Kind::kStar}});
+    return bind_select(context_, with_scope(bind_values(std::get<ast::Values>(query.body)), ""),
+                       everything, query);
+  }
+
+ private:
+  Relation bind_table(const ast::Table& table, const NamedQueries* named) {
+    if (++tables_ > kTablesMax) {
+      throw_at(table.position, ErrorKind::kResourceLimit,
+               "The query has more than {} tables, joins and subqueries. Simplify it.",
+               fmt::make_format_args(kTablesMax));
+    }
+    Relation relation;
+    if (const auto* name = std::get_if<ast::NamedTable>(&table.source)) {
+      relation = bind_name(*name, table.position, named);
+    } else if (const auto* join = std::get_if<ast::Join>(&table.source)) {
+      relation = located(table.position, [&] { return bind_join(*join, table.position, named); });
+    } else {
+      relation = with_scope(bind(*std::get<std::unique_ptr<ast::Query>>(table.source), named), "");
+    }
+    context_.spend(relation.plan.fields.size(), table.position);
+    apply_aliases(table, relation.scope);
+    return relation;
+  }
+
+  Relation bind_name(const ast::NamedTable& table, TextPosition position,
+                     const NamedQueries* named) {
+    std::vector<std::string_view> known;
+    for (; table.schema.empty() && named != nullptr; named = named->outer) {
+      for (std::size_t place = named->tables.size(); place-- > 0;) {
+        const NamedQueries earlier = {.tables = named->tables.first(place), .outer = named->outer};
+        if (named->tables[place].alias == table.name)
+          return bind_table(named->tables[place], &earlier);
+        known.push_back(named->tables[place].alias);
+      }
+    }
+    check_schema(table.schema, position);
+    if (const auto schema = context_.catalog.find_table(table.name)) {
+      const ScanStep scan = {.datasource = table.name, .estimated_rows = schema->estimated_rows};
+      return with_scope({.step = scan, .fields = schema->fields}, table.name);
+    }
+    const std::vector<std::string> datasources = context_.catalog.table_names();
+    known.insert(known.end(), datasources.begin(), datasources.end());
+    const std::string nearest = suggestion(table.name, known);
+    fail_at(position, "There is no table \"{}\".{}", table.name,
+            nearest.empty() ? " Load one with: ogham ingest FILE --into NAME" : nearest);
+  }
+
+  static void check_schema(const std::string& schema, TextPosition position) {
+    if (schema.empty() || schema == "druid") return;
+    if (schema == "INFORMATION_SCHEMA" || schema == "sys" || schema == "lookup" ||
+        schema == "view") {
+      refuse(position, "the tables of " + schema);
+    }
+    fail_at(position,
+            "There is no schema \"{}\". A table's name with a dot in it needs double quotes.",
+            schema);
+  }
+
+  Relation bind_join(const ast::Join& join, TextPosition position, const NamedQueries* named) {
+    Relation left = bind_table(*join.left, named);
+    Relation right = bind_table(*join.right, named);
+    for (Scope::Column& column : right.scope.columns) column.field += left.plan.fields.size();
+    Relation joined = {
+        .plan = make_join(std::move(left.plan), std::move(right.plan), {.kind = join.kind})};
+
+    std::vector<SharedColumn> shared;
+    std::vector<Expr> conditions;
+    for (const std::string& name : join.using_columns) {
+      const auto take = [&](Scope& scope) {
+        Scope::Column& column = scope.columns[scope.get(
+            {.kind = ast::Node::Kind::kName, .position = position, .name = name})];
+        column.needs_qualifier = true;
+        return make_column(column.field, joined.plan.fields[column.field].type);
+      };
+      const SharedColumn& pair = shared.emplace_back(name, take(left.scope), take(right.scope));
+      conditions.push_back(
+          make_comparison(Comparison::kEqual, pair.left, pair.right, context_.options.time_zone));
+    }
+    joined.scope = std::move(left.scope);
+    std::ranges::move(right.scope.columns, std::back_inserter(joined.scope.columns));
+    if (join.condition) {
+      conditions.push_back(ExpressionBinder(context_, joined.scope, joined.plan.fields, "ON")
+                               .bind_as(*join.condition, kBooleanType));
+    }
+    std::get<JoinStep>(joined.plan.step).condition = make_conjunction(std::move(conditions));
+    if (!shared.empty()) merge_shared_columns(joined, std::move(shared));
+    return joined;
+  }
+
+  Plan bind_values(const ast::Values& values) {
+    const std::size_t width = values.rows[0].size();
+    for (const std::vector<ast::Node>& row : values.rows) {
+      if (row.size() != width)
+        fail_at(row[0].position, "Every row of this VALUES needs {} values.", width);
+    }
+    ValuesStep step = {.rows = {.rows = values.rows.size()}};
+    std::vector<Field> fields;
+    for (std::size_t place = 0; place < width; ++place) {
+      const Vector& column = step.rows.columns.emplace_back(located(
+          values.rows[0][place].position, [&] { return bind_values_column(values, place); }));
+      fields.push_back({.name = "EXPR$" + std::to_string(place), .type = column.type()});
+    }
+    return {.step = std::move(step), .fields = std::move(fields)};
+  }
+
+  Vector bind_values_column(const ast::Values& values, std::size_t place) {
+    const Scope no_columns;
+    const ExpressionBinder binder(context_, no_columns, {}, "VALUES");
+    std::vector<Expr> cells;
+    cells.reserve(values.rows.size());
+    for (const std::vector<ast::Node>& row : values.rows) cells.push_back(binder.bind(row[place]));
+    VectorBuilder column(unify(cells, context_.options.time_zone));
+    for (const Expr& cell : cells) column.append_value(evaluate_constant(cell));
+    return column.finish();
+  }
+
+  BindContext& context_;
+  int tables_ = 0;
+};
+
+}  // namespace
+
+Plan bind_query(BindContext& context, const ast::Query& query) {
+  return QueryBinder(context).bind(query, nullptr);
+}
+
+}  // namespace ogham

@@ -1,0 +1,283 @@
+#include "sql/parser.h"
+
+#include <utility>
+
+#include "base/text_cursor.h"
+#include "sql/errors.h"
+#include "sql/expression_parser.h"
+#include "sql/lexer.h"
+
+namespace ogham {
+namespace {
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : tokens_(text) {}
+
+  ast::Statement statement() {
+    refuse_any({"INSERT", "REPLACE", "UPDATE", "DELETE", "SET"}, " statements");
+    ast::Statement statement;
+    if (tokens_.take("EXPLAIN")) {
+      if (tokens_.peek().is("PLAN"))
+        refuse(tokens_.peek().position, "EXPLAIN PLAN; use EXPLAIN ANALYZE");
+      tokens_.expect("ANALYZE");
+      statement.analyze = true;
+    }
+    statement.query = query();
+    tokens_.take(";");
+    if (tokens_.peek().kind != Token::Kind::kEnd) tokens_.fail_expected("the end of the query");
+    return statement;
+  }
+
+ private:
+  void refuse_any(std::initializer_list<std::string_view> keywords,
+                  std::string_view suffix = "") const {
+    for (const std::string_view keyword : keywords) {
+      if (tokens_.peek().is(keyword))
+        refuse(tokens_.peek().position, std::string(keyword).append(suffix));
+    }
+  }
+
+  ast::Query query() {
+    const Nesting nesting(depth_, tokens_.peek().position);
+    ast::Query query;
+    if (tokens_.take("WITH")) query.with = named_subqueries();
+    if (tokens_.peek().is("(")) {
+      query.body = select_all_from(table());
+    } else if (tokens_.take("VALUES")) {
+      query.body = values();
+    } else {
+      query.body = select();
+    }
+    refuse_any({"UNION", "INTERSECT", "EXCEPT", "WINDOW"});
+    if (tokens_.take("ORDER")) query.order_by = order_items();
+    row_limits(query);
+    return query;
+  }
+
+  static ast::Select select_all_from(ast::Table table) {
+    ast::Select select;
+    select.items.push_back(
+        {.expression = {.kind = ast::Node::Kind::kStar, .position = table.position}});
+    select.from = std::move(table);
+    return select;
+  }
+
+  std::unique_ptr<ast::Query> subquery() {
+    tokens_.expect("(");
+    auto inner = std::make_unique<ast::Query>(query());
+    tokens_.expect(")");
+    return inner;
+  }
+
+  std::vector<ast::Table> named_subqueries() {
+    refuse_any({"RECURSIVE"}, " queries");
+    std::vector<ast::Table> tables;
+    do {
+      ast::Table& table = tables.emplace_back();
+      table.position = tokens_.peek().position;
+      table.alias = tokens_.expect_name("a name for the subquery");
+      if (tokens_.peek().is("(")) table.column_aliases = column_names();
+      tokens_.expect("AS");
+      table.source = subquery();
+    } while (tokens_.take(","));
+    return tables;
+  }
+
+  std::vector<std::string> column_names() {
+    std::vector<std::string> names;
+    tokens_.expect("(");
+    do {
+      names.push_back(tokens_.expect_name("a column's name"));
+    } while (tokens_.take(","));
+    tokens_.expect(")");
+    return names;
+  }
+
+  ast::Values values() {
+    ast::Values values;
+    do {
+      tokens_.take("ROW");
+      tokens_.expect("(");
+      values.rows.push_back(expressions_.expressions());
+      tokens_.expect(")");
+    } while (tokens_.take(","));
+    return values;
+  }
+
+  ast::Select select() {
+    tokens_.expect("SELECT");
+    ast::Select select;
+    select.distinct = tokens_.take("DISTINCT");
+    if (!select.distinct) tokens_.take("ALL");
+    do {
+      select.items.push_back(select_item());
+    } while (tokens_.take(","));
+    if (tokens_.take("FROM")) select.from = joined_tables();
+    if (tokens_.take("WHERE")) select.where = expressions_.expression();
+    if (tokens_.take("GROUP")) select.group_by = group_keys();
+    if (tokens_.take("HAVING")) select.having = expressions_.expression();
+    return select;
+  }
+
+  ast::SelectItem select_item() {
+    const TextPosition position = tokens_.peek().position;
+    if (tokens_.take("*"))
+      return {.expression = {.kind = ast::Node::Kind::kStar, .position = position}};
+    ast::SelectItem item = {.expression = expressions_.expression()};
+    if (item.expression.kind != ast::Node::Kind::kStar) item.alias = alias();
+    return item;
+  }
+
+  std::optional<std::string> alias() {
+    if (tokens_.take("AS")) return tokens_.expect_name("a name");
+    if (!tokens_.peek().is_name()) return std::nullopt;
+    // In "SELECT a FORM t" the mistake is FORM, which would otherwise pass for an alias.
+    if (tokens_.peek(1).is_name()) tokens_.fail_expected("a comma or the next clause");
+    return tokens_.next().value();
+  }
+
+  std::vector<ast::Node> group_keys() {
+    tokens_.expect("BY");
+    std::vector<ast::Node> keys;
+    do {
+      if (tokens_.peek(1).is("(")) refuse_any({"ROLLUP", "CUBE"});
+      if (tokens_.peek(1).is("SETS")) refuse_any({"GROUPING"}, " SETS");
+      if (tokens_.peek(1).is(")") && tokens_.take("(")) {
+        tokens_.next();
+      } else {
+        keys.push_back(expressions_.expression());
+      }
+    } while (tokens_.take(","));
+    return keys;
+  }
+
+  std::vector<ast::OrderItem> order_items() {
+    tokens_.expect("BY");
+    std::vector<ast::OrderItem> items;
+    do {
+      ast::OrderItem& item = items.emplace_back(expressions_.expression());
+      item.descending = tokens_.take("DESC");
+      if (!item.descending) tokens_.take("ASC");
+      if (tokens_.take("NULLS")) {
+        item.nulls_first = tokens_.take("FIRST");
+        if (!*item.nulls_first && !tokens_.take("LAST")) tokens_.fail_expected("FIRST or LAST");
+      }
+    } while (tokens_.take(","));
+    return items;
+  }
+
+  void row_limits(ast::Query& query) {
+    const auto take_limit = [&] {
+      if (!query.limit && tokens_.take("LIMIT") && !tokens_.take("ALL"))
+        query.limit = expressions_.expression();
+    };
+    const auto take_rows = [this] { return tokens_.take("ROWS") || tokens_.take("ROW"); };
+    take_limit();
+    if (tokens_.take("OFFSET")) {
+      query.offset = expressions_.expression();
+      take_rows();
+    }
+    take_limit();
+    if (query.limit || !tokens_.take("FETCH")) return;
+    if (!tokens_.take("FIRST")) tokens_.expect("NEXT");
+    query.limit = expressions_.expression();
+    take_rows();
+    tokens_.expect("ONLY");
+  }
+
+  ast::Table joined_tables() {
+    ast::Table left = table();
+    for (int joins = 1;; ++joins) {
+      const TextPosition position = tokens_.peek().position;
+      const bool crosses = tokens_.take(",") || take_cross_join();
+      const std::optional<JoinKind> kind = crosses ? JoinKind::kInner : take_join_kind();
+      if (!kind) return left;
+      check_depth(position, depth_ + joins);
+      ast::Join join = {.kind = *kind,
+                        .left = std::make_unique<ast::Table>(std::move(left)),
+                        .right = std::make_unique<ast::Table>(table())};
+      if (!crosses) join_condition(join);
+      left = {.source = std::move(join), .position = position};
+    }
+  }
+
+  bool take_cross_join() {
+    if (!tokens_.take("CROSS")) return false;
+    tokens_.expect("JOIN");
+    return true;
+  }
+
+  std::optional<JoinKind> take_join_kind() {
+    refuse_any({"NATURAL"}, " JOIN; name the columns with USING");
+    JoinKind kind = JoinKind::kInner;
+    if (tokens_.take("LEFT")) {
+      kind = JoinKind::kLeft;
+    } else if (tokens_.take("RIGHT")) {
+      kind = JoinKind::kRight;
+    } else if (tokens_.take("FULL")) {
+      kind = JoinKind::kFull;
+    } else if (!tokens_.take("INNER") && !tokens_.peek().is("JOIN")) {
+      return std::nullopt;
+    }
+    if (kind != JoinKind::kInner) tokens_.take("OUTER");
+    tokens_.expect("JOIN");
+    return kind;
+  }
+
+  void join_condition(ast::Join& join) {
+    if (tokens_.take("USING")) {
+      join.using_columns = column_names();
+    } else if (tokens_.take("ON")) {
+      join.condition = expressions_.expression();
+    } else {
+      tokens_.fail_expected("ON or USING");
+    }
+  }
+
+  // Whether the brackets ahead hold a query, and not tables that are joined.
+  bool at_subquery() const {
+    const Token& inner = tokens_.peek(1);
+    return tokens_.peek().is("(") && (inner.is("SELECT") || inner.is("WITH") || inner.is("VALUES"));
+  }
+
+  ast::Table table() {
+    ast::Table table = {.position = tokens_.peek().position};
+    if (tokens_.peek(1).is("(")) refuse_any({"UNNEST", "TABLE", "LATERAL"}, " in FROM");
+    if (at_subquery()) {
+      table.source = subquery();
+    } else if (tokens_.take("(")) {
+      const Nesting nesting(depth_, table.position);
+      table = joined_tables();
+      refuse_any({"UNION", "INTERSECT", "EXCEPT"});
+      tokens_.expect(")");
+    } else {
+      table.source = table_name();
+    }
+    if (tokens_.peek(1).is("(")) refuse_any({"PIVOT", "UNPIVOT"});
+    if (std::optional<std::string> name = alias()) {
+      table.alias = *std::move(name);
+      if (tokens_.peek().is("(")) table.column_aliases = column_names();
+    }
+    return table;
+  }
+
+  ast::NamedTable table_name() {
+    ast::NamedTable table = {.name = tokens_.expect_name("a table's name")};
+    if (tokens_.take("."))
+      table.schema = std::exchange(table.name, tokens_.expect_name("a table's name"));
+    return table;
+  }
+
+  TokenStream tokens_;
+  int depth_ = 0;
+  ExpressionParser expressions_{tokens_, depth_};
+};
+
+}  // namespace
+
+ast::Statement parse_statement(std::string_view text) {
+  return Parser(text).statement();
+}
+
+}  // namespace ogham

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "expr/expr.h"
+#include "sql/ast.h"
+
+namespace ogham {
+
+/// The columns of a FROM clause, by the names that a query may use for them.
+class Scope {
+ public:
+  struct Column {
+    std::string table;
+    std::string name;
+    std::size_t field = 0;         // Its place in the plan's output.
+    bool needs_qualifier = false;  // USING has merged it with the other side's.
+  };
+
+  std::vector<Column> columns;
+
+  /// The place in `columns` of a kName or a kColumn. Empty if there is none; throws kInvalidInput
+  /// if there are several.
+  std::optional<std::size_t> find(const ast::Node& name) const;
+  /// Like find, but throws if there is none, suggesting the nearest name.
+  std::size_t get(const ast::Node& name) const;
+
+  /// A kColumn for each column that a kStar stands for. Throws if there is none.
+  std::vector<ast::Node> expand(const ast::Node& star) const;
+
+ private:
+  void check_qualifier(const ast::Node& node) const;
+};
+
+}  // namespace ogham
