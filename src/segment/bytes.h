@@ -54,14 +54,14 @@ class ByteReader {
 
   std::string_view bytes(std::size_t size) {
     check_stored(size <= rest_.size(), "a length runs past the end of its part");
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken(rest_.begin(), rest_.begin() + size);
     rest_.remove_prefix(size);
     return taken;
   }
 
   template <typename T>
   T word() {
-    return load_word<T>(bytes(sizeof(T)).data());
+    return load_word<T>(&bytes(sizeof(T)).front());
   }
 
   std::uint64_t varint() {

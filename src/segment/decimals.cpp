@@ -32,7 +32,8 @@ std::size_t scale_while_exact(std::span<const double> values, double power,
     if (!std::isless(std::abs(product), kScaledMax)) return row;
     scaled[row] =
         static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(product + kRounder) - kRounderBits);
-    const double restored = static_cast<Precision>(to_double(scaled[row]) / power);
+    const auto restored =
+        static_cast<double>(static_cast<Precision>(to_double(scaled[row]) / power));
     if (std::bit_cast<std::uint64_t>(restored) != std::bit_cast<std::uint64_t>(values[row])) {
       return row;
     }
