@@ -1,11 +1,9 @@
 """./dev bench"""
 
 import argparse
-import json
 import os
 import shutil
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 from bench import measure, report
@@ -36,14 +34,14 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_once(workload: Workload, rows: int, folder: Path) -> None:
-    loaded = folder / "loaded.json"
+    loaded = folder / "loaded"
     if loaded.exists():
         print("Loaded by an earlier run.\n")
         return
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     load = measure.load(workload, rows, folder, CORES)
-    loaded.write_text(json.dumps(asdict(load)))
+    loaded.touch()
     print(report.describe_load(load, rows), flush=True)
 
 

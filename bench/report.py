@@ -70,7 +70,8 @@ def describe_tight_load(load: TightLoad) -> str:
     return (
         f"A file of {load.input_bytes / MEGABYTE:,.0f} MB under a `--memory` of "
         f"{load.memory_bytes / MEGABYTE:,.0f} MB: anonymous memory peaked at "
-        f"{load.peak_bytes / MEGABYTE:,.0f} MB, {load.peak_bytes / load.memory_bytes:.2f} times that.\n"
+        f"{load.peak_bytes / MEGABYTE:,.0f} MB, "
+        f"{load.peak_bytes / load.memory_bytes:.2f} times that.\n"
     )
 
 

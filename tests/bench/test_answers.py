@@ -1,0 +1,40 @@
+"""The benchmark's check of answers must pass every right answer and no wrong one."""
+
+import duckdb
+import pytest
+
+from bench.answers import ExpectedAnswer
+
+QUERY = """SELECT name, score FROM (VALUES ('a', 9.0::DOUBLE), ('b', 9), ('c', 5), ('d', 5), ('e', 1))
+AS t (name, score) ORDER BY 2 DESC
+LIMIT 3"""
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return ExpectedAnswer(QUERY, lambda sql: duckdb.sql(sql).fetchall())
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        [["a", 9.0], ["b", 9.0], ["c", 5.0]],
+        [["b", 9.0], ["a", 9.0000000000001], ["d", 5.0]],
+    ],
+)
+def test_ties_may_come_in_any_order_and_be_cut_anywhere(expected, answer):
+    assert expected.difference(answer) is None
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        [["a", 9.0], ["b", 9.0]],
+        [["a", 9.0], ["a", 9.0], ["c", 5.0]],
+        [["a", 9.0], ["c", 5.0], ["b", 9.0]],
+        [["a", 9.0], ["b", 9.0], ["e", 5.0]],
+        [["a", 9.0], ["b", 9.0001], ["c", 5.0]],
+    ],
+)
+def test_a_wrong_answer_is_reported(expected, answer):
+    assert "instead of" in expected.difference(answer)
