@@ -5,7 +5,6 @@ OGHAM_SEEDS=1000:3000 tries other queries than the usual ones.
 
 import os
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 import duckdb
 import pytest
@@ -23,6 +22,16 @@ LAYOUTS = {
     "no_indexes": {"segmentGranularity": "month"},
 }
 SQL_TYPES = {"long": "BIGINT", "double": "DOUBLE", "float": "FLOAT", "string": "VARCHAR"}
+DRUID_DIALECT = """
+    SET integer_division = true;
+    SET default_null_order = 'nulls_first_on_asc_last_on_desc';
+    CREATE MACRO unit_of(period) AS
+        CASE period WHEN 'PT1H' THEN 'hour' WHEN 'P1D' THEN 'day' WHEN 'P1W' THEN 'week'
+        WHEN 'P1M' THEN 'month' END;
+    CREATE MACRO rezone(t, source, target) AS timezone(target, timezone(source, t::TIMESTAMP));
+    CREATE MACRO TIME_FLOOR(t, period, origin, place) AS
+        rezone(date_trunc(unit_of(period), rezone(t, 'UTC', place)), place, 'UTC');
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,35 +41,6 @@ def event_files(tmp_path_factory):
     for part in range(3):
         (folder / f"events{part}.json").write_text(json_lines(events[part::3]))
     return sorted(folder.iterdir())
-
-
-def offset_changes():
-    """Yields each zone with when its offset changes, from what and to what, by Python's rules."""
-    hour = generated.DAY // 24
-    for name in generated.ZONES:
-        zone = ZoneInfo(name)
-        offsets = {
-            millis: datetime.fromtimestamp(millis / 1000, zone).utcoffset().total_seconds()
-            for millis in range(generated.START, generated.START + 20 * generated.DAY, hour)
-        }
-        first, last = offsets[generated.START], offsets[max(offsets)]
-        change = min(millis for millis, offset in offsets.items() if offset == last)
-        yield name, change, int(first), int(last)
-
-
-def define_time_floor(database):
-    """TIME_FLOOR for times near the events', when each zone's clocks go forward at most once."""
-    arms = ""
-    for name, change, before, after in offset_changes():
-        early, late = f"to_seconds({before})", f"to_seconds({after})"
-        local = f"t + IF(t < epoch_ms({change}), {early}, {late})"
-        floor = f"truncate_to({local}, period)"
-        instant = f"IF({floor} - {early} <= epoch_ms({change}), {floor} - {early}, {floor} - {late})"
-        arms += f" WHEN '{name}' THEN {instant}"
-    database.execute(f"""
-        CREATE MACRO truncate_to(t, period) AS date_trunc(CASE period WHEN 'PT1H' THEN 'hour'
-            WHEN 'P1D' THEN 'day' WHEN 'P1W' THEN 'week' ELSE 'month' END, t)::TIMESTAMP;
-        CREATE MACRO TIME_FLOOR(t, period, origin, zone_name) AS CASE zone_name {arms} END""")
 
 
 def as_ogham_prints(value):
@@ -73,9 +53,7 @@ def as_ogham_prints(value):
 def answers(event_files):
     """Each query with DuckDB's rows for it."""
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
-    database.execute("SET integer_division = true")
-    database.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
-    define_time_floor(database)
+    database.execute(DRUID_DIALECT)
     types = {"t": "BIGINT"} | {name: SQL_TYPES[kind] for name, kind in generated.COLUMNS.items()}
     database.execute(
         f"CREATE TABLE EVENTS AS SELECT epoch_ms(t) AS __time, * EXCLUDE t "
