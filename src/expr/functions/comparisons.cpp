@@ -29,29 +29,28 @@ bool is_less(T a, T b) {
 }
 
 template <typename T>
-[[gnu::always_inline]] inline void compare_as(Comparison comparison, std::span<const Vector> args,
-                                              std::span<std::int64_t> out) {
+[[gnu::always_inline]] inline void compare_rows(Comparison comparison, Operand<T> a, Operand<T> b,
+                                                std::span<std::int64_t> out) {
   using enum Comparison;
   // Two loops serve all six: a > b is b < a, and a >= b is not a < b.
-  const bool swapped = comparison == kGreater || comparison == kLessOrEqual;
-  const bool negated =
+  if (comparison == kGreater || comparison == kLessOrEqual) std::swap(a, b);
+  const bool flip =
       comparison == kNotEqual || comparison == kLessOrEqual || comparison == kGreaterOrEqual;
-  const Operand<T> a(args[swapped ? 1 : 0]);
-  const Operand<T> b(args[swapped ? 0 : 1]);
   if (comparison == kEqual || comparison == kNotEqual) {
-    combine_rows(a, b, out, [negated](T x, T y) { return is_equal(x, y) != negated; });
+    combine_rows(a, b, out, [flip](T x, T y) { return is_equal(x, y) != flip; });
   } else {
-    combine_rows(a, b, out, [negated](T x, T y) { return is_less(x, y) != negated; });
+    combine_rows(a, b, out, [flip](T x, T y) { return is_less(x, y) != flip; });
   }
 }
 
-OGHAM_VECTORISED void compare_numbers(Comparison comparison, std::span<const Vector> args,
+OGHAM_VECTORISED void compare_longs(Comparison comparison, Operand<std::int64_t> a,
+                                    Operand<std::int64_t> b, std::span<std::int64_t> out) {
+  compare_rows(comparison, a, b, out);
+}
+
+OGHAM_VECTORISED void compare_doubles(Comparison comparison, Operand<double> a, Operand<double> b,
                                       std::span<std::int64_t> out) {
-  if (args[0].type().storage() == Storage::kLong) {
-    compare_as<std::int64_t>(comparison, args, out);
-  } else {
-    compare_as<double>(comparison, args, out);
-  }
+  compare_rows(comparison, a, b, out);
 }
 
 // A NULL row's string may point anywhere, so it is not read.
@@ -71,15 +70,24 @@ void compare_strings(Comparison comparison, std::span<const Vector> args, Vector
   }
 }
 
+void compare_vectors(Comparison comparison, std::span<const Vector> args, Vector& result) {
+  const std::span<std::int64_t> out = result.mutable_values<std::int64_t>();
+  switch (args[0].type().storage()) {
+    case Storage::kLong:
+      compare_longs(comparison, Operand<std::int64_t>(args[0]), Operand<std::int64_t>(args[1]),
+                    out);
+      break;
+    case Storage::kDouble:
+      compare_doubles(comparison, Operand<double>(args[0]), Operand<double>(args[1]), out);
+      break;
+    case Storage::kString:
+      compare_strings(comparison, args, result);
+      break;
+  }
+}
+
 Kernel comparison_kernel(const Expr& call) {
-  return strict_kernel(kBooleanType, 2,
-                       [comparison = *comparison_of(call)](auto args, Vector& result) {
-                         if (args[0].type().storage() == Storage::kString) {
-                           compare_strings(comparison, args, result);
-                         } else {
-                           compare_numbers(comparison, args, result.mutable_values<std::int64_t>());
-                         }
-                       });
+  return strict_kernel(kBooleanType, 2, std::bind_front(compare_vectors, *comparison_of(call)));
 }
 
 std::uint64_t hash_of(std::int64_t value) {

@@ -105,7 +105,7 @@ TEST(Limits, DeepOrExplosiveQueriesFailCleanly) {
   constexpr int kMany = 20'000;
   std::string doubling = "WITH t0 AS (SELECT 1 AS x)";
   for (int i = 1; i < 60; ++i) {
-    doubling += fmt::format(", t{} AS (SELECT a.x FROM t{1} a, t{1} b)", i, i - 1);
+    doubling += fmt::format(", t{0} AS (SELECT a.x FROM t{1} a, t{1} b)", i, i - 1);
   }
   for (const std::string& query : {
            "SELECT " + repeated("(", kMany),
