@@ -6,7 +6,7 @@
 
 namespace ogham {
 
-/// `text` made safe to print: control characters and invalid UTF-8 become escapes such as \n and
+/// `text` made safe to print: control characters and invalid UTF-8 become escapes such as
 /// \x1b, so that data cannot drive the terminal.
 std::string printable(std::string_view text);
 

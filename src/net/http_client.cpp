@@ -126,7 +126,8 @@ HttpReply HttpClient::send(const HttpCall& call) {
   const CURLcode code = curl_easy_perform(handle);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (code == CURLE_COULDNT_CONNECT) {
-    fail(ErrorKind::kUnavailable, "No server answers at {}.", base_url_);
+    fail(ErrorKind::kUnavailable,
+         "No server answers at {}. Start one with `ogham serve`, or check --url.", base_url_);
   }
   if (code != CURLE_OK) {
     fail(ErrorKind::kUnavailable, "The request to {} failed: {}.", base_url_,

@@ -177,7 +177,8 @@ std::string MetadataStore::task_spec(std::string_view id) {
 
 std::string MetadataStore::task_report(std::string_view id) {
   std::string report;
-  read([&] { report = select_text(*sql_, "SELECT report_json FROM ogham_tasks WHERE id = ?", id); });
+  read(
+      [&] { report = select_text(*sql_, "SELECT report_json FROM ogham_tasks WHERE id = ?", id); });
   return report;
 }
 

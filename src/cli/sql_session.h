@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "net/http_client.h"
+
+namespace ogham {
+
+enum class OutputFormat : std::uint8_t { kTable, kCsv, kJson };
+
+/// Sends statements to a server, and prints their results as they arrive.
+class SqlSession {
+ public:
+  SqlSession(const std::string& url, OutputFormat format);
+
+  /// Returns false after printing an error. Ctrl-C meanwhile cancels the query on the server.
+  bool run(const std::string& statement);
+
+ private:
+  void send(const std::string& statement, const std::string& query_id);
+
+  HttpClient client_;
+  OutputFormat format_;
+};
+
+}  // namespace ogham

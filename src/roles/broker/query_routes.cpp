@@ -1,0 +1,78 @@
+#include "roles/broker/query_routes.h"
+
+#include <utility>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+
+#include "base/error.h"
+#include "formats/result_writer.h"
+#include "roles/broker/sql_request.h"
+#include "sql/sql.h"
+
+namespace ogham {
+namespace {
+
+// A smaller result goes out in one write, and an error before this much still gets its status.
+constexpr std::size_t kPieceBytes = 256 * 1024;
+
+Plan limit_rows(Plan plan, std::optional<std::uint64_t> limit) {
+  if (!limit || std::holds_alternative<AnalyzeStep>(plan.step)) return plan;
+  Plan limited = {.step = LimitStep{.count = limit}, .fields = plan.fields};
+  limited.inputs.push_back(std::move(plan));
+  return limited;
+}
+
+void answer_sql(Broker& broker, HttpExchange& exchange) {
+  const SqlRequest request =
+      parse_sql_request(exchange.header("Content-Type"), exchange.read_body());
+  exchange.add_header("X-Druid-SQL-Query-Id", request.options.id);
+  exchange.add_header("X-Druid-Query-Id", request.options.id);
+
+  BrokerQuery query(broker, request.options);
+  Plan plan = plan_sql(request.query, query.catalog(),
+                       {.time_zone = request.result.time_zone,
+                        .current_time = request.now,
+                        .parameters = request.parameters});
+  ResultWriter writer(plan.fields, request.result);
+  if (request.result.header) exchange.add_header("X-Druid-SQL-Header-Included", "yes");
+
+  const std::string_view type = content_type(request.result.format);
+  const auto rows = query.run(limit_rows(std::move(plan), request.outer_limit));
+  std::string text;
+  writer.start(text);
+  while (const std::optional<Batch> batch = rows->next()) {
+    query.check();
+    writer.write(*batch, text);
+    if (text.size() < kPieceBytes) continue;
+    exchange.send_piece(type, text);
+    text.clear();
+  }
+  writer.finish(text);
+  exchange.reply(200, type, text);
+}
+
+}  // namespace
+
+Routes broker_routes(Broker& broker) {
+  Routes routes;
+  routes.add("POST", "/druid/v2/sql",
+             [&](HttpExchange& exchange, const std::string&) { answer_sql(broker, exchange); });
+  routes.add("DELETE", "/druid/v2/sql/*", [&](HttpExchange& exchange, const std::string& id) {
+    if (!broker.running_queries().cancel(id)) {
+      fail(ErrorKind::kNotFound, "No query with the id {} is running.", id);
+    }
+    exchange.reply(202, kJsonType, "");
+  });
+  routes.add("GET", "/druid/v2/datasources", [&](HttpExchange& exchange, const std::string&) {
+    const boost::json::value names = boost::json::value_from(broker.view()->table_names());
+    exchange.reply(200, kJsonType, boost::json::serialize(names));
+  });
+  // A Broker has its inventory before it can be given routes.
+  routes.add("GET", "/druid/broker/v1/loadstatus", [](HttpExchange& exchange, const std::string&) {
+    exchange.reply(200, kJsonType, R"({"inventoryInitialized":true})");
+  });
+  return routes;
+}
+
+}  // namespace ogham

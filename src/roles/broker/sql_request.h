@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "expr/expr.h"
+#include "formats/result_writer.h"
+#include "roles/broker/broker.h"
+
+namespace ogham {
+
+/// The body of POST /druid/v2/sql.
+struct SqlRequest {
+  std::string query;
+  std::vector<Expr> parameters;
+  ResultOptions result;  // Its time zone is the query's too.
+  QueryOptions options;
+  Millis now = current_time();
+  std::optional<std::uint64_t> outer_limit;
+};
+
+/// Reads JSON, plain text or form-encoded text, as `content_type` says. Gives the query an id if
+/// it has none. Throws kInvalidInput or kUnsupported, naming the field.
+SqlRequest parse_sql_request(std::string_view content_type, std::string body);
+
+}  // namespace ogham

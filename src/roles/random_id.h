@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace ogham {
+
+/// A random UUID, as text.
+std::string random_id();
+
+}  // namespace ogham
