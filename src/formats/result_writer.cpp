@@ -73,8 +73,9 @@ class CellWriter {
 
   /// `column` is flat, or a list of flat elements.
   void write(const Vector& column, std::size_t row) {
-    if (column.shape() == Vector::Shape::kList) return write_list(column, row);
-    if (!column.nulls().empty() && column.nulls()[row] != 0) {
+    if (column.shape() == Vector::Shape::kList) {
+      write_list(column, row);
+    } else if (!column.nulls().empty() && column.nulls()[row] != 0) {
       if (!csv_) out_ += "null";
     } else if (column.type().storage() == Storage::kString) {
       write_text(column.values<std::string_view>()[row]);
@@ -90,7 +91,10 @@ class CellWriter {
   void write_list(const Vector& column, std::size_t row) {
     const std::uint32_t first = column.offsets()[row];
     const std::uint32_t end = column.offsets()[row + 1];
-    if (column.is_multi_value() && end - first == 1) return write(column.elements(), first);
+    if (column.is_multi_value() && end - first == 1) {
+      write(column.elements(), first);
+      return;
+    }
     std::string array = "[";
     for (std::uint32_t element = first; element < end; ++element) {
       if (element > first) array += ',';
@@ -102,8 +106,11 @@ class CellWriter {
   void write_double(double value, Type type) {
     const std::string text =
         type == kFloatType ? format_float(static_cast<float>(value)) : format_double(value);
-    if (!std::isfinite(value)) return write_text(text);
-    out_ += text;
+    if (std::isfinite(value)) {
+      out_ += text;
+    } else {
+      write_text(text);
+    }
   }
 
   void write_long(std::int64_t value, Type type) {
@@ -182,7 +189,8 @@ void ResultWriter::start(std::string& out) {
   if (is_one_array(options_.format)) out += '[';
   if (!options_.header) return;
   if (has_objects(options_.format)) {
-    return write_row(out, [&](std::size_t i) { out += describe_types(fields_[i].type, options_); });
+    write_row(out, [&](std::size_t i) { out += describe_types(fields_[i].type, options_); });
+    return;
   }
   CellWriter cells(options_.format == ResultFormat::kCsv, options_.time_zone, out);
   write_row(out, [&](std::size_t i) { cells.write_text(fields_[i].name); });

@@ -8,4 +8,7 @@ namespace ogham {
 /// expressions grow too large once each step's are written in terms of the columns that it scans.
 Plan optimise(Plan plan);
 
+/// What an expression counts towards limits on size, its arguments aside: 1, or more for long text.
+std::size_t own_terms(const Expr& expr);
+
 }  // namespace ogham

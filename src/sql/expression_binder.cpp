@@ -7,6 +7,7 @@
 #include "expr/comparison.h"
 #include "expr/conversion.h"
 #include "expr/function.h"
+#include "plan/optimiser.h"
 #include "sql/errors.h"
 #include "sql/unknown_function.h"
 
@@ -53,7 +54,6 @@ Expr ExpressionBinder::call(std::string_view function, Exprs... args) const {
 }
 
 Expr ExpressionBinder::bind(const Node& node) const {
-  context_.spend(1, node.position);
   if (first_say_) {
     if (std::optional<Expr> bound = first_say_(node)) return *std::move(bound);
   }
@@ -63,7 +63,9 @@ Expr ExpressionBinder::bind(const Node& node) const {
     }
     fail_at(node.position, "Only an aggregate can have DISTINCT or FILTER.");
   }
-  return located(node.position, [&] { return bind_by_kind(node); });
+  Expr bound = located(node.position, [&] { return bind_by_kind(node); });
+  context_.spend(own_terms(bound), node.position);
+  return bound;
 }
 
 Expr ExpressionBinder::bind_as(const Node& node, Type type) const {

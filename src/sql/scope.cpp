@@ -19,10 +19,9 @@ std::optional<std::size_t> Scope::find(const ast::Node& name) const {
   for (std::size_t place = 0; place < columns.size(); ++place) {
     if (columns[place].name != name.name || !is_visible(columns[place], name)) continue;
     if (found) {
-      fail_at(
-          name.position,
-          "More than one column is named \"{0}\". Say which, as in table.\"{0}\", or rename one.",
-          name.name);
+      fail_at(name.position,
+              "More than one column is named \"{}\". Put its table's name and a dot before it.",
+              name.name);
     }
     found = place;
   }

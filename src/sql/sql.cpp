@@ -12,7 +12,7 @@ Plan plan_sql(std::string_view text, const Catalog& catalog, const SqlOptions& o
   constexpr std::size_t kTermsBeyondText = 1'000'000;
   const ast::Statement statement = parse_statement(text);
   BindContext context = {
-      .catalog = catalog, .options = options, .terms_left = text.size() + kTermsBeyondText};
+      .catalog = catalog, .options = options, .terms_left = (text.size() / 4) + kTermsBeyondText};
   Plan plan = optimise(bind_query(context, statement.query));
   return statement.analyze ? analyze(std::move(plan)) : std::move(plan);
 }

@@ -162,7 +162,7 @@ Node ExpressionParser::call() {
   refuse_subquery();
   std::optional<Node> special = special_arguments(function, position);
   Node node = special ? *std::move(special) : ordinary_arguments(function, position);
-  if (!tokens_.take(")")) tokens_.fail_expected(special ? ")" : "a comma or )");
+  if (!tokens_.take(")")) tokens_.fail_expected(node.kind == Kind::kCall ? "a comma or )" : ")");
 
   if (tokens_.peek(1).is("(") && tokens_.take("FILTER")) {
     tokens_.next();

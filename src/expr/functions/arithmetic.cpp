@@ -68,13 +68,17 @@ OGHAM_VECTORISED void compute_doubles(Operator op, Operand<double> a, Operand<do
                                       std::span<double> out) {
   switch (op) {
     case Operator::kAdd:
-      return combine_rows(a, b, out, std::plus());
+      combine_rows(a, b, out, std::plus());
+      break;
     case Operator::kSubtract:
-      return combine_rows(a, b, out, std::minus());
+      combine_rows(a, b, out, std::minus());
+      break;
     case Operator::kMultiply:
-      return combine_rows(a, b, out, std::multiplies());
+      combine_rows(a, b, out, std::multiplies());
+      break;
     case Operator::kDivide:
-      return combine_rows(a, b, out, std::divides());
+      combine_rows(a, b, out, std::divides());
+      break;
   }
 }
 

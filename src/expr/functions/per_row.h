@@ -57,9 +57,12 @@ class Output {
   }
   template <typename T>
   void set(std::size_t row, const std::optional<T>& value) {
-    if (value) return set(row, *value);
-    values_[row] = {};
-    result_.mutable_nulls()[row] = 1;
+    if (value) {
+      set(row, *value);
+    } else {
+      values_[row] = {};
+      result_.mutable_nulls()[row] = 1;
+    }
   }
 
  private:
@@ -76,7 +79,10 @@ struct Adapter<std::function<Result(Args...)>> {
   using Stored = Traits<Result>::Stored;
 
   template <typename Row>
-  static void fill(Row compute, Vector& result, Operand<typename Traits<Args>::Stored>... args) {
+  static void fill(const Row& prototype, Vector& result,
+                   Operand<typename Traits<Args>::Stored>... args) {
+    Row compute =
+        prototype;  // NOLINT(performance-unnecessary-copy-initialization): may be mutable.
     const std::span<const std::uint8_t> nulls = result.nulls();
     Output<Stored> output(result);
     for (std::size_t row = 0, rows = result.size(); row < rows; ++row) {
@@ -89,14 +95,15 @@ struct Adapter<std::function<Result(Args...)>> {
   }
 
   template <typename Row, std::size_t... kPlaces>
-  static Kernel kernel(Type type, Row compute, std::index_sequence<kPlaces...> /*places*/) {
-    return strict_kernel(type, sizeof...(Args), [compute](auto args, Vector& result) {
-      if constexpr (std::is_convertible_v<Result, std::optional<std::string_view>> &&
-                    !std::is_convertible_v<Result, std::optional<std::string>>) {
-        result.retain_strings_of(args[0]);
-      }
-      fill(compute, result, Operand<typename Traits<Args>::Stored>(args[kPlaces])...);
-    });
+  static Kernel kernel(Type type, const Row& compute, std::index_sequence<kPlaces...> /*places*/) {
+    return strict_kernel(
+        type, sizeof...(Args), [compute]([[maybe_unused]] auto args, Vector& result) {
+          if constexpr (std::is_convertible_v<Result, std::optional<std::string_view>> &&
+                        !std::is_convertible_v<Result, std::optional<std::string>>) {
+            result.retain_strings_of(args[0]);
+          }
+          fill(compute, result, Operand<typename Traits<Args>::Stored>(args[kPlaces])...);
+        });
   }
 
   template <typename Prepare>

@@ -43,6 +43,7 @@ std::vector<bool> multi_value_columns(const Plan& plan) {
   const auto* project = std::get_if<ProjectStep>(&plan.step);
   if (project == nullptr) return columns;
   std::vector<bool> outputs;
+  outputs.reserve(project->columns.size());
   for (const Expr& column : project->columns)
     outputs.push_back(may_be_multi_value(column, columns));
   return outputs;
@@ -92,24 +93,26 @@ class JoinConditions {
 
   void add_from_where(Expr condition) {
     const Side side = side_of(condition);
-    if (join_.kind == JoinKind::kInner) return add_from_on(std::move(condition));
-    if (side == Side::kLeft && !keeps_unmatched_right())
-      return left.push_back(std::move(condition));
-    if (side == Side::kRight && !keeps_unmatched_left()) {
-      return right.push_back(over_right_input(std::move(condition)));
+    if (join_.kind == JoinKind::kInner) {
+      add_from_on(std::move(condition));
+    } else if (side == Side::kLeft && !keeps_unmatched_right()) {
+      left.push_back(std::move(condition));
+    } else if (side == Side::kRight && !keeps_unmatched_left()) {
+      right.push_back(over_right_input(std::move(condition)));
+    } else {
+      above.push_back(std::move(condition));
     }
-    above.push_back(std::move(condition));
   }
 
   void add_from_on(Expr condition) {
     const Side side = side_of(condition);
     if (side != Side::kBoth && side != Side::kRight && !keeps_unmatched_left()) {
-      return left.push_back(std::move(condition));
+      left.push_back(std::move(condition));
+    } else if (side != Side::kBoth && side != Side::kLeft && !keeps_unmatched_right()) {
+      right.push_back(over_right_input(std::move(condition)));
+    } else if (!take_as_key(condition)) {
+      residual.push_back(std::move(condition));
     }
-    if (side != Side::kBoth && side != Side::kLeft && !keeps_unmatched_right()) {
-      return right.push_back(over_right_input(std::move(condition)));
-    }
-    if (!take_as_key(condition)) residual.push_back(std::move(condition));
   }
 
   Conditions left;

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "plan/optimiser.h"
 #include "plan/optimiser/passes.h"
 
 namespace ogham {
@@ -52,7 +53,7 @@ class GrowthCheck {
   }
 
   Extent measure(const Expr& expr, std::span<const Extent> inputs) {
-    Extent extent = expr.is_column() ? inputs[expr.column] : Extent();
+    Extent extent = expr.is_column() ? inputs[expr.column] : Extent{.nodes = own_terms(expr)};
     total_nodes_ += extent.nodes;
     for (const Expr& arg : expr.args) {
       const Extent part = measure(arg, inputs);
@@ -72,6 +73,11 @@ class GrowthCheck {
 };
 
 }  // namespace
+
+std::size_t own_terms(const Expr& expr) {
+  const auto* text = std::get_if<std::string>(&expr.value);
+  return 1 + (text == nullptr ? 0 : text->size() / sizeof(Expr));
+}
 
 void check_expression_growth(const Plan& plan) {
   GrowthCheck().measure(plan);

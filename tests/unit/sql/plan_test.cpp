@@ -117,6 +117,8 @@ TEST(Limits, DeepOrExplosiveQueriesFailCleanly) {
            repeated("SELECT 1 FROM (", kMany),
            "SELECT " + repeated("NULLIF(", 60) + "1" + repeated(", 2)", 60),
            repeated("SELECT n + n AS n FROM (", 60) + "SELECT n FROM big" + repeated(")", 60),
+           "SELECT " + repeated("NULLIF(", 15) + "s || REPEAT('a', 9000000)" +
+               repeated(", '')", 15) + " FROM big",
            doubling + " SELECT * FROM t59",
        }) {
     EXPECT_EQ(failure_of(query), ErrorKind::kResourceLimit) << query.substr(0, 40);
