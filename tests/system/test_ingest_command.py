@@ -56,6 +56,9 @@ def test_it_says_what_it_chose_and_what_it_loaded(server, ingest):
         'ts, name, n\r13/04/2025, "a,b", 1\r13/04/2025,c, 2\r',
         "ts\tname\tn\n1744502400\ta,b\t1\n1744502400\tc\t2\n",
         'ts\tname\tn\n13 Apr 2025\t"a,b"\t1\n13 Apr 2025\tc\t2\n',
+        "ts; name; n\n2025/4/13; a,b; 1\n2025/4/13; c; 2\n",
+        "ts;name;n;\n20250413;a,b;1;\n20250413;c;2;\n",
+        '#\n{"ts": 20250413, "name": "a,b", "n": 1}\n{"ts": 20250413, "name": "c", "n": 2}',
         "ts|name|n\n4/13/2025 12:00 AM|a,b|1\n4/13/2025 12:00 AM|c|2\n",
         '[{"ts": 1744502400000, "name": "a,b", "n": 1},\n'
         ' {"n": 2,\n"name": "c", "ts": "2025-04-13"}]',
@@ -63,7 +66,7 @@ def test_it_says_what_it_chose_and_what_it_loaded(server, ingest):
 )
 def test_one_table_in_many_spellings(server, ingest, text):
     ingest(text)
-    assert server.sql("SELECT __time, name, n FROM d") == [[DAY, "a,b", 1], [DAY, "c", 2]]
+    assert server.sql("SELECT * FROM d") == [[DAY, "a,b", 1], [DAY, "c", 2]]
 
 
 def test_a_late_value_decides_the_type(server, ingest):
@@ -91,6 +94,12 @@ def test_day_and_month_are_never_guessed(server, ingest):
     ingest(text + "04/13/2025,3\n13/04/2025,4\n", status=1)
     ingest(text, "--time-format", "d/M/yyyy")
     assert server.sql("SELECT MIN(__time), COUNT(*) FROM d") == [["2025-04-03T00:00:00.000Z", 2]]
+
+
+def test_a_point_that_may_mark_thousands_is_never_guessed(dry_run):
+    assert "could mark thousands" in dry_run("a;n\nx;1.200\ny;3\n")
+    assert "n  double" in dry_run("a;n\nx;1.200\ny;3\n", "--type", "n=double")
+    assert "n  double" in dry_run("a;n\nx;1.200\ny;3.5\n")
 
 
 def test_a_file_without_a_time_loads_and_says_so(server, ingest):

@@ -22,6 +22,8 @@ bool looks_like_json(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
   };
   skip_space();
+  const std::string_view after_first_line = text.substr(std::min(text.find('\n'), text.size()));
+  if (after_first_line.starts_with("\n{\"")) return true;
   if (!text.starts_with('[')) return text.starts_with('{');
   text.remove_prefix(1);
   skip_space();
@@ -96,6 +98,18 @@ std::string_view infer_delimiter(std::string_view text, DelimitedFormat format) 
   return best;
 }
 
+/// With the space that follows it, if one always does.
+std::string widen_delimiter(std::string_view text, DelimitedFormat format) {
+  const std::string narrow = format.delimiter;
+  const Sample as_narrow(text, format);
+  format.delimiter += ' ';
+  const Sample as_wide(text, format);
+  const auto width_of = [](const Sample::Record& record) { return record.fields.size(); };
+  const bool cuts_alike =
+      std::ranges::equal(as_narrow.records, as_wide.records, {}, width_of, width_of);
+  return cuts_alike && as_wide.usual_width > 1 ? format.delimiter : narrow;
+}
+
 /// Spreadsheets quote fields between tabs, and most other programs do not.
 bool is_quoted(std::string_view text, const DelimitedFormat& format) {
   if (format.delimiter != "\t") return true;
@@ -132,8 +146,10 @@ DelimitedFormat infer_delimited(std::string_view text, const FormatHints& hints)
   DelimitedFormat format{.delimiter = hints.delimiter,
                          .skipped_lines = hints.skipped_lines.value_or(0),
                          .columns = hints.columns};
-  if (format.delimiter.empty())
+  if (format.delimiter.empty()) {
     format.delimiter = hints.type == "tsv" ? "\t" : infer_delimiter(text, format);
+    if (format.delimiter != "\t") format.delimiter = widen_delimiter(text, format);
+  }
   format.quoted = hints.type.empty() ? is_quoted(text, format) : hints.type == "csv";
 
   const Sample sample(text, format);

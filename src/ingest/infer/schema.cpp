@@ -32,7 +32,7 @@ const FieldSurvey* find_time_field(const Survey& survey, const SchemaHints& hint
     if (!guess || (hints.types.contains(field.name) && field.name != kTimeColumn)) continue;
     const int name_score = time_name_score(field.name);
     // A field such as deleted_at must not cost the rows that lack it.
-    const std::uint64_t rows_per_missing = name_score >= 3 ? 2 : 10;
+    const std::uint64_t rows_per_missing = name_score >= kPlainTimeName ? 2 : 10;
     if ((survey.rows - guess->count) * rows_per_missing > survey.rows) continue;
     const std::tuple score(name_score, !guess->rival, guess->count);
     if (best != nullptr && score <= best_score) continue;
@@ -81,9 +81,27 @@ std::string choose_granularity(Interval span, std::uint64_t rows) {
   return days / 30 <= chunks_max ? "month" : "year";
 }
 
+Type choose_type(const FieldSurvey& field, const Survey& survey) {
+  if (survey.has_semicolons && field.type() == kDoubleType && field.grouped == field.fractions) {
+    fail(ErrorKind::kInvalidInput,
+         "In column \"{0}\", three digits follow every point, so it could mark thousands. Pass "
+         "--type '{0}=double' if it is a decimal point, or --type '{0}=string' to keep the text.",
+         field.name);
+  }
+  return field.type();
+}
+
+/// A delimiter at the end of every line makes a column with neither a name nor values.
+bool is_stray(const FieldSurvey& field, const Survey& survey) {
+  return field.values() == 0 && field.name == fmt::format("column_{}", survey.fields.size());
+}
+
 std::string remark_on(const FieldSurvey& field) {
   if (field.values() == 0) return "no values";
   if (field.lists > 0) return "multi-value";
+  if (time_name_score(field.name) >= kPlainTimeName && !field.times.best(field.values())) {
+    return fmt::format("not a time in a known format: {}", field.first_value);
+  }
   if (field.type() != kStringType || field.integers + field.fractions < field.texts) return "";
   if (field.texts > 0) return fmt::format("not numbers because of {}", field.first_text);
   return field.has_long_integer ? "too many digits for a double" : "";
@@ -116,9 +134,9 @@ InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints) {
     if (field.name == kTimeColumn) continue;
     if (hint != hints.types.end()) {
       schema.columns.push_back({.field = {.name = field.name, .type = hint->second}});
-    } else if (&field != time_field) {
-      schema.columns.push_back(
-          {.field = {.name = field.name, .type = field.type()}, .remark = remark_on(field)});
+    } else if (&field != time_field && !is_stray(field, survey)) {
+      schema.columns.push_back({.field = {.name = field.name, .type = choose_type(field, survey)},
+                                .remark = remark_on(field)});
     }
   }
   return schema;

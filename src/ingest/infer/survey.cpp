@@ -43,6 +43,9 @@ bool count_number(std::string_view text, FieldSurvey& field) {
   if (!real || std::ranges::all_of(digits, is_digit) || significant_digits(text) > kDoubleDigitsMax)
     return false;
   ++(std::isfinite(*real) ? field.fractions : field.non_finite);
+  if (digits.size() >= 5 && digits.size() <= 7 && digits[0] != '0' &&
+      digits[digits.size() - 4] == '.')
+    ++field.grouped;
   return true;
 }
 
@@ -68,6 +71,7 @@ FieldSurvey survey_column(const CellColumn& column, bool text_may_be_numbers) {
 void merge(const FieldSurvey& later, FieldSurvey& field) {
   field.integers += later.integers;
   field.fractions += later.fractions;
+  field.grouped += later.grouped;
   field.non_finite += later.non_finite;
   field.texts += later.texts;
   field.lists += later.lists;
@@ -93,9 +97,9 @@ const FieldSurvey* Survey::find(std::string_view name) const {
 
 Survey survey_input(std::vector<InputFile> files, const InputFormat& format, WorkerPool& pool,
                     const std::function<void(std::uint64_t)>& on_progress) {
-  const bool is_delimited = std::holds_alternative<DelimitedFormat>(format);
+  const auto* delimited = std::get_if<DelimitedFormat>(&format);
   RecordReader reader(std::move(files), format, [](std::string_view) { return true; });
-  Survey survey;
+  Survey survey{.has_semicolons = delimited != nullptr && delimited->delimiter.starts_with(';')};
   std::map<std::string, std::size_t> places;
   while (true) {
     std::vector<Survey> blocks(pool.threads() * kBlocksPerThread);
@@ -103,7 +107,7 @@ Survey survey_input(std::vector<InputFile> files, const InputFormat& format, Wor
         reader.read(pool, blocks.size(), [&](std::size_t index, RecordBlock& block) {
           blocks[index].rows = block.rows.size();
           for (const CellColumn& column : block.columns)
-            blocks[index].fields.push_back(survey_column(column, is_delimited));
+            blocks[index].fields.push_back(survey_column(column, delimited != nullptr));
           return true;
         });
     if (summary.blocks == 0) return survey;

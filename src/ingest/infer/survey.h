@@ -18,6 +18,7 @@ struct FieldSurvey {
   std::string name;
   std::uint64_t integers = 0;
   std::uint64_t fractions = 0;
+  std::uint64_t grouped = 0;     // Fractions such as 1.200, whose point could mark thousands.
   std::uint64_t non_finite = 0;  // NaN and Infinity, which could also be words.
   std::uint64_t texts = 0;       // Also numbers that would not read back as written, such as 007.
   std::uint64_t lists = 0;
@@ -37,6 +38,8 @@ struct Survey {
   std::vector<FieldSurvey> fields;  // In the order first seen.
   std::uint64_t rows = 0;
   std::optional<RowProblem> first_rejection;
+  /// Files have semicolons mostly where the comma is the decimal mark.
+  bool has_semicolons = false;
 
   /// Null if no record has it.
   const FieldSurvey* find(std::string_view name) const;

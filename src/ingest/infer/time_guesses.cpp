@@ -145,11 +145,11 @@ int time_name_score(std::string_view name) {
   constexpr std::array<std::string_view, 7> kTimeWords = {"timestamp", "time",  "ts", "datetime",
                                                           "date",      "epoch", "t"};
   constexpr std::array<std::string_view, 4> kWeakerWords = {"at", "created", "day", "dt"};
-  if (name == kTimeColumn) return 4;
+  if (name == kTimeColumn) return kPlainTimeName + 1;
   const std::vector<std::string> words = words_of(name);
   if (std::ranges::find_first_of(words, kTimeWords) != words.end())
-    return words.size() == 1 ? 3 : 2;
-  return std::ranges::find_first_of(words, kWeakerWords) != words.end() ? 2 : 0;
+    return words.size() == 1 ? kPlainTimeName : 1;
+  return std::ranges::find_first_of(words, kWeakerWords) != words.end() ? 1 : 0;
 }
 
 void TimeGuesses::Fit::merge(const Fit& other) {

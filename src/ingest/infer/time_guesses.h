@@ -15,6 +15,8 @@ namespace ogham {
 
 /// How much a column's name suggests that it holds each row's time, from 0 for not at all.
 int time_name_score(std::string_view name);
+/// The score of a name such as "timestamp" or "date".
+constexpr int kPlainTimeName = 3;
 
 /// The well-known ways of writing a time that one column's values fit.
 class TimeGuesses {
