@@ -125,7 +125,10 @@ class QueryGenerator:
     def condition(self, depth):
         simple = [
             "{text} {comparison} {word}",
-            "{text} = {word}",
+            "colour = {colour}",
+            "city = {city}",
+            "city {negation}IN ({city}, {city}, {city})",
+            "small {comparison} {whole}",
             "{text} {negation}IN ({word}, {word}, {word})",
             "{text} {negation}LIKE {pattern}",
             "{text} IS {negation}NULL",
@@ -155,9 +158,15 @@ class QueryGenerator:
     def negation(self, _):
         return self.pick("", "", "NOT ")
 
-    def word(self, _):
-        number = self.rng.randrange(300)
-        return f"'{self.pick(*COLOURS[:-1], 'c0', 'c1', f'c{number}', f'v{number}', '7', 'r3')}'"
+    def colour(self, _):
+        return f"'{self.pick(*COLOURS[:-1])}'"
+
+    def city(self, _):
+        return f"'c{self.pick(0, 1, self.rng.randrange(310))}'"
+
+    def word(self, depth):
+        visitor = f"'v{self.rng.randrange(300)}'"
+        return self.pick(self.colour(depth), self.city(depth), visitor, "'7'", "'r3'")
 
     def pattern(self, _):
         return self.pick("'c1%'", "'%e_'", "'%1%2%'", "'Gr_n'", "'%!%!_%' ESCAPE '!'", "'%'", "'_'")
@@ -229,14 +238,14 @@ class QueryGenerator:
         outputs = keys + [self.aggregate(2) for _ in range(self.rng.randint(1, 3))]
         if keys:
             source += " GROUP BY " + ", ".join(str(place + 1) for place in range(len(keys)))
-        source += self.expand(1, "", "", "", " HAVING COUNT(*) {comparison} {whole}")
+        source += self.expand(1, "", "", "", " HAVING COUNT(*) > 2", " HAVING SUM(id) > {whole}")
         return self.select(outputs, source), len(outputs)
 
     def regrouped(self):
         source = self.source()
         outputs = [self.integer(1), self.text(1), "COUNT(*)", "MAX(small)"]
         inner = self.select(outputs, f"{source} GROUP BY 1, 2")
-        condition = self.expand(1, "c0 {comparison} {whole}", "c1 {comparison} {word}", "c2 > 1")
+        condition = self.expand(1, "c0 > {whole}", "c1 <> {word}", "c2 > 1")
         outputs = ["c3", "COUNT(*)", "SUM(c2)", "COUNT(DISTINCT c1)"]
         return self.select(outputs, f"({inner}) AS g WHERE {condition} GROUP BY 1"), 4
 

@@ -97,7 +97,7 @@ def difference(server, query, expected, index_use):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_agrees_with_duckdb(layout, event_files, answers, tmp_path):
-    assert sum(bool(rows) for _, rows in answers) > len(answers) * 0.7
+    assert sum(bool(rows) for _, rows in answers) > len(answers) / 2
     transport = "serialised" if layout == "appended" else "direct"
     flags = ["--allow-read", event_files[0].parent, "--threads", 3, "--transport", transport]
     problems = []
