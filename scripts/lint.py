@@ -1,0 +1,56 @@
+"""Runs every linter on the given files and folders, or on the whole checkout. See ./dev lint."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from scripts.layers import check_layers
+from scripts.tidy import run_tidy
+
+EVERYTHING = ["src", "tests", "bench", "scripts", ".ci", "dev"]
+
+
+def files_under(paths: list[str]) -> list[Path]:
+    files: set[Path] = set()
+    for path in (Path(name).resolve().relative_to(Path.cwd()) for name in paths):
+        if not path.exists():
+            sys.exit(f"There is no file or folder {path}.")
+        files.update(path.rglob("*") if path.is_dir() else [path])
+    return sorted(file for file in files if file.is_file())
+
+
+def is_shell_script(file: Path) -> bool:
+    return file.suffix in ("", ".sh") and file.read_bytes().startswith(b"#!/usr/bin/env bash")
+
+
+def run(command: list[str], files: list[Path]) -> bool:
+    return not files or subprocess.run([*command, *files]).returncode == 0
+
+
+def follows_layers(files: list[Path]) -> bool:
+    problems = check_layers(Path.cwd(), files)
+    for problem in problems:
+        print(problem, flush=True)
+    return not problems
+
+
+def main() -> None:
+    files = files_under(sys.argv[1:] or EVERYTHING)
+    cpp = [file for file in files if file.suffix in (".h", ".cpp")]
+    python = [file for file in files if file.suffix == ".py"]
+    passed = {
+        "layers": follows_layers(cpp),
+        "clang-format": run(["clang-format", "--dry-run", "--Werror"], cpp),
+        "shellcheck": run(["shellcheck"], [file for file in files if is_shell_script(file)]),
+        "ruff format": run(["ruff", "format", "--check", "--quiet"], python),
+        "ruff check": run(["ruff", "check", "--quiet"], python),
+        "mypy": run(["mypy"], [file for file in python if not file.is_relative_to("tests")]),
+        "clang-tidy": not cpp or run_tidy(cpp),
+    }
+    if failed := [name for name, ok in passed.items() if not ok]:
+        sys.exit(f"Lint failed: {', '.join(failed)}.")
+    print("Lint passed.")
+
+
+if __name__ == "__main__":
+    main()
