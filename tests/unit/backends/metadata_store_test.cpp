@@ -1,0 +1,107 @@
+#include "backends/metadata/metadata_store.h"
+
+#include <gmock/gmock.h>
+
+#include "backends/metadata/used_segments.h"
+#include "backends/storage/keys.h"
+#include "backends/storage/local_files.h"
+#include "base/error.h"
+
+namespace ogham {
+namespace {
+
+using testing::IsEmpty;
+
+auto throws(ErrorKind kind) {
+  return testing::Throws<Error>(testing::Property(&Error::kind, kind));
+}
+
+SegmentRecord segment(Millis version, std::uint32_t partition = 0) {
+  const std::vector<Field> fields = {{"__time", kTimestampType}, {"名\"", kFloatType}};
+  return {
+      .id = {.datasource = "t", .interval = {-5, 5}, .version = version, .partition = partition},
+      .file = StoredFile{.key = "key", .size_bytes = 3, .hash = ~std::uint64_t{1}},
+      .fields = std::make_shared<const std::vector<Field>>(fields)};
+}
+
+struct Metadata : testing::Test {
+  TaskRecord start(const std::string& id) {
+    store.add_task(epoch, {.id = id, .type = "index", .datasource = "t"}, "{}");
+    return store.start_task(epoch, id, "worker");
+  }
+
+  ChangeId publish(const std::string& id, const std::vector<SegmentRecord>& segments) {
+    return store.publish(epoch, id, segments, "{}").publication;
+  }
+
+  ScratchFolder folder{testing::TempDir()};
+  std::string path = folder.path() + "/metadata.sqlite";
+  MetadataStore store{open_sqlite(path)};
+  Epoch epoch = store.begin_epoch(Leader::kOverlord);
+};
+
+TEST_F(Metadata, KeepsSegmentsAndTombstones) {
+  SegmentRecord tombstone = {.id = segment(2).id};
+  start("a");
+  const ChangeId publication = publish("a", {segment(1), tombstone});
+  EXPECT_EQ(publish("a", {segment(1), tombstone}), publication);
+
+  UsedSegments used;
+  MetadataStore reopened(open_sqlite(path));
+  used.refresh(reopened);
+  const UsedSegments::Segments& found = used.datasources().at("t");
+  EXPECT_EQ(found.at(segment(1).id).file->hash, segment(1).file->hash);
+  EXPECT_EQ(*found.at(segment(1).id).fields, *segment(1).fields);
+  EXPECT_FALSE(found.at(tombstone.id).file);
+}
+
+TEST_F(Metadata, PublishesAllOrNothing) {
+  start("a");
+  EXPECT_THAT([&] { publish("a", {segment(1), segment(2), segment(1)}); }, throws(ErrorKind::kIo));
+  EXPECT_THAT(store.used_segments("t"), IsEmpty());
+  store.fail_task(epoch, "a", "stopped");
+  EXPECT_THAT([&] { publish("a", {segment(1)}); }, throws(ErrorKind::kConflict));
+}
+
+TEST_F(Metadata, WithdrawsAPublicationOnlyBeforeItIsDue) {
+  start("a");
+  publish("a", {segment(1)});
+  EXPECT_TRUE(store.fail_task(epoch, "a", "stopped"));
+  EXPECT_THAT(store.used_segments("t"), IsEmpty());
+  EXPECT_EQ(store.next_partition(segment(1).id), 1);
+
+  start("b");
+  const ChangeId publication = publish("b", {segment(1, 1)});
+  EXPECT_FALSE(store.due_since(publication));
+  const ChangeId due = store.make_due(epoch, publication);
+  EXPECT_EQ(store.due_since(publication), due);
+  EXPECT_FALSE(store.fail_task(epoch, "b", "stopped"));
+}
+
+TEST_F(Metadata, VersionsRiseWhenTheClockStepsBack) {
+  const Millis future = current_time() + kMillisPerDay;
+  start("a");
+  publish("a", {segment(future)});
+  EXPECT_GT(start("b").version, future);
+}
+
+TEST_F(Metadata, ADeposedLeaderChangesNothing) {
+  start("a");
+  store.begin_epoch(Leader::kOverlord);
+  EXPECT_THAT([&] { publish("a", {segment(1)}); }, throws(ErrorKind::kConflict));
+}
+
+TEST_F(Metadata, RefusesANewerSchema) {
+  open_sqlite(path)->run("INSERT INTO ogham_schema (version) VALUES (1000)");
+  EXPECT_THAT([&] { MetadataStore{open_sqlite(path)}; }, throws(ErrorKind::kUnsupported));
+}
+
+TEST(StorageKeys, NamesStayWithinOneShortPart) {
+  EXPECT_EQ(path_part("../a b%"), "%2E.%2Fa%20b%25");
+  const std::string name(300, 'x');
+  EXPECT_LT(path_part(name).size(), 255);
+  EXPECT_NE(path_part(name), path_part(name + "y"));
+}
+
+}  // namespace
+}  // namespace ogham
