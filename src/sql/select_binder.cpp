@@ -105,10 +105,19 @@ class SelectBinder {
       }
       for (Node& column : scope_.expand(node)) {
         context_.spend(1, node.position);
-        names_.push_back(column.name);
+        names_.push_back(unused_name(column.name));
         outputs_.push_back(&starred_.emplace_back(std::move(column)));
       }
     }
+  }
+
+  // A star over a join would repeat names, and a result as objects would then lose columns.
+  std::string unused_name(const std::string& name) const {
+    std::string unused = name;
+    for (int suffix = 0; std::ranges::contains(names_, unused); ++suffix) {
+      unused = name + std::to_string(suffix);
+    }
+    return unused;
   }
 
   std::optional<std::size_t> find_output(const Node& node) const {
