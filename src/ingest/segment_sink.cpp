@@ -143,6 +143,7 @@ void SegmentSink::spill() {
     if (std::exchange(chunk.buffered_rows, 0) > 0) chunk.spilled = true;
   }
   buffer_ = RowBuffer(spec_, environment_->pool);
+  TaskMemory::trim();
 }
 
 void SegmentSink::write_run(RowBuffer::Selection rows) {
@@ -199,6 +200,7 @@ void SegmentSink::merge(const Chunk& chunk) {
     if (merger.done() || waiting > buffer_.rows() / 2) waiting = 0;
     publish(chunk, write_segments(rows.first(rows.size() - waiting)));
     buffer_ = buffer_.copy_of(rows.last(waiting));
+    if (!merger.done()) TaskMemory::trim();
   }
 }
 

@@ -104,7 +104,12 @@ class FrontCoded::Cursor {
 };
 
 std::string front_code(std::span<const std::string_view> sorted) {
+  // Growing by doubling would hold a large dictionary up to three times over.
+  std::size_t expected_bytes = 2 * kCopyBytes;
+  for (const std::string_view text : sorted)
+    expected_bytes += text.size() + (text.size() < 128 ? 3 : 8);
   std::string bytes;
+  bytes.reserve(expected_bytes);
   std::vector<std::uint64_t> offsets;
   std::string_view previous;
   for (std::size_t number = 0; number < sorted.size(); ++number) {
