@@ -81,8 +81,8 @@ struct Adapter<std::function<Result(Args...)>> {
   template <typename Row>
   static void fill(const Row& prototype, Vector& result,
                    Operand<typename Traits<Args>::Stored>... args) {
-    Row compute =
-        prototype;  // NOLINT(performance-unnecessary-copy-initialization): may be mutable.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): some row functions are mutable.
+    Row compute = prototype;
     const std::span<const std::uint8_t> nulls = result.nulls();
     Output<Stored> output(result);
     for (std::size_t row = 0, rows = result.size(); row < rows; ++row) {
