@@ -14,7 +14,7 @@ namespace {
 
 /// The first `count` characters of UTF-8 text.
 std::string_view first_characters(std::string_view text, int count) {
-  const auto past = std::ranges::find_if(text, [&](char byte) {
+  const auto* past = std::ranges::find_if(text, [&](char byte) {
     const bool starts_character = (byte & 0xC0) != 0x80;
     return starts_character && count-- == 0;
   });

@@ -34,7 +34,7 @@ std::string Uploads::add(const Source& source) {
     file.write({buffer.data(), count});
   }
   std::string id = random_id() + size_suffix(file);
-  storage_.put(upload_key(id), file.path(), Durability::kUnsynced);
+  storage_.put(upload_key(id), file.path());
   return id;
 }
 

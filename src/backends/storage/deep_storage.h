@@ -1,16 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
 
 namespace ogham {
-
-/// Whether a stored file has to survive a power cut.
-enum class Durability : std::uint8_t { kSynced, kUnsynced };
 
 /// Keeps immutable files under keys, which are relative paths made by storage/keys.h. A key is
 /// never used twice. Thread-safe. Every failure throws kIo, unless said otherwise.
@@ -24,7 +21,10 @@ class DeepStorage {
   virtual ~DeepStorage() = default;
 
   /// Stores the local file at `path`, which may be removed afterwards but never changed.
-  virtual void put(const std::string& key, const std::string& path, Durability durability) = 0;
+  virtual void put(const std::string& key, const std::string& path) = 0;
+
+  /// Returns once these files would survive a power cut. Many cost little more than one.
+  virtual void sync(std::span<const std::string> keys) = 0;
 
   /// Creates a local file at `path`, never to be changed. Throws kNotFound for an unknown key.
   virtual void fetch(const std::string& key, const std::string& path) = 0;

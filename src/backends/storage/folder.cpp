@@ -1,16 +1,21 @@
 #include <chrono>
 #include <filesystem>
+#include <set>
 #include <system_error>
 
 #include "backends/storage/deep_storage.h"
 #include "backends/storage/local_files.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/worker_pool.h"
 
 namespace ogham {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Syncs that wait at the same time share one flush of the disk.
+constexpr std::size_t kSyncThreads = 16;
 
 void link_or_copy(const fs::path& from, const fs::path& to) {
   std::error_code error;
@@ -28,17 +33,23 @@ class FolderStorage final : public DeepStorage {
     sync_directory(root_ / "..");
   }
 
-  void put(const std::string& key, const std::string& path, Durability durability) override {
+  void put(const std::string& key, const std::string& path) override {
     const fs::path target = root_ / key;
     make_folders(target.parent_path());
     link_or_copy(path, target);
-    if (durability == Durability::kUnsynced) return;
+  }
 
-    File::open_for_reading(target).sync();
-    for (fs::path folder = key; !folder.empty();) {
-      folder = folder.parent_path();
-      sync_directory(root_ / folder);
+  void sync(std::span<const std::string> keys) override {
+    std::set<fs::path> files_and_folders = {root_};
+    for (const std::string& key : keys) {
+      for (fs::path part = key; !part.empty(); part = part.parent_path()) {
+        files_and_folders.insert(root_ / part);
+      }
     }
+    const std::vector<fs::path> paths(std::from_range, files_and_folders);
+    WorkerPool(kSyncThreads).run(paths.size(), [&](std::size_t index, std::size_t /*worker*/) {
+      File::open_for_reading(paths[index]).sync();
+    });
   }
 
   void fetch(const std::string& key, const std::string& path) override {

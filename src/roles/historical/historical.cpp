@@ -21,7 +21,7 @@ Historical::Historical(std::string name, SegmentCache cache, Notices notices, Me
       announcer_(notices, name_),
       runner_(memory),
       duty_("Historical", [this] { run_round(); }, kRetryLoadMillis) {
-  for (auto& [id, segment] : cache_.open_all()) serve(id, std::move(segment));
+  for (const auto& [id, segment] : cache_.open_all()) serve(id, segment);
   duty_.watch(notices_.load_queue(name_));
   duty_.start();
   notices_.historicals().put(name_, {.name = name_});
@@ -72,9 +72,9 @@ void Historical::load(const SegmentId& id, const StoredFile& file) {
   }
 }
 
-void Historical::serve(const SegmentId& id, std::shared_ptr<const Segment> segment) {
+void Historical::serve(const SegmentId& id, const std::shared_ptr<const Segment>& segment) {
   const std::scoped_lock lock(segments_mutex_);
-  segments_.emplace(id, std::move(segment));
+  segments_.emplace(id, segment);
   announcer_.add(id);
 }
 

@@ -30,7 +30,7 @@ class Historical final : public DataService {
  private:
   void run_round();
   void load(const SegmentId& id, const StoredFile& file);
-  void serve(const SegmentId& id, std::shared_ptr<const Segment> segment);
+  void serve(const SegmentId& id, const std::shared_ptr<const Segment>& segment);
   void drop(const SegmentId& id);
   void forget_old_failures();
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backends/storage/keys.h"
@@ -52,6 +53,13 @@ void verify(const std::string& path, const StoredFile& expected) {
          "The file {} in deep storage is damaged. Restore it, or ingest its interval again.",
          expected.key);
   }
+}
+
+/// A link into deep storage is durable already.
+void sync_copy(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || status.st_nlink == 1)
+    File::open_for_reading(path).sync();
 }
 
 }  // namespace
@@ -104,7 +112,7 @@ std::shared_ptr<const Segment> SegmentCache::load(const SegmentId& id, const Sto
   try {
     storage_.fetch(file.key, partial);
     verify(partial, file);
-    File::open_for_reading(partial).sync();
+    sync_copy(partial);
     if (std::rename(partial.c_str(), path.c_str()) != 0) fail_io("rename", partial);
   } catch (...) {
     remove_path(partial);

@@ -40,17 +40,20 @@ void TaskOutput::add(const SegmentFile& file) {
                        .file = StoredFile{key, file.size_bytes, file.hash},
                        .rows = file.rows,
                        .fields = std::make_shared<const std::vector<Field>>(file.fields)});
-  storage_.put(key, file.path, Durability::kSynced);
+  storage_.put(key, file.path);
 }
 
 void TaskOutput::commit() {
   std::size_t allocated = 0;
   for (const auto& [interval, chunk] : chunks_) allocated += chunk.allocated;
   ensure(allocated == segments_.size(), "a task left out a partition, which would hide its set");
+  std::vector<std::string> keys;
   for (SegmentRecord& segment : segments_) {
+    keys.push_back(segment.file->key);
     const Chunk& chunk = chunks_.at(segment.id.interval);
     segment.core_partitions = chunk.core_partitions.value_or(chunk.allocated);
   }
+  storage_.sync(keys);
 
   may_be_published_ = true;
   try {
