@@ -12,7 +12,8 @@ namespace ogham {
 
 using Stream = std::unique_ptr<BatchStream>;
 
-/// An operator is a coroutine that yields batches, empty ones too if that is convenient.
+/// An operator is a coroutine that yields batches, empty ones too if that is convenient. Read one
+/// through stream_of or elements_of, never with a loop of your own: see stream.cpp.
 using Batches = std::generator<Batch>;
 
 Stream stream_of(Batches batches);

@@ -73,9 +73,8 @@ Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
 
 Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context) {
   Aggregator aggregator(step, open_domains(step), 0, context.memory);
-  for (Batch&& rows : project_rows(std::move(input), aggregate_inputs(step), context)) {
-    aggregator.add_rows(std::move(rows));
-  }
+  const Stream inputs = stream_of(project_rows(std::move(input), aggregate_inputs(step), context));
+  while (std::optional<Batch> rows = inputs->next()) aggregator.add_rows(std::move(*rows));
   co_yield std::ranges::elements_of(aggregator.groups(AggregateForm::kValues, kBatchRows));
 }
 

@@ -42,7 +42,8 @@ class GroupWorker {
     }
     while (!rows.empty()) {
       scan_.context().cancellation.check();
-      const std::size_t count = std::min(passes_rows_on_ ? kMergeBatchRows : kBatchRows, rows.size());
+      const std::size_t count =
+          std::min(passes_rows_on_ ? kMergeBatchRows : kBatchRows, rows.size());
       add_rows(*projection_, rows.slice(0, count));
       rows = rows.slice(count, rows.size() - count);
     }
@@ -51,11 +52,12 @@ class GroupWorker {
   void flush() {
     if (!aggregator_) return;
     const Stopwatch stopwatch;
-    for (Batch&& states : aggregator_->groups(AggregateForm::kStates, kMergeBatchRows)) {
+    const Stream groups = stream_of(aggregator_->groups(AggregateForm::kStates, kMergeBatchRows));
+    while (std::optional<Batch> states = groups->next()) {
       scan_.context().cancellation.check();
-      stats_.partial_groups += states.rows;
-      plan_.translate(states);
-      merger_.add_states(std::move(states));
+      stats_.partial_groups += states->rows;
+      plan_.translate(*states);
+      merger_.add_states(std::move(*states));
     }
     aggregator_.reset();
     stats_.merge_nanos += stopwatch.nanos();
@@ -89,10 +91,12 @@ class GroupWorker {
   Aggregator& start_aggregator(const Projection& projection) {
     std::vector<KeyDomain> domains;
     domains.reserve(step_.keys.size());
-    for (std::size_t key = 0; key < step_.keys.size(); ++key) domains.push_back(projection.domain(key));
+    for (std::size_t key = 0; key < step_.keys.size(); ++key)
+      domains.push_back(projection.domain(key));
     rows_grouped_ = 0;
     return aggregator_.emplace(step_, std::move(domains),
-                               scan_.expected_rows(projection.segment(), stats_), scan_.context().memory);
+                               scan_.expected_rows(projection.segment(), stats_),
+                               scan_.context().memory);
   }
 
   Scan& scan_;
