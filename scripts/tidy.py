@@ -54,7 +54,8 @@ def digest(path: Path) -> bytes:
 def cache_key(source: Source) -> str:
     """Leaves out where the checkout is, so that checkouts share their results."""
     key = hashlib.sha256(source.command.replace(str(Path.cwd()), "").encode())
-    for path in [Path(".clang-tidy"), Path("environment.yml"), *source.inputs]:
+    configs = [file for folder in source.path.parents if (file := folder / ".clang-tidy").exists()]
+    for path in [*configs, Path("environment.yml"), *source.inputs]:
         key.update(digest(path))
     return key.hexdigest()
 
