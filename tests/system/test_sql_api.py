@@ -111,6 +111,16 @@ def test_errors_name_their_cause(server, fields, status, message):
     assert raised.value.status == status
 
 
+@pytest.mark.parametrize(
+    ("refused", "grouping"), [("true", ""), ("false", "GROUP BY FLOOR(__time TO MONTH)")]
+)
+def test_skip_empty_buckets_is_refused_only_where_it_matters(server, refused, grouping):
+    query = f"SELECT COUNT(*) FROM visits {grouping}"
+    assert server.sql(query, context={"skipEmptyBuckets": refused != "true"}) == [[2]]
+    with pytest.raises(ApiError, match="skipEmptyBuckets"):
+        server.sql(query, context={"skipEmptyBuckets": refused})
+
+
 def test_a_mistake_in_sql_has_its_place(server):
     with pytest.raises(ApiError, match="city") as raised:
         server.sql("SELECT\n  ctiy FROM visits")

@@ -23,6 +23,22 @@ Plan limit_rows(Plan plan, std::optional<std::uint64_t> limit) {
   return limited;
 }
 
+/// In Druid, true drops the row of a total over no rows, and false fills in empty time buckets.
+/// Clients set it on every query, so it is refused only where it could change the answer.
+void check_empty_buckets(const Plan& plan, bool skip) {
+  if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+    const std::vector<Expr>& keys = aggregate->keys;
+    const bool by_time =
+        keys.size() == 1 && (keys[0].type == kTimestampType || keys[0].type == kDateType);
+    if (skip ? keys.empty() : by_time) {
+      fail(ErrorKind::kUnsupported,
+           "context.skipEmptyBuckets = {} is not supported {}. Leave it out.", skip,
+           skip ? "without GROUP BY" : "when grouping by time");
+    }
+  }
+  for (const Plan& input : plan.inputs) check_empty_buckets(input, skip);
+}
+
 void answer_sql(Broker& broker, HttpExchange& exchange) {
   const SqlRequest request =
       parse_sql_request(exchange.header("Content-Type"), exchange.read_body());
@@ -34,6 +50,7 @@ void answer_sql(Broker& broker, HttpExchange& exchange) {
                        {.time_zone = request.result.time_zone,
                         .current_time = request.now,
                         .parameters = request.parameters});
+  if (request.skip_empty_buckets) check_empty_buckets(plan, *request.skip_empty_buckets);
   ResultWriter writer(plan.fields, request.result);
   if (request.result.header) exchange.add_header("X-Druid-SQL-Header-Included", "yes");
 

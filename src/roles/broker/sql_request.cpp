@@ -90,6 +90,7 @@ void read_context(const JsonFields& context, SqlRequest& request) {
   options.memory_bytes = context.count("maxMemoryBytes");
   options.index_use = read_index_use(context);
   request.outer_limit = context.count("sqlOuterLimit");
+  request.skip_empty_buckets = context.boolean("skipEmptyBuckets");
   if (const auto zone = context.text("sqlTimeZone")) {
     request.result.time_zone = TimeZone::parse(*zone);
   }

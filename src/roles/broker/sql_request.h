@@ -20,6 +20,7 @@ struct SqlRequest {
   QueryOptions options;
   Millis now = current_time();
   std::optional<std::uint64_t> outer_limit;
+  std::optional<bool> skip_empty_buckets;
 };
 
 /// Reads JSON, plain text or form-encoded text, as `content_type` says. Gives the query an id if
