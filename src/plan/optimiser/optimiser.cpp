@@ -69,7 +69,8 @@ void renumber(Expr& expr, const std::function<std::uint32_t(std::uint32_t)>& num
 
 Plan optimise(Plan plan) {
   check_expression_growth(plan);
-  plan = prune_columns(order_join_inputs(push_down_filters(std::move(plan))));
+  plan = push_down_filters(avoid_cross_joins(std::move(plan)));
+  plan = prune_columns(order_join_inputs(std::move(plan)));
   tidy(plan);
   return plan;
 }

@@ -15,6 +15,10 @@ void check_expression_growth(const Plan& plan);
 /// ORs flat, literals on the right, equalities gathered into IN, time buckets as ranges.
 Expr simplify(Expr expr);
 
+/// Reorders inner joins so that each has a key where that is possible. For plans whose conditions
+/// have not been moved yet.
+Plan avoid_cross_joins(Plan plan);
+
 /// Moves each condition as near to the scans as is right, and finds the keys of joins.
 Plan push_down_filters(Plan plan);
 

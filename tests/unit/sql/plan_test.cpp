@@ -101,6 +101,26 @@ TEST(Optimiser, HoldsTheSmallerInputOfAJoin) {
   EXPECT_FALSE(join.condition);
 }
 
+int cross_joins_in(const Plan& plan) {
+  const auto* join = std::get_if<JoinStep>(&plan.step);
+  int count = join != nullptr && join->left_keys.empty() ? 1 : 0;
+  for (const Plan& input : plan.inputs) count += cross_joins_in(input);
+  return count;
+}
+
+TEST(Optimiser, MakesNoCrossJoinThatAnotherOrderAvoids) {
+  const auto examples = {
+      std::pair{"small a, small b, big c WHERE a.s = c.s AND b.n = c.n", 0},
+      std::pair{"small a, small b, small c, big d WHERE a.s = d.s AND b.n = c.n AND d.n = c.n", 0},
+      std::pair{"small a CROSS JOIN small b JOIN big c ON a.s = c.s AND c.n + 1 = b.n", 0},
+      std::pair{"small a, small b, big c WHERE a.s = c.s", 1},
+  };
+  for (const auto& [from, cross_joins] : examples) {
+    EXPECT_EQ(cross_joins_in(plan_of(fmt::format("SELECT a.d FROM {}", from))), cross_joins)
+        << from;
+  }
+}
+
 TEST(Limits, DeepOrExplosiveQueriesFailCleanly) {
   constexpr int kMany = 20'000;
   std::string doubling = "WITH t0 AS (SELECT 1 AS x)";
