@@ -58,10 +58,12 @@ Text trim_end(Text text, Text characters) {
 }
 
 std::string repeat(Text text, Long count) {
-  std::string repeated;
-  if (text.empty()) return repeated;
+  if (text.empty() || count <= 0) return "";
   check_text_size(static_cast<double>(text.size()) * static_cast<double>(count));
-  for (Long i = 0; i < count; ++i) repeated += text;
+  const std::size_t size = text.size() * static_cast<std::size_t>(count);
+  std::string repeated(text);
+  repeated.reserve(size);
+  while (repeated.size() < size) repeated.append(repeated, 0, size - repeated.size());
   return repeated;
 }
 
