@@ -11,6 +11,7 @@
 #include "base/text_cursor.h"
 #include "cli/commands.h"
 #include "cli/ingest_run.h"
+#include "cli/terminal.h"
 #include "ingest/infer/format.h"
 #include "ingest/task_spec.h"
 
@@ -97,13 +98,17 @@ void ingest(IngestOptions& options) {
   std::vector<InputFile> files;
   files.reserve(plan.files.size());
   for (const std::string& path : plan.files) files.push_back(local_file(path));
-  if (!options.dry_run) check_server(options.url);
+  if (!options.dry_run)
+    options.schema.stored_types = fetch_column_types(plan.datasource, options.url);
   choose_format(files, options.format, plan);
   const Survey survey = survey_files(std::move(files), plan.format);
   plan.schema = infer_schema(survey, options.schema);
 
   for (const std::string& line : plan.describe()) fmt::println("{}", line);
   std::fflush(stdout);
+  for (const std::string& warning : plan.schema.warnings) {
+    fmt::println(stderr, "Warning: {}", printable(warning));
+  }
   // A bad flag is better found before the upload than after it.
   summarise_task(plan.task_json(plan.files));
   if (!options.dry_run) run_ingest_plan(plan, survey.rows, options.url);

@@ -4,7 +4,9 @@
 #include <csignal>
 #include <cstdio>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -155,9 +157,26 @@ void show_progress(std::string_view text) {
   if (kIsTerminal) fmt::print(stderr, "\r\x1b[K{}", text);
 }
 
-void check_server(const std::string& url) {
+std::map<std::string, Type> fetch_column_types(const std::string& datasource,
+                                               const std::string& url) {
   HttpClient client(url);
   call_api(client, {.path = "/status"});
+  const json::object request = {
+      {"query", fmt::format("SELECT * FROM \"{}\" LIMIT 0",
+                            boost::algorithm::replace_all_copy(datasource, "\"", "\"\""))},
+      {"header", true},
+      {"typesHeader", true}};
+  const HttpReply reply =
+      client.send({.method = "POST", .path = "/druid/v2/sql", .body = json::serialize(request)});
+  std::map<std::string, Type> types;
+  if (!reply.ok()) return types;
+  const json::value rows = json::parse(reply.body);
+  for (const auto& [name, column] : rows.at(0).as_object()) {
+    for (const Type type : {kStringType, kLongType, kFloatType, kDoubleType}) {
+      if (text_of(column.at("type")) == type.native_name()) types.emplace(name, type);
+    }
+  }
+  return types;
 }
 
 void run_ingest_plan(const IngestPlan& plan, std::uint64_t rows, const std::string& url) {

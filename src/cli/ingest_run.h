@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -10,8 +11,10 @@ namespace ogham {
 /// Replaces the line of progress on standard error, if that is a terminal. Empty text clears it.
 void show_progress(std::string_view text);
 
-/// Throws kUnavailable unless a server answers at `url`.
-void check_server(const std::string& url);
+/// The types of a datasource's columns; none if it is new. Throws kUnavailable unless a server
+/// answers at `url`.
+std::map<std::string, Type> fetch_column_types(const std::string& datasource,
+                                               const std::string& url);
 
 /// Uploads the plan's files, runs its task, and prints what became of the rows, of which about
 /// `rows` are expected. Throws if the task fails. Ctrl-C stops the task.

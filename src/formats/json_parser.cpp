@@ -61,13 +61,16 @@ bool spans_lines(std::string_view text) {
   return !is_json(first_line) && is_json(text.substr(0, object_length(text)));
 }
 
-std::string describe_error(simdjson::error_code error) {
+std::string describe_error(simdjson::error_code error, std::string_view record) {
   switch (error) {
     case simdjson::UTF8_ERROR:
       return std::string(kNotUtf8);
     case simdjson::INCORRECT_TYPE:
       return "the record is not a JSON object";
     case simdjson::TAPE_ERROR:
+      if (record.contains("NaN") || record.contains("Infinity")) {
+        return "invalid JSON, perhaps because of NaN or Infinity, which must be null or in quotes";
+      }
       return "invalid JSON: a comma, quotation mark or bracket is missing or out of place";
     default: {
       const std::string_view message = simdjson::error_message(error);
@@ -89,7 +92,7 @@ class BlockBuilder {
     dom::object object;
     const auto error = parser_.parse(record.text.data(), record.text.size(), false).get(object);
     if (error != simdjson::SUCCESS) {
-      block_->reject(record, describe_error(error));
+      block_->reject(record, describe_error(error, record.text));
       return;
     }
 

@@ -69,6 +69,37 @@ def test_one_table_in_many_spellings(server, ingest, text):
     assert server.sql("SELECT * FROM d") == [[DAY, "a,b", 1], [DAY, "c", 2]]
 
 
+def test_a_comma_without_its_space_still_ends_a_field(server, ingest):
+    ingest('n, price, note\n1, 1.5,"a, b"\n')
+    assert server.sql("SELECT n, price, note FROM d") == [[1, 1.5, "a, b"]]
+
+
+def test_numbers_with_commas_are_said_to_be_text(dry_run):
+    assert 'price  string (not numbers because of "1,5")' in dry_run("n;price\n1;1,5\n2;2,25\n")
+
+
+def test_nan_in_json_is_named(ingest):
+    assert "line 2: invalid JSON, perhaps because of NaN" in ingest('{"a": 1}\n{"a": NaN}').stderr
+
+
+def test_an_append_keeps_the_text_of_a_string_column(server, ingest):
+    ingest("n,version\n1,beta\n")
+    result = ingest("n,version\n2,1.10\n")
+    assert "version  string (as in the datasource)" in result.stdout
+    assert result.stderr == ""
+    assert server.sql("SELECT version FROM d ORDER BY n") == [["beta"], ["1.10"]]
+    ingest("n,version\n2,1.10\n", "--replace")
+    assert server.sql("SELECT version FROM d") == [[1.1]]
+
+
+def test_an_append_that_widens_a_column_says_so(ingest):
+    ingest("n,price\n1,9\n")
+    assert ingest("n,price\n2,n/a\n").stderr == (
+        'Warning: Column "price" is a long in the datasource, and this load makes it a string in '
+        "all rows. --type 'price=long' would keep it a long.\n"
+    )
+
+
 def test_a_late_value_decides_the_type(server, ingest):
     output = ingest("a,b\n" + "1,1\n" * 300_000 + "n/a,0.5\n").stdout
     assert 'not numbers because of "n/a"' in output

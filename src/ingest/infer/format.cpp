@@ -104,9 +104,11 @@ std::string widen_delimiter(std::string_view text, DelimitedFormat format) {
   const Sample as_narrow(text, format);
   format.delimiter += ' ';
   const Sample as_wide(text, format);
-  const auto width_of = [](const Sample::Record& record) { return record.fields.size(); };
-  const bool cuts_alike =
-      std::ranges::equal(as_narrow.records, as_wide.records, {}, width_of, width_of);
+  const auto text_of = [](Cell field) { return trim_spaces(field.text()); };
+  const auto have_same_fields = [&](const Sample::Record& a, const Sample::Record& b) {
+    return std::ranges::equal(a.fields, b.fields, {}, text_of, text_of);
+  };
+  const bool cuts_alike = std::ranges::equal(as_narrow.records, as_wide.records, have_same_fields);
   return cuts_alike && as_wide.usual_width > 1 ? format.delimiter : narrow;
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
+#include "base/text_cursor.h"
 
 namespace ogham {
 namespace {
@@ -96,15 +97,55 @@ bool is_stray(const FieldSurvey& field, const Survey& survey) {
   return field.values() == 0 && field.name == fmt::format("column_{}", survey.fields.size());
 }
 
+/// Such as "1,5" or "2,345.75", as messages show them.
+bool is_number_with_comma(std::string_view shown) {
+  return shown.contains(',') &&
+         shown.find_first_not_of("\"-0123456789,.") == std::string_view::npos;
+}
+
 std::string remark_on(const FieldSurvey& field) {
   if (field.values() == 0) return "no values";
   if (field.lists > 0) return "multi-value";
   if (time_name_score(field.name) >= kPlainTimeName && !field.times.best(field.values())) {
     return fmt::format("not a time in a known format: {}", field.first_value);
   }
-  if (field.type() != kStringType || field.integers + field.fractions < field.texts) return "";
+  if (field.type() != kStringType) return "";
+  if (field.integers + field.fractions < field.texts && !is_number_with_comma(field.first_text)) {
+    return "";
+  }
   if (field.texts > 0) return fmt::format("not numbers because of {}", field.first_text);
   return field.has_long_integer ? "too many digits for a double" : "";
+}
+
+InferredColumn infer_column(const FieldSurvey& field, const Survey& survey,
+                            const SchemaHints& hints) {
+  // Stored as a number, 1.50 would read back from a column of text as 1.5.
+  const auto stored = hints.stored_types.find(field.name);
+  if (stored != hints.stored_types.end() && stored->second != field.type() && !hints.replaces &&
+      (stored->second == kStringType || field.values() == 0)) {
+    return {.field = {.name = field.name, .type = stored->second},
+            .remark = "as in the datasource"};
+  }
+  return {.field = {.name = field.name, .type = choose_type(field, survey)},
+          .remark = remark_on(field)};
+}
+
+/// A column has the widest of its segments' types, so one load can change how all rows are read.
+std::vector<std::string> warn_of_widening(std::span<const InferredColumn> columns,
+                                          const SchemaHints& hints) {
+  std::vector<std::string> warnings;
+  for (const InferredColumn& column : columns) {
+    const auto stored = hints.stored_types.find(column.field.name);
+    if (stored == hints.stored_types.end()) continue;
+    const Type widened = widen(stored->second, column.field.type);
+    if (widened == stored->second) continue;
+    warnings.push_back(fmt::format(
+        "Column \"{0}\" is a {1} in the datasource, and this load makes it a {2} in all rows. "
+        "--type '{0}={1}' would keep it a {1}.",
+        column.field.name, ascii_lower(stored->second.native_name()),
+        ascii_lower(widened.native_name())));
+  }
+  return warnings;
 }
 
 }  // namespace
@@ -135,10 +176,10 @@ InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints) {
     if (hint != hints.types.end()) {
       schema.columns.push_back({.field = {.name = field.name, .type = hint->second}});
     } else if (&field != time_field && !is_stray(field, survey)) {
-      schema.columns.push_back({.field = {.name = field.name, .type = choose_type(field, survey)},
-                                .remark = remark_on(field)});
+      schema.columns.push_back(infer_column(field, survey, hints));
     }
   }
+  schema.warnings = warn_of_widening(schema.columns, hints);
   return schema;
 }
 

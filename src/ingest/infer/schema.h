@@ -9,7 +9,7 @@
 
 namespace ogham {
 
-/// What a user has said about a file's columns. The rest is inferred.
+/// What is known about a file's columns, mostly from the user. The rest is inferred.
 struct SchemaHints {
   std::string time_column;
   std::string time_format;
@@ -17,6 +17,7 @@ struct SchemaHints {
   std::map<std::string, Type> types;
   std::string segment_granularity;
   bool replaces = false;
+  std::map<std::string, Type> stored_types;  // Of the datasource, if it exists.
 };
 
 struct InferredColumn {
@@ -33,6 +34,7 @@ struct InferredSchema {
   std::optional<InferredTime> time;
   std::vector<InferredColumn> columns;  // Without the time.
   std::string segment_granularity;
+  std::vector<std::string> warnings;  // How the load changes what the datasource answers.
 };
 
 /// Throws kInvalidInput, naming the flag of `ogham ingest` that settles it, if a hint does not fit
