@@ -92,7 +92,8 @@ class WireReader {
   template <typename T>
   void read(T& value) {
     if constexpr (WireNumber<T>) {
-      std::memcpy(&value, read_bytes(sizeof value).data(), sizeof value);
+      const std::string_view bytes = read_bytes(sizeof value);
+      std::memcpy(&value, bytes.data(), bytes.size());
     } else {
       descend();
       if constexpr (requires { from_wire(*this, value); }) {

@@ -24,26 +24,36 @@ constexpr unsigned kWidthMax = (sizeof(Lane) * 8) - 7;
 // Below this many rows left in a mask word, looking at each beats testing the whole run.
 constexpr int kSparseRows = 3;
 
-/// Moves each packed value's bytes into a lane of its own, where it starts at bit `shifts`.
-/// A step covers two 16-byte shuffles, which is one vector or two, and ends on a byte boundary.
+// The processor's own prefetching stops at the end of each page of a mapped file.
+void prefetch_beyond(PackedBits run) {
+  constexpr std::size_t kDistanceBytes = 2048;
+  constexpr std::size_t kLineBytes = 64;
+  for (std::size_t at = 0; at < packed_bytes(kPackingRun, run.width); at += kLineBytes) {
+    __builtin_prefetch(run.data + kDistanceBytes + at);
+  }
+}
+
+/// Moves each packed value's bytes into a lane of its own, where it starts at bit `shifts`. Each
+/// 16 bytes of lanes are one load and one shuffle. The pattern repeats after a step, which ends on
+/// a byte boundary.
 template <typename Lane>
 class Spreader {
  public:
   using Tag = hn::CappedTag<Lane, 32 / sizeof(Lane)>;
   using Vec = hn::Vec<Tag>;
-  static constexpr std::size_t kStepValues = 32 / sizeof(Lane);
   static constexpr std::size_t kLanes = hn::MaxLanes(Tag());
+  static constexpr std::size_t kStepValues = std::max<std::size_t>(kLanes, 8);
   static constexpr std::size_t kParts = kStepValues / kLanes;
 
-  explicit Spreader(unsigned width)
-      : step_bytes_(kStepValues * width / 8), second_half_(kStepValues / 2 * width / 8) {
+  explicit Spreader(unsigned width) : step_bytes_(kStepValues * width / 8) {
     std::array<Lane, kStepValues> picks{};
     std::array<Lane, kStepValues> shifts{};
-    constexpr auto kEachByte = static_cast<Lane>(0x01010101);
-    constexpr auto kAscendingBytes = static_cast<Lane>(0x03020100);
+    constexpr auto kEachByte = static_cast<Lane>(0x0101010101010101);
+    constexpr auto kAscendingBytes = static_cast<Lane>(0x0706050403020100);
     for (std::size_t value = 0; value < kStepValues; ++value) {
       const std::size_t bit = value * width;
-      const std::size_t byte = (bit / 8) - (value < kStepValues / 2 ? 0 : second_half_);
+      if (value % kLoadValues == 0) loads_[value / kLoadValues] = bit / 8;
+      const std::size_t byte = (bit / 8) - loads_[value / kLoadValues];
       picks[value] = static_cast<Lane>((byte * kEachByte) + kAscendingBytes);
       shifts[value] = static_cast<Lane>(bit % 8);
     }
@@ -59,73 +69,68 @@ class Spreader {
   Vec load(const char* data, std::size_t vector) const {
     const auto* step =
         reinterpret_cast<const std::uint8_t*>(data) + (vector / kParts * step_bytes_);
+    const std::size_t part = vector % kParts;
     const hn::Full128<std::uint8_t> half;
 #if HWY_MAX_BYTES >= 32
     const auto bytes = hn::Combine(hn::Repartition<std::uint8_t, Tag>(),
-                                   hn::LoadU(half, step + second_half_), hn::LoadU(half, step));
+                                   hn::LoadU(half, step + loads_[(2 * part) + 1]),
+                                   hn::LoadU(half, step + loads_[2 * part]));
 #else
-    const auto bytes = hn::LoadU(half, step + (vector % kParts * second_half_));
+    const auto bytes = hn::LoadU(half, step + loads_[part]);
 #endif
-    return hn::TableLookupBytes(hn::BitCast(Tag(), bytes), picks_[vector % kParts]);
+    return hn::TableLookupBytes(hn::BitCast(Tag(), bytes), picks_[part]);
   }
 
  private:
+  static constexpr std::size_t kLoadValues = 16 / sizeof(Lane);
+
   std::size_t step_bytes_;
-  std::size_t second_half_;
+  std::array<std::size_t, kStepValues / kLoadValues> loads_{};  // Where in a step each starts.
   Vec picks_[kParts];
   Vec shifts_[kParts];
 };
 
-using WideSpreader = Spreader<std::uint32_t>;
+using Spreader32 = Spreader<std::uint32_t>;
+using Spreader64 = Spreader<std::uint64_t>;
 
 /// Calls `use(index, values)` for each vector of the first `count` values.
-template <typename Use>
-void for_each_vector(const WideSpreader& spreader, PackedBits bits, std::size_t count,
+template <typename Lane, typename Use>
+void for_each_vector(const Spreader<Lane>& spreader, PackedBits bits, std::size_t count,
                      const Use& use) {
-  constexpr std::size_t kRunVectors = kPackingRun / WideSpreader::kLanes;
-  const auto value_mask = hn::Set(WideSpreader::Tag(), (1U << bits.width) - 1);
+  constexpr std::size_t kLanes = Spreader<Lane>::kLanes;
+  const auto value_mask =
+      hn::Set(typename Spreader<Lane>::Tag(), static_cast<Lane>(bits.largest()));
   for (std::size_t run = 0; run < count / kPackingRun; ++run) {
     const char* data = bits.from_run(run).data;
-    HWY_UNROLL(kRunVectors)
-    for (std::size_t vector = 0; vector < kRunVectors; ++vector) {
+    prefetch_beyond(bits.from_run(run));
+    HWY_UNROLL(kPackingRun / kLanes)
+    for (std::size_t vector = 0; vector < kPackingRun / kLanes; ++vector) {
       const auto values = hn::Shr(spreader.load(data, vector), spreader.shifts(vector));
-      use((run * kPackingRun) + (vector * WideSpreader::kLanes), hn::And(values, value_mask));
+      use((run * kPackingRun) + (vector * kLanes), hn::And(values, value_mask));
     }
-  }
-}
-
-template <typename T>
-void unpack_singly(PackedBits bits, T base, std::span<T> out) {
-  for (std::size_t i = 0; i < out.size(); ++i) {
-    out[i] = static_cast<T>(static_cast<std::uint64_t>(base) + bits.at(i));
   }
 }
 
 void unpack_narrow(PackedBits bits, std::uint32_t base, std::span<std::uint32_t> out) {
   if (bits.width > kWidthMax<std::uint32_t>) {
-    unpack_singly(bits, base, out);
+    for (std::size_t i = 0; i < out.size(); ++i)
+      out[i] = static_cast<std::uint32_t>(base + bits.at(i));
     return;
   }
-  const WideSpreader::Tag tag;
+  const Spreader32::Tag tag;
   const auto bases = hn::Set(tag, base);
   std::uint32_t* target = out.data();
-  for_each_vector(WideSpreader(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
+  for_each_vector(Spreader32(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
     hn::StoreU(hn::Add(values, bases), tag, target + at);
   });
 }
 
 void unpack_wide(PackedBits bits, std::int64_t base, std::span<std::int64_t> out) {
-  if (bits.width > kWidthMax<std::uint32_t>) {
-    unpack_singly(bits, base, out);
-    return;
-  }
-  const hn::Repartition<std::uint64_t, WideSpreader::Tag> wide;
-  const auto bases = hn::Set(wide, static_cast<std::uint64_t>(base));
+  const Spreader64::Tag tag;
+  const auto bases = hn::Set(tag, static_cast<std::uint64_t>(base));
   auto* target = reinterpret_cast<std::uint64_t*>(out.data());
-  for_each_vector(WideSpreader(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
-    hn::StoreU(hn::Add(hn::PromoteLowerTo(wide, values), bases), wide, target + at);
-    hn::StoreU(hn::Add(hn::PromoteUpperTo(wide, values), bases), wide,
-               target + at + hn::Lanes(wide));
+  for_each_vector(Spreader64(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
+    hn::StoreU(hn::Add(values, bases), tag, target + at);
   });
 }
 
@@ -167,33 +172,35 @@ void keep_range_in_lanes(PackedBits bits, std::uint64_t low, std::uint64_t high,
     const auto shifted = [&](std::uint64_t value) {
       return hn::Shl(hn::Set(tag, static_cast<Lane>(value)), spreader.shifts(part));
     };
-    value_masks[part] = shifted((1U << bits.width) - 1);
+    value_masks[part] = shifted(bits.largest());
     lows[part] = shifted(low);
     spans[part] = shifted(high - low);
   }
 
   constexpr std::size_t kRunVectors = kPackingRun / Lanes::kLanes;
-  const std::uint64_t flip = outside ? ~std::uint64_t{0} : 0;
+  const std::uint64_t flip = outside ? 0 : ~std::uint64_t{0};
   for (std::size_t run = 0; run < mask.size(); ++run) {
     const char* data = bits.from_run(run).data;
-    std::uint64_t inside = 0;
+    prefetch_beyond(bits.from_run(run));
+    std::uint64_t beyond = 0;
     HWY_UNROLL(kRunVectors)
     for (std::size_t vector = 0; vector < kRunVectors; ++vector) {
       const std::size_t part = vector % Lanes::kParts;
       const auto values = hn::And(spreader.load(data, vector), value_masks[part]);
-      const auto above_low = hn::Sub(values, lows[part]);
-      const auto within = hn::Eq(hn::Min(above_low, spans[part]), above_low);
-      inside |= hn::BitsFromMask(tag, within) << (vector * Lanes::kLanes);
+      const auto too_far = hn::Gt(hn::Sub(values, lows[part]), spans[part]);
+      beyond |= hn::BitsFromMask(tag, too_far) << (vector * Lanes::kLanes);
     }
-    mask[run] &= inside ^ flip;
+    mask[run] &= beyond ^ flip;
   }
 }
 
 void keep_range(PackedBits bits, std::uint64_t low, std::uint64_t high, bool outside,
                 std::span<std::uint64_t> mask) {
-  if (bits.width > kWidthMax<std::uint32_t> || is_sparse(mask, 1)) {
+  if (is_sparse(mask, bits.width > kWidthMax<std::uint32_t> ? kSparseRows : 1)) {
     keep_all_singly(bits, mask,
                     [=](std::uint64_t value) { return (value - low <= high - low) != outside; });
+  } else if (bits.width > kWidthMax<std::uint32_t>) {
+    keep_range_in_lanes<std::uint64_t>(bits, low, high, outside, mask);
   } else if (bits.width > kWidthMax<std::uint16_t>) {
     keep_range_in_lanes<std::uint32_t>(bits, low, high, outside, mask);
   } else {
@@ -208,13 +215,13 @@ void keep_listed_in_lanes(PackedBits bits, std::span<const std::uint8_t> passes,
   for (std::size_t value = 0; value < std::min<std::size_t>(passes.size(), 32); ++value) {
     listed |= (std::uint32_t{passes[value]} << 31) >> value;
   }
-  const WideSpreader::Tag tag;
-  const WideSpreader spreader(bits.width);
+  const Spreader32::Tag tag;
+  const Spreader32 spreader(bits.width);
   for (std::size_t run = 0; run < mask.size(); ++run) {
     std::uint64_t passed = 0;
     for_each_vector(spreader, bits.from_run(run), kPackingRun, [&](std::size_t at, auto values) {
       const auto top_bits = hn::Shl(hn::Set(tag, listed), values);
-      const hn::RebindToSigned<WideSpreader::Tag> signed_tag;
+      const hn::RebindToSigned<Spreader32::Tag> signed_tag;
       passed |= hn::BitsFromMask(signed_tag, hn::IsNegative(hn::BitCast(signed_tag, top_bits)))
                 << at;
     });
@@ -224,8 +231,8 @@ void keep_listed_in_lanes(PackedBits bits, std::span<const std::uint8_t> passes,
 
 void keep_listed_by_lookup(PackedBits bits, std::span<const std::uint8_t> passes,
                            std::span<std::uint64_t> mask) {
-  const WideSpreader::Tag tag;
-  const WideSpreader spreader(bits.width);
+  const Spreader32::Tag tag;
+  const Spreader32 spreader(bits.width);
   const auto last = hn::Set(tag, static_cast<std::uint32_t>(passes.size() - 1));
   std::array<std::uint32_t, kPackingRun> values{};
   for (std::size_t run = 0; run < mask.size(); ++run) {

@@ -33,12 +33,15 @@ struct PackedBits {
   const char* data = nullptr;
   unsigned width = 0;
 
+  std::uint64_t largest() const {
+    return width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1;
+  }
+
   std::uint64_t at(std::size_t index) const {
     const std::size_t bit = index * width;
     std::uint64_t word = 0;
     std::memcpy(&word, data + (bit / 8), sizeof word);
-    const std::uint64_t mask = width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1;
-    return (word >> (bit % 8)) & mask;
+    return (word >> (bit % 8)) & largest();
   }
 
   PackedBits from_run(std::size_t run) const {

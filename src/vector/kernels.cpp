@@ -97,6 +97,19 @@ void mask_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted,
   }
 }
 
+// The compiler vectorises these for each target.
+void add_scaled_ids(std::span<const std::uint32_t> values, std::uint32_t base, std::uint32_t weight,
+                    std::span<std::uint32_t> codes) {
+  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] += (values[i] - base) * weight;
+}
+
+void add_scaled_longs(std::span<const std::int64_t> values, std::uint32_t base,
+                      std::uint32_t weight, std::span<std::uint32_t> codes) {
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    codes[i] += (static_cast<std::uint32_t>(values[i]) - base) * weight;
+  }
+}
+
 __int128_t sum_longs(std::span<const std::int64_t> values) {
   // The halves of the values are summed apart, so that neither sum can overflow.
   const hn::ScalableTag<std::int64_t> tag;
@@ -138,6 +151,8 @@ namespace ogham {
 HWY_EXPORT(count_set_bits);
 HWY_EXPORT(list_set_bits);
 HWY_EXPORT(mask_flags);
+HWY_EXPORT(add_scaled_ids);
+HWY_EXPORT(add_scaled_longs);
 HWY_EXPORT(sum_longs);
 HWY_EXPORT(sum_doubles);
 
@@ -172,6 +187,16 @@ std::vector<std::uint32_t> list_flags(std::span<const std::uint8_t> flags, std::
   std::vector<std::uint32_t> places;
   list_bits(mask, 0, places);
   return places;
+}
+
+void add_scaled(std::span<const std::uint32_t> values, std::uint32_t base, std::uint32_t weight,
+                std::span<std::uint32_t> codes) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_ids)(values, base, weight, codes);
+}
+
+void add_scaled(std::span<const std::int64_t> values, std::uint32_t base, std::uint32_t weight,
+                std::span<std::uint32_t> codes) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_longs)(values, base, weight, codes);
 }
 
 __int128_t sum_values(std::span<const std::int64_t> values) {

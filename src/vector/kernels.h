@@ -26,6 +26,12 @@ void list_bits(std::span<const std::uint64_t> mask, std::uint32_t base,
 /// The places of the flags that equal `wanted`, ascending.
 std::vector<std::uint32_t> list_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted);
 
+/// Adds `(values[i] - base) * weight` to `codes[i]`, in 32-bit arithmetic.
+void add_scaled(std::span<const std::uint32_t> values, std::uint32_t base, std::uint32_t weight,
+                std::span<std::uint32_t> codes);
+void add_scaled(std::span<const std::int64_t> values, std::uint32_t base, std::uint32_t weight,
+                std::span<std::uint32_t> codes);
+
 /// Exact, for fewer than 2^31 values.
 __int128_t sum_values(std::span<const std::int64_t> values);
 double sum_values(std::span<const double> values);

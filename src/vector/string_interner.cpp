@@ -2,13 +2,29 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "base/hash.h"
 
 namespace ogham {
+namespace {
+
+constexpr std::size_t kLookahead = 64;
+
+/// memcmp is a call, which costs more than comparing the words of a short string.
+bool same_text(std::string_view a, std::string_view b) {
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  if (a.size() != b.size()) return false;
+  if (a.size() < kWord || a.size() > 2 * kWord) return a == b;
+  const std::size_t last = a.size() - kWord;
+  return std::memcmp(a.data(), b.data(), kWord) == 0 && std::memcmp(&a[last], &b[last], kWord) == 0;
+}
+
+}  // namespace
 
 void StringInterner::intern(std::span<const std::string_view> texts, std::span<std::uint32_t> ids) {
-  constexpr std::size_t kLookahead = 32;
+  constexpr std::size_t kCachedStringsMax = 16'000;
+
   std::array<std::uint64_t, kLookahead> hashes{};
   for (std::size_t start = 0; start < texts.size(); start += kLookahead) {
     const std::size_t count = std::min(kLookahead, texts.size() - start);
@@ -17,10 +33,24 @@ void StringInterner::intern(std::span<const std::string_view> texts, std::span<s
       hashes[i] = hash_bytes(texts[start + i]);
       index_.prefetch(hashes[i]);
     }
+    if (strings_.size() > kCachedStringsMax)
+      prefetch_likely_strings(std::span(hashes).first(count));
     for (std::size_t i = 0; i < count; ++i) {
       ids[start + i] = intern_hashed(texts[start + i], hashes[i]);
     }
   }
+}
+
+/// A look-up misses the cache three times in a row: slot, view, text. Going through a batch one
+/// step at a time lets the misses of each step overlap.
+void StringInterner::prefetch_likely_strings(std::span<const std::uint64_t> hashes) const {
+  std::array<std::uint32_t, kLookahead> likely{};
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    const std::uint32_t id = index_.find(hashes[i], [](std::uint32_t /*id*/) { return true; });
+    likely[i] = id == HashIndex::kAbsent ? 0 : id;
+    __builtin_prefetch(&strings_[likely[i]]);
+  }
+  for (std::size_t i = 0; i < hashes.size(); ++i) __builtin_prefetch(strings_[likely[i]].data());
 }
 
 std::uint32_t StringInterner::intern(std::string_view text) {
@@ -38,8 +68,8 @@ std::size_t StringInterner::memory_bytes() const {
 }
 
 std::uint32_t StringInterner::intern_hashed(std::string_view text, std::uint64_t hash) {
-  const std::uint32_t id =
-      index_.find_or_add(hash, [&](std::uint32_t known) { return strings_[known] == text; });
+  const std::uint32_t id = index_.find_or_add(
+      hash, [&](std::uint32_t known) { return same_text(strings_[known], text); });
   if (id == strings_.size()) strings_.push_back(heap_->add(text));
   return id;
 }

@@ -29,6 +29,7 @@ class StringInterner {
   std::size_t memory_bytes() const;
 
  private:
+  void prefetch_likely_strings(std::span<const std::uint64_t> hashes) const;
   std::uint32_t intern_hashed(std::string_view text, std::uint64_t hash);
 
   HashIndex index_;

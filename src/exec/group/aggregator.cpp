@@ -19,6 +19,12 @@ void update_where(const Vector& condition, GroupIds groups, std::span<const Vect
   accumulator.update(groups.take(std::move(passing), storage), passing_args);
 }
 
+std::optional<std::size_t> find_row_counter(const AggregateStep& step) {
+  const auto found = std::ranges::find(step.aggregates, resolve_aggregate("count", {}));
+  if (step.keys.empty() || found == step.aggregates.end()) return std::nullopt;
+  return found - step.aggregates.begin();
+}
+
 }  // namespace
 
 std::vector<Expr> aggregate_inputs(const AggregateStep& step) {
@@ -53,8 +59,15 @@ Batch explode_keys(Batch rows, std::size_t keys) {
 }
 
 Aggregator::Aggregator(const AggregateStep& step, std::vector<KeyDomain> domains,
-                       std::uint64_t expected_rows, MemoryBudget& memory)
-    : step_(step), table_(std::move(domains), expected_rows), memory_(memory) {
+                       std::uint64_t expected_rows, MemoryBudget& memory, bool may_repeat)
+    : step_(step),
+      row_counter_(find_row_counter(step)),
+      table_(std::move(domains),
+             {.expected_rows = expected_rows,
+              .may_repeat =
+                  may_repeat && std::ranges::none_of(step.aggregates, &AggregateCall::distinct),
+              .caller_counts = row_counter_.has_value()}),
+      memory_(memory) {
   for (const AggregateCall& call : step.aggregates) {
     accumulators_.push_back(make_accumulator(call));
     accumulators_.back()->resize(table_.capacity());
@@ -90,7 +103,7 @@ void Aggregator::add_states(const Batch& states) {
 }
 
 Batches Aggregator::groups(AggregateForm form, std::size_t batch_rows) {
-  const std::vector<std::uint32_t> all = table_.groups();
+  const std::vector<std::uint32_t> all = used_groups();
   for (std::size_t first = 0; first < all.size(); first += batch_rows) {
     const Rows groups = Rows::list(all).slice(first, std::min(batch_rows, all.size() - first));
     Batch batch = {.columns = table_.keys(groups), .rows = groups.size()};
@@ -114,6 +127,18 @@ GroupIds Aggregator::assign_groups(const Batch& batch) {
     }
   }
   return groups;
+}
+
+std::vector<std::uint32_t> Aggregator::used_groups() {
+  if (!row_counter_ || !table_.is_dense()) return table_.groups();
+  std::vector<std::uint8_t> used(table_.capacity());
+  for (std::size_t first = 0; first < used.size(); first += kBatchRows) {
+    const Rows groups = Rows::range(first, std::min(kBatchRows, used.size() - first));
+    const Vector counts = accumulators_[*row_counter_]->finish(groups);
+    std::ranges::transform(counts.values<std::int64_t>(), &used[first],
+                           [](std::int64_t count) { return count != 0; });
+  }
+  return list_flags(used, 1);
 }
 
 void Aggregator::account() {

@@ -28,9 +28,9 @@ enum class AggregateForm : std::uint8_t { kStates, kValues };
 /// Groups rows and aggregates them, in memory. For one thread at a time.
 class Aggregator {
  public:
-  /// `step` outlives this.
+  /// `step` outlives this. With `may_repeat`, a group may come out in several parts.
   Aggregator(const AggregateStep& step, std::vector<KeyDomain> domains, std::uint64_t expected_rows,
-             MemoryBudget& memory);
+             MemoryBudget& memory, bool may_repeat = false);
 
   /// Takes the columns of aggregate_inputs.
   void add_rows(Batch rows);
@@ -44,9 +44,11 @@ class Aggregator {
 
  private:
   GroupIds assign_groups(const Batch& batch);
+  std::vector<std::uint32_t> used_groups();
   void account();
 
   const AggregateStep& step_;
+  std::optional<std::size_t> row_counter_;  // The aggregate that is a plain COUNT(*), if any.
   GroupTable table_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
   Reservation memory_;

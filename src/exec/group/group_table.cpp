@@ -12,6 +12,12 @@ namespace {
 
 constexpr std::uint64_t kCodesMax = std::uint64_t{1} << 62;
 
+// An update of a group must wait for the one before it, so one common key sets the pace of all
+// rows. Neighbouring rows therefore go to different copies of their group, where those are cheap.
+constexpr std::uint32_t kCopies = 4;
+constexpr std::uint64_t kCopiedCodesMax = 512;
+constexpr std::uint64_t kRowsPerCopiedCodeMin = 128;
+
 /// Clearing and reading an unused slot costs about a quarter of hashing a row.
 std::uint64_t dense_slots_max(std::uint64_t expected_rows) {
   return std::clamp<std::uint64_t>(expected_rows * 4, 1024, std::uint64_t{1} << 22);
@@ -32,7 +38,7 @@ Vector longs_as_ids(const Vector& longs, std::shared_ptr<const Dictionary> dicti
 
 }  // namespace
 
-GroupTable::GroupTable(std::vector<KeyDomain> domains, std::uint64_t expected_rows)
+GroupTable::GroupTable(std::vector<KeyDomain> domains, Options options)
     : domains_(std::move(domains)) {
   std::uint64_t codes = 1;
   for (std::size_t key = 0; key < domains_.size(); ++key) {
@@ -44,8 +50,15 @@ GroupTable::GroupTable(std::vector<KeyDomain> domains, std::uint64_t expected_ro
       other_keys_.push_back(key);
     }
   }
-  if (other_keys_.empty() && codes <= dense_slots_max(expected_rows)) {
-    seen_.assign(codes, domains_.empty() ? 1 : 0);
+  if (other_keys_.empty() && codes <= dense_slots_max(options.expected_rows)) {
+    const bool is_uniform = std::ranges::all_of(domains_, &KeyDomain::ascends);
+    if (options.may_repeat && !is_uniform && codes <= kCopiedCodesMax &&
+        options.expected_rows >= codes * kRowsPerCopiedCodeMin) {
+      copies_ = kCopies;
+      for (Digit& digit : digits_) digit.weight *= kCopies;
+    }
+    seen_.assign(codes * copies_, domains_.empty() ? 1 : 0);
+    if (options.caller_counts) first_unseen_ = seen_.size();
     return;
   }
   std::vector<Type> types;
@@ -70,12 +83,19 @@ GroupIds GroupTable::assign_dense(std::span<const Vector> keys, std::size_t rows
     return GroupIds::all(*code, rows);
   }
   std::span<const std::uint32_t> codes;
-  if (domains_.size() == 1 && domains_[0].dictionary && domains_[0].bounds->min == 0) {
+  if (copies_ == 1 && domains_.size() == 1 && domains_[0].dictionary &&
+      domains_[0].bounds->min == 0) {
     codes = keys[0].ids();
   } else {
-    assigned_.assign(rows, 0);
-    add_digits(keys, std::span(assigned_));
-    codes = assigned_;
+    assigned_.resize(rows);
+    const std::span<std::uint32_t> sums = assigned_;
+    const std::uint32_t copy_mask = copies_ - 1;
+    for (std::uint32_t row = 0; row < static_cast<std::uint32_t>(rows); ++row)
+      sums[row] = row & copy_mask;
+    for (const Digit& digit : digits_) {
+      add_digit(digit, keys[digit.key], static_cast<std::uint32_t>(digit.weight), sums);
+    }
+    codes = sums;
   }
 
   // Once every code has occurred, which with few codes is soon, rows cost nothing here.
@@ -109,35 +129,34 @@ GroupIds GroupTable::assign_hashed(std::span<const Vector> keys, std::size_t row
     const std::span<std::int64_t> codes =
         columns.emplace_back(Vector::flat(kLongType, rows)).mutable_values<std::int64_t>();
     std::ranges::fill(codes, 0);
-    add_digits(keys, codes);
+    for (const Digit& digit : digits_) {
+      assigned_.assign(rows, 0);
+      add_digit(digit, keys[digit.key], 1, assigned_);
+      const auto weight = static_cast<std::int64_t>(digit.weight);
+      for (std::size_t row = 0; row < rows; ++row) codes[row] += assigned_[row] * weight;
+    }
   }
   assigned_.resize(rows);
   hashed_->insert(columns, assigned_);
   return GroupIds::each(assigned_);
 }
 
-template <typename Code>
-void GroupTable::add_digits(std::span<const Vector> keys, std::span<Code> codes) const {
-  for (const Digit& digit : digits_) {
-    const KeyDomain& domain = domains_[digit.key];
-    const auto weight = static_cast<Code>(digit.weight);
-    const auto min = static_cast<std::uint32_t>(domain.bounds->min);
-    // A digit fits 32 bits, so the low halves of a value and of the minimum are enough.
-    const auto digit_of = [min](auto value) { return static_cast<std::uint32_t>(value) - min; };
-    if (domain.dictionary) {
-      const std::span<const std::uint32_t> ids = keys[digit.key].ids();
-      for (std::size_t row = 0; row < codes.size(); ++row)
-        codes[row] += digit_of(ids[row]) * weight;
-      continue;
-    }
-    const Vector flat = keys[digit.key].flatten();
-    const std::span<const std::int64_t> values = flat.values<std::int64_t>();
-    const std::span<const std::uint8_t> nulls = flat.nulls();
-    const auto null_digit = static_cast<std::uint32_t>(digit.radix - 1);
-    for (std::size_t row = 0; row < codes.size(); ++row) {
-      const bool is_null = !nulls.empty() && nulls[row] != 0;
-      codes[row] += (is_null ? null_digit : digit_of(values[row])) * weight;
-    }
+void GroupTable::add_digit(const Digit& digit, const Vector& key, std::uint32_t weight,
+                           std::span<std::uint32_t> codes) const {
+  // A digit fits 32 bits, so the low halves of a value and of the minimum are enough.
+  const KeyDomain& domain = domains_[digit.key];
+  const auto min = static_cast<std::uint32_t>(domain.bounds->min);
+  if (domain.dictionary) {
+    add_scaled(key.ids(), min, weight, codes);
+    return;
+  }
+  const Vector flat = key.flatten();
+  const std::span<const std::int64_t> values = flat.values<std::int64_t>();
+  add_scaled(values, min, weight, codes);
+  const auto null_digit = static_cast<std::uint32_t>(digit.radix - 1);
+  for (const std::uint32_t row : list_flags(flat.nulls(), 1)) {
+    const std::uint32_t digit_added = static_cast<std::uint32_t>(values[row]) - min;
+    codes[row] += (null_digit - digit_added) * weight;
   }
 }
 

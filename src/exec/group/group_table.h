@@ -18,7 +18,15 @@ namespace ogham {
 /// for the rows, the code is the group number. Otherwise the code and the other keys are hashed.
 class GroupTable {
  public:
-  GroupTable(std::vector<KeyDomain> domains, std::uint64_t expected_rows);
+  struct Options {
+    std::uint64_t expected_rows = 0;
+    /// Whether one combination may get several numbers, because its groups are merged again later.
+    bool may_repeat = false;
+    /// Whether the caller counts each group's rows, and so has no need of groups() when dense.
+    bool caller_counts = false;
+  };
+
+  GroupTable(std::vector<KeyDomain> domains, Options options);
 
   /// Keys must not be lists. The result is valid until the next call, and while `keys` live.
   GroupIds assign(std::span<const Vector> keys, std::size_t rows);
@@ -43,8 +51,8 @@ class GroupTable {
   GroupIds assign_dense(std::span<const Vector> keys, std::size_t rows);
   GroupIds assign_hashed(std::span<const Vector> keys, std::size_t rows);
   std::optional<std::uint32_t> uniform_code(std::span<const Vector> keys) const;
-  template <typename Code>
-  void add_digits(std::span<const Vector> keys, std::span<Code> codes) const;
+  void add_digit(const Digit& digit, const Vector& key, std::uint32_t weight,
+                 std::span<std::uint32_t> codes) const;
   Vector key_from_codes(const Digit& digit, std::span<const std::int64_t> codes) const;
 
   std::vector<KeyDomain> domains_;
@@ -53,6 +61,7 @@ class GroupTable {
   std::optional<KeyTable> hashed_;
   std::vector<std::uint8_t> seen_;  // By code, when dense.
   std::size_t first_unseen_ = 0;
+  std::uint32_t copies_ = 1;  // Of each dense group.
   std::vector<std::uint32_t> assigned_;
 };
 

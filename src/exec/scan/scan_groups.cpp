@@ -96,7 +96,7 @@ class GroupWorker {
     rows_grouped_ = 0;
     return aggregator_.emplace(step_, std::move(domains),
                                scan_.expected_rows(projection.segment(), stats_),
-                               scan_.context().memory);
+                               scan_.context().memory, /*may_repeat=*/true);
   }
 
   Scan& scan_;

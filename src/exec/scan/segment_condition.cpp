@@ -29,8 +29,15 @@ bool evaluates(const SegmentCondition& condition) {
                              : std::holds_alternative<Evaluated>(condition.form);
 }
 
-double width_of(Bounds bounds) {
-  return static_cast<double>(bounds.max) - static_cast<double>(bounds.min) + 1;
+/// The share of `rows` whose value is in `range`, from evenly spaced samples. Never 0 or 1.
+double sample_share(const PackedInts& values, RowRange rows, Bounds range) {
+  constexpr std::uint64_t kSamples = 32;
+  int hits = 0;
+  for (std::uint64_t sample = 0; sample < kSamples; ++sample) {
+    const std::int64_t value = values.at(rows.first + (sample * rows.size() / kSamples));
+    hits += static_cast<int>(range.min <= value && value <= range.max);
+  }
+  return (hits + 0.5) / (kSamples + 1);
 }
 
 class Resolver {
@@ -88,13 +95,14 @@ class Resolver {
     const auto* b_ids = std::get_if<Ids>(&b.form);
     if (a_ids != nullptr && b_ids != nullptr && a_ids->column == b_ids->column &&
         !columns_.as_stored(a_ids->column)->is_multi_value()) {
-      return with_ids({.column = a_ids->column,
-                       .ids = needs_all ? a_ids->ids.intersect(b_ids->ids) : a_ids->ids.unite(b_ids->ids)});
+      return with_ids(
+          {.column = a_ids->column,
+           .ids = needs_all ? a_ids->ids.intersect(b_ids->ids) : a_ids->ids.unite(b_ids->ids)});
     }
     const auto* a_range = std::get_if<Range>(&a.form);
     const auto* b_range = std::get_if<Range>(&b.form);
-    if (a_range != nullptr && b_range != nullptr && a_range->column == b_range->column && needs_all &&
-        !a_range->outside && !b_range->outside) {
+    if (a_range != nullptr && b_range != nullptr && a_range->column == b_range->column &&
+        needs_all && !a_range->outside && !b_range->outside) {
       return with_range({.column = a_range->column,
                          .range = {.min = std::max(a_range->range.min, b_range->range.min),
                                    .max = std::min(a_range->range.max, b_range->range.max)}});
@@ -102,13 +110,15 @@ class Resolver {
     return std::nullopt;
   }
 
-  SegmentCondition resolve_test(const Condition& condition, const ScanExpr& test, double rows) const {
+  SegmentCondition resolve_test(const Condition& condition, const ScanExpr& test,
+                                double rows) const {
     const std::span<const std::uint32_t> read = test.columns();
-    const bool reads_nothing =
-        std::ranges::all_of(read, [this](std::uint32_t column) { return columns_.is_absent(column); });
+    const bool reads_nothing = std::ranges::all_of(
+        read, [this](std::uint32_t column) { return columns_.is_absent(column); });
     if (reads_nothing && (condition.is_direct || test.expr().is_literal())) {
       ScanBatch any_row(columns_, Rows::range(0, 1));
-      return decided(flag_truth(BoundExpr(test, columns_, 0).evaluate(any_row), condition.truth)[0] != 0);
+      return decided(
+          flag_truth(BoundExpr(test, columns_, 0).evaluate(any_row), condition.truth)[0] != 0);
     }
     const Column* column = read.size() == 1 ? columns_.as_stored(read[0]) : nullptr;
     std::optional<SegmentCondition> resolved;
@@ -140,7 +150,8 @@ class Resolver {
     if (test.is_call(functions::kIsNull)) return with_nulls({.column = index, .wanted = truth});
     const std::optional<LongRange> range = range_passing(test);
     if (!range || columns_.as_stored(index)->packed() == nullptr) return std::nullopt;
-    return with_range({.column = index, .range = {.min = range->low, .max = range->high}, .outside = !truth});
+    return with_range(
+        {.column = index, .range = {.min = range->low, .max = range->high}, .outside = !truth});
   }
 
   SegmentCondition with_ids(Ids ids) const {
@@ -166,8 +177,7 @@ class Resolver {
       const bool values_pass = (met == held) != range.outside;
       return values_pass ? with_nulls({.column = range.column, .wanted = false}) : decided(false);
     }
-    // Values are seldom spread evenly, so a narrow range is not trusted to be nearly empty.
-    const double share = std::clamp(width_of(met) / width_of(held), 0.02, 0.98);
+    const double share = sample_share(values, columns_.rows(), met);
     return {.form = range, .selectivity = range.outside ? 1 - share : share};
   }
 

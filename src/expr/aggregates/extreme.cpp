@@ -1,5 +1,4 @@
-#include <algorithm>
-#include <limits>
+
 #include <optional>
 #include <string>
 
@@ -37,7 +36,7 @@ class NumberExtreme final : public Extreme {
   explicit NumberExtreme(Type type) : type_(type) {}
 
   void resize(std::size_t groups) override {
-    extremes_.resize(groups, weakest());
+    extremes_.resize(groups);
     seen_.resize(groups);
   }
 
@@ -48,21 +47,25 @@ class NumberExtreme final : public Extreme {
     const std::span<T> extremes = extremes_;
     const std::span<std::uint8_t> seen = seen_;
     if (ids.empty() && !values.empty()) {
-      T best = extremes[groups.only];
+      T best = seen[groups.only] != 0 ? extremes[groups.only] : values[0];
       for (const T value : values) best = beats<kEnd>(value, best) ? value : best;
       extremes[groups.only] = best;
       seen[groups.only] = 1;
     }
     for (std::size_t row = 0; row < ids.size(); ++row) {
       const std::uint32_t group = ids[row];
-      extremes[group] = beats<kEnd>(values[row], extremes[group]) ? values[row] : extremes[group];
+      if (seen[group] != 0 && !beats<kEnd>(values[row], extremes[group])) [[likely]]
+        continue;
+      extremes[group] = values[row];
       seen[group] = 1;
     }
   }
 
   Vector finish(Rows groups) override {
     Vector result = gather_states<T>(type_, extremes_, groups);
-    set_unseen_to_null(seen_, groups, result);
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      if (seen_[groups[i]] == 0) result.mutable_nulls()[i] = 1;
+    }
     return result;
   }
 
@@ -71,13 +74,6 @@ class NumberExtreme final : public Extreme {
   }
 
  private:
-  /// The value that beats none.
-  static constexpr T weakest() {
-    using Limits = std::numeric_limits<T>;
-    if constexpr (std::is_integral_v<T>) return kEnd == End::kLeast ? Limits::max() : Limits::min();
-    return kEnd == End::kLeast ? Limits::quiet_NaN() : -Limits::infinity();
-  }
-
   Type type_;
   std::vector<T> extremes_;
   std::vector<std::uint8_t> seen_;

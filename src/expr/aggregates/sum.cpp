@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "base/error.h"
@@ -35,13 +36,16 @@ class LongSum final : public Accumulator {
         continue;
       }
       sums[group] = sum;
-      seen[group] = 1;
+      if (sum == 0) [[unlikely]]
+        seen[group] = 1;
     }
   }
 
   std::vector<Vector> states(Rows groups) override {
     Vector sums = gather_states<std::int64_t>(kLongType, sums_, groups);
-    set_unseen_to_null(seen_, groups, sums);
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      if (sums.values<std::int64_t>()[i] == 0 && seen_[groups[i]] == 0) sums.mutable_nulls()[i] = 1;
+    }
     return {std::move(sums), carries_.empty()
                                  ? Vector::constant(kLongType, std::int64_t{0}, groups.size())
                                  : gather_states<std::int64_t>(kLongType, carries_, groups)};
@@ -89,31 +93,22 @@ class LongSum final : public Accumulator {
 
   std::vector<std::int64_t> sums_;
   std::vector<std::int64_t> carries_;  // In units of 2^64. Empty until a sum overflows.
-  std::vector<std::uint8_t> seen_;
+  std::vector<std::uint8_t> seen_;  // Tells a sum of 0 from no sum, and is kept up only for those.
 };
 
+/// A sum starts as -0.0, which adding any value, 0.0 included, changes for good.
 class DoubleSum final : public Accumulator {
  public:
-  void resize(std::size_t groups) override {
-    sums_.resize(groups);
-    seen_.resize(groups);
-  }
+  void resize(std::size_t groups) override { sums_.resize(groups, -0.0); }
 
   void update(GroupIds groups, std::span<const Vector> args) override {
     const PresentValues present(groups, args[0]);
     const std::span<const double> values = present.values<double>();
     const std::span<const std::uint32_t> ids = present.groups().ids;
     const std::span<double> sums = sums_;
-    const std::span<std::uint8_t> seen = seen_;
-    if (ids.empty() && !values.empty()) {
-      sums[groups.only] += sum_values(values);
-      seen[groups.only] = 1;
-    }
-    for (std::size_t row = 0; row < ids.size(); ++row) {
-      const std::uint32_t group = ids[row];
-      sums[group] += values[row];
-      seen[group] = 1;
-    }
+    // Adding zero first turns a value of -0.0 into 0.0.
+    if (ids.empty() && !values.empty()) sums[groups.only] += sum_values(values) + 0.0;
+    for (std::size_t row = 0; row < ids.size(); ++row) sums[ids[row]] += values[row] + 0.0;
   }
 
   std::vector<Vector> states(Rows groups) override { return {finish(groups)}; }
@@ -122,19 +117,19 @@ class DoubleSum final : public Accumulator {
 
   Vector finish(Rows groups) override {
     Vector sums = gather_states<double>(kDoubleType, sums_, groups);
-    set_unseen_to_null(seen_, groups, sums);
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const double sum = sums.values<double>()[i];
+      if (sum == 0 && std::signbit(sum)) sums.mutable_nulls()[i] = 1;
+    }
     return sums;
   }
 
-  std::size_t memory_bytes() const override {
-    return (sums_.capacity() * sizeof(double)) + seen_.capacity();
-  }
+  std::size_t memory_bytes() const override { return sums_.capacity() * sizeof(double); }
 
   double total(std::uint32_t group) const { return sums_[group]; }
 
  private:
   std::vector<double> sums_;
-  std::vector<std::uint8_t> seen_;
 };
 
 /// Its state is that of a sum, then a count.

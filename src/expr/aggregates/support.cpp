@@ -28,10 +28,4 @@ PresentValues::PresentValues(GroupIds groups, const Vector& argument)
   groups_ = groups_.take(std::move(present), group_storage_);
 }
 
-void set_unseen_to_null(std::span<const std::uint8_t> seen, Rows groups, Vector& result) {
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (seen[groups[i]] == 0) result.mutable_nulls()[i] = 1;
-  }
-}
-
 }  // namespace ogham

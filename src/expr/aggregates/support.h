@@ -44,7 +44,4 @@ Vector gather_states(Type type, std::span<const T> states, Rows groups) {
   return result;
 }
 
-/// Makes the rows of `result` NULL whose group has not been `seen`.
-void set_unseen_to_null(std::span<const std::uint8_t> seen, Rows groups, Vector& result);
-
 }  // namespace ogham

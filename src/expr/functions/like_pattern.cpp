@@ -1,10 +1,10 @@
 #include "expr/functions/like_pattern.h"
 
-#include <cstring>
 #include <span>
 
 #include "base/error.h"
 #include "expr/functions/utf8.h"
+#include "vector/text_search.h"
 
 namespace ogham {
 namespace {
@@ -38,9 +38,9 @@ bool take_from_end(std::string_view& text, std::span<const std::string> pieces) 
 bool take_first_occurrence(std::string_view& text, std::span<const std::string> pieces) {
   const std::string& lead = pieces.front();
   while (!text.empty()) {
-    const void* found = memmem(text.data(), text.size(), lead.data(), lead.size());
-    if (found == nullptr) return false;
-    text.remove_prefix(static_cast<const char*>(found) - text.data());
+    const std::size_t found = find_text(text, lead);
+    if (found == std::string_view::npos) return false;
+    text.remove_prefix(found);
     if (std::string_view rest = text; take_from_start(rest, pieces)) {
       text = rest;
       return true;

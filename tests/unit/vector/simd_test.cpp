@@ -10,6 +10,7 @@
 
 #include "vector/bit_packing.h"
 #include "vector/kernels.h"
+#include "vector/text_search.h"
 
 namespace ogham {
 namespace {
@@ -130,6 +131,21 @@ TEST_P(SimdTarget, ListsFlags) {
   }
 }
 
+TEST_P(SimdTarget, AddsScaledValues) {
+  std::vector<std::uint32_t> ids(101);
+  std::vector<std::int64_t> longs(ids.size());
+  std::vector<std::uint32_t> expected(ids.size());
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    ids[row] = 5 + (random_() % 100);
+    longs[row] = static_cast<std::int64_t>(random_() % 100) - 50;
+    expected[row] = static_cast<std::uint32_t>(((ids[row] - 5) * 3) + ((longs[row] + 50) * 300));
+  }
+  std::vector<std::uint32_t> codes(ids.size());
+  add_scaled(ids, 5, 3, codes);
+  add_scaled(longs, static_cast<std::uint32_t>(-50), 300, codes);
+  EXPECT_EQ(codes, expected);
+}
+
 TEST_P(SimdTarget, SumsWithoutOverflow) {
   for (std::size_t size = 0; size < 100; ++size) {
     std::vector<std::int64_t> longs;
@@ -142,6 +158,20 @@ TEST_P(SimdTarget, SumsWithoutOverflow) {
     }
     ASSERT_TRUE(sum_values(longs) == long_sum);
     ASSERT_EQ(sum_values(doubles), double_sum);
+  }
+}
+
+TEST(FindText, AgreesWithFind) {
+  std::mt19937_64 random(7);
+  const auto random_text = [&](std::size_t size_max) {
+    std::string text(random() % size_max, 'a');
+    for (char& letter : text) letter = "ab\xE5"[random() % 3];
+    return text;
+  };
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string text = random_text(70);
+    const std::string needle = random_text(7);
+    ASSERT_EQ(find_text(text, needle), text.find(needle)) << text << " " << needle;
   }
 }
 
