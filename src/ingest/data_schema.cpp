@@ -5,7 +5,7 @@
 
 #include "base/text_cursor.h"
 #include "base/time_text.h"
-#include "ingest/spec_object.h"
+#include "formats/json_field.h"
 #include "ingest/task_spec.h"
 
 namespace ogham {
@@ -27,7 +27,7 @@ Millis parse_instant(const std::string& text) {
   return *time;
 }
 
-Granularity parse_granularity(const SpecObject& given, const Granularity& fallback) {
+Granularity parse_granularity(const JsonField& given, const Granularity& fallback) {
   if (given.is_null()) return fallback;
   if (given.is_text()) return given.parsed(Granularity::named);
 
@@ -45,9 +45,9 @@ Granularity parse_granularity(const SpecObject& given, const Granularity& fallba
 }
 
 /// Widened to whole chunks, in order, and joined where they meet.
-std::vector<Interval> parse_intervals(const SpecObject& given, const Granularity& chunks) {
+std::vector<Interval> parse_intervals(const JsonField& given, const Granularity& chunks) {
   std::vector<Interval> widened;
-  for (const SpecObject& item : given.items()) {
+  for (const JsonField& item : given.items()) {
     const Interval interval =
         item.parsed([](const std::string& text) { return parse_interval(text); });
     if (interval.empty()) item.invalid("must end after it starts");
@@ -63,7 +63,7 @@ std::vector<Interval> parse_intervals(const SpecObject& given, const Granularity
   return joined;
 }
 
-void parse_granularity_spec(const SpecObject& given, DataSchema& schema) {
+void parse_granularity_spec(const JsonField& given, DataSchema& schema) {
   if (given["type"].text_or("uniform") != "uniform") given["type"].unsupported("uniform");
   SinkSpec& sink = schema.sink;
   sink.segment_granularity =
@@ -73,7 +73,7 @@ void parse_granularity_spec(const SpecObject& given, DataSchema& schema) {
   schema.rows.intervals = parse_intervals(given["intervals"], sink.segment_granularity);
 }
 
-void parse_timestamp_spec(const SpecObject& given, RowSpec& rows) {
+void parse_timestamp_spec(const JsonField& given, RowSpec& rows) {
   rows.time_field = given["column"].text_or(rows.time_field);
   if (!given["format"].is_null()) {
     rows.time_format =
@@ -83,7 +83,7 @@ void parse_timestamp_spec(const SpecObject& given, RowSpec& rows) {
     rows.missing_time = given["missingValue"].parsed(parse_instant);
 }
 
-void add_column(const SpecObject& name, StoredColumn column, ColumnSource source,
+void add_column(const JsonField& name, StoredColumn column, ColumnSource source,
                 DataSchema& schema) {
   name.parsed(check_column_name);
   column.field = {.name = name.text(), .type = source.type};
@@ -102,7 +102,7 @@ void add_column(const SpecObject& name, StoredColumn column, ColumnSource source
   schema.rows.columns.push_back(std::move(source));
 }
 
-Type parse_dimension_type(const SpecObject& given) {
+Type parse_dimension_type(const JsonField& given) {
   const std::string name = given.text_or("string");
   if (equal_ignoring_case(name, "string")) return kStringType;
   for (const NamedType& number : kNumberTypes) {
@@ -111,7 +111,7 @@ Type parse_dimension_type(const SpecObject& given) {
   given.unsupported("string, long, float or double");
 }
 
-ListOrder parse_list_order(const SpecObject& given) {
+ListOrder parse_list_order(const JsonField& given) {
   const std::string name = given.text_or("sorted_array");
   if (equal_ignoring_case(name, "sorted_array")) return ListOrder::kSorted;
   if (equal_ignoring_case(name, "sorted_set")) return ListOrder::kSortedSet;
@@ -119,8 +119,8 @@ ListOrder parse_list_order(const SpecObject& given) {
   given.invalid("must be sorted_array, sorted_set or array");
 }
 
-void parse_dimension(const SpecObject& given, DataSchema& schema) {
-  const SpecObject name = given.is_text() ? given : given["name"];
+void parse_dimension(const JsonField& given, DataSchema& schema) {
+  const JsonField name = given.is_text() ? given : given["name"];
   // Listing the time first only spells out where it goes anyway.
   if (name.text() == kTimeColumn && schema.rows.columns.empty()) return;
   if (given.is_text()) {
@@ -135,20 +135,20 @@ void parse_dimension(const SpecObject& given, DataSchema& schema) {
              schema);
 }
 
-void parse_dimensions_spec(const SpecObject& given, DataSchema& schema) {
+void parse_dimensions_spec(const JsonField& given, DataSchema& schema) {
   given.refuse({"spatialDimensions", "useSchemaDiscovery"});
   if (!given["forceSegmentSortByTime"].flag_or(true)) {
     fail(ErrorKind::kUnsupported,
          "Ogham does not support forceSegmentSortByTime: false. Its segments are always sorted by "
          "time.");
   }
-  const std::vector<SpecObject> dimensions = given["dimensions"].items();
-  for (const SpecObject& dimension : dimensions) parse_dimension(dimension, schema);
+  const std::vector<JsonField> dimensions = given["dimensions"].items();
+  for (const JsonField& dimension : dimensions) parse_dimension(dimension, schema);
   schema.rows.discovers = dimensions.empty() || given["includeAllDimensions"].flag_or(false);
   schema.rows.not_discovered.insert_range(given["dimensionExclusions"].texts());
 }
 
-void parse_metric(const SpecObject& given, DataSchema& schema) {
+void parse_metric(const JsonField& given, DataSchema& schema) {
   given.refuse({"expression"});
   const std::string type = given["type"].text();
   if (type == "count") {
@@ -192,7 +192,7 @@ void check_datasource_name(std::string_view name) {
        excerpt(name), kDatasourceBytesMax);
 }
 
-DataSchema parse_data_schema(const SpecObject& given) {
+DataSchema parse_data_schema(const JsonField& given) {
   given.refuse({"transformSpec", "parser", "projections"});
   given["dataSource"].parsed(check_datasource_name);
   DataSchema schema{.datasource = given["dataSource"].text()};
@@ -200,7 +200,7 @@ DataSchema parse_data_schema(const SpecObject& given) {
       {.field = {.name = std::string(kTimeColumn), .type = kTimestampType}});
   parse_timestamp_spec(given["timestampSpec"].required(), schema.rows);
   parse_dimensions_spec(given["dimensionsSpec"], schema);
-  for (const SpecObject& metric : given["metricsSpec"].items()) parse_metric(metric, schema);
+  for (const JsonField& metric : given["metricsSpec"].items()) parse_metric(metric, schema);
   parse_granularity_spec(given["granularitySpec"], schema);
 
   RowSpec& rows = schema.rows;

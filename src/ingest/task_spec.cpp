@@ -4,23 +4,23 @@
 
 #include <boost/json/parse.hpp>
 
-#include "ingest/spec_object.h"
+#include "formats/json_field.h"
 
 namespace ogham {
 namespace {
 
 constexpr std::size_t kNestingMax = 1000;
 
-LocalSource parse_local_source(const SpecObject& given) {
+LocalSource parse_local_source(const JsonField& given) {
   LocalSource source{.base_dir = given["baseDir"].text_or(""), .files = given["files"].texts()};
   if (!source.base_dir.empty()) source.filter = given["filter"].text();
   if (source.base_dir.empty() && source.files.empty()) given.invalid("needs a baseDir or files");
   return source;
 }
 
-UploadSource parse_upload_source(const SpecObject& given) {
+UploadSource parse_upload_source(const JsonField& given) {
   UploadSource source;
-  for (const SpecObject& file : given["files"].items()) {
+  for (const JsonField& file : given["files"].items()) {
     const std::string id = file["upload"].text();
     source.files.push_back({.id = id, .name = file["name"].text_or(id)});
   }
@@ -28,7 +28,7 @@ UploadSource parse_upload_source(const SpecObject& given) {
   return source;
 }
 
-InputSource parse_input_source(const SpecObject& given) {
+InputSource parse_input_source(const JsonField& given) {
   given.refuse({"systemFields"});
   const std::string type = given["type"].text();
   if (type == "local") return parse_local_source(given);
@@ -37,7 +37,7 @@ InputSource parse_input_source(const SpecObject& given) {
   given["type"].unsupported("local, inline or upload");
 }
 
-DelimitedFormat parse_delimited_format(const SpecObject& given, bool is_csv) {
+DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
   given.refuse({"tryParseNumbers"});
   DelimitedFormat format{
       .delimiter = given["delimiter"].text_or(is_csv ? "," : "\t"),
@@ -60,7 +60,7 @@ DelimitedFormat parse_delimited_format(const SpecObject& given, bool is_csv) {
   return format;
 }
 
-InputFormat parse_input_format(const SpecObject& given) {
+InputFormat parse_input_format(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
   if (type != "json") given["type"].unsupported("json, csv or tsv");
@@ -69,14 +69,14 @@ InputFormat parse_input_format(const SpecObject& given) {
 }
 
 /// Its other fields tune a JVM or choose encodings, and change no answer.
-void parse_tuning_config(const SpecObject& given, TaskSpec& task) {
+void parse_tuning_config(const JsonField& given, TaskSpec& task) {
   given.refuse({"numShards", "partitionDimensions"});
-  const SpecObject partitions = given["partitionsSpec"];
+  const JsonField partitions = given["partitionsSpec"];
   if (partitions["type"].text_or("dynamic") != "dynamic") partitions["type"].unsupported("dynamic");
 
   std::size_t& rows = task.schema.sink.rows_per_segment;
-  for (const SpecObject& limit : {given["targetPartitionSize"], given["maxRowsPerSegment"],
-                                  partitions["maxRowsPerSegment"]}) {
+  for (const JsonField& limit : {given["targetPartitionSize"], given["maxRowsPerSegment"],
+                                 partitions["maxRowsPerSegment"]}) {
     rows = static_cast<std::size_t>(limit.integer_or(static_cast<std::int64_t>(rows), 1));
   }
   const std::int64_t bad_rows = given["maxParseExceptions"].integer_or(-1, -1);
@@ -84,12 +84,12 @@ void parse_tuning_config(const SpecObject& given, TaskSpec& task) {
   if (given["reportParseExceptions"].flag_or(false)) task.bad_rows_max = 0;
 }
 
-TaskSpec parse_task_object(const SpecObject& given) {
+TaskSpec parse_task_object(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type != "index_parallel" && type != "index")
     given["type"].unsupported("index_parallel or index");
-  const SpecObject spec = given["spec"].required();
-  const SpecObject io = spec["ioConfig"].required();
+  const JsonField spec = given["spec"].required();
+  const JsonField io = spec["ioConfig"].required();
   io.refuse({"dropExisting", "firehose"});
 
   TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required()),
@@ -117,7 +117,7 @@ TaskSpec parse_task(std::string_view task_json) {
   options.max_depth = kNestingMax;
   const boost::json::value task = boost::json::parse(task_json, error, {}, options);
   if (error) fail(ErrorKind::kInvalidInput, "The task is not valid JSON: {}.", error.message());
-  return parse_task_object(SpecObject(&task, ""));
+  return parse_task_object(JsonField(&task, ""));
 }
 
 }  // namespace ogham

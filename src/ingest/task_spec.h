@@ -57,8 +57,8 @@ struct TaskSpec {
 /// Throws as summarise_task does.
 TaskSpec parse_task(std::string_view task_json);
 
-class SpecObject;
-DataSchema parse_data_schema(const SpecObject& given);
+class JsonField;
+DataSchema parse_data_schema(const JsonField& given);
 
 /// Throws kInvalidInput unless a column can have this name.
 void check_column_name(std::string_view name);

@@ -10,9 +10,9 @@
 #include "base/error.h"
 #include "base/text_cursor.h"
 #include "base/time_text.h"
+#include "formats/json_field.h"
 #include "formats/row_problem.h"
 #include "net/http_exchange.h"
-#include "roles/broker/json_fields.h"
 #include "roles/random_id.h"
 
 namespace ogham {
@@ -44,61 +44,67 @@ constexpr std::array kParameterTypes = std::to_array<ParameterType>({
     {"DATE", kTimestampType},
 });
 
-/// Milliseconds as a JSON number, or ISO 8601. The field is present.
-Millis read_time(const JsonFields& fields, std::string_view name, const TimeZone& zone) {
-  const std::optional<Millis> time = fields.find(name)->is_number()
-                                         ? fields.integer(name)
-                                         : parse_iso_time(*fields.text(name), zone);
-  if (!time || !kEternity.contains(*time)) fields.reject(name, "a time like 2024-01-31 08:00:00");
+/// Milliseconds as a JSON number, or ISO 8601.
+Millis read_time(const JsonField& field, const TimeZone& zone) {
+  const std::optional<Millis> time =
+      field.is_number() ? field.integer() : parse_iso_time(field.scalar_text(), zone);
+  if (!time || !kEternity.contains(*time)) field.reject("a time like 2024-01-31 08:00:00");
   return *time;
 }
 
-Value read_value(const JsonFields& parameter, Type type, const TimeZone& zone) {
-  if (parameter.find("value") == nullptr) return {};
-  if (type == kStringType) return *parameter.text("value");
-  if (type == kLongType) return *parameter.integer("value");
-  if (type == kBooleanType) return std::int64_t{*parameter.boolean("value")};
-  if (type == kTimestampType) return read_time(parameter, "value", zone);
-  const double number = *parameter.number("value");
-  return type == kFloatType ? static_cast<float>(number) : number;
+Value read_value(const JsonField& value, Type type, const TimeZone& zone) {
+  if (value.is_null()) return {};
+  if (type == kStringType) return value.scalar_text();
+  if (type == kLongType) return value.integer();
+  if (type == kBooleanType) return std::int64_t{value.flag()};
+  if (type == kTimestampType) return read_time(value, zone);
+  return type == kFloatType ? static_cast<float>(value.number()) : value.number();
 }
 
-Expr read_parameter(const JsonFields& parameter, const TimeZone& zone) {
-  const std::string name = ascii_upper(parameter.text("type").value_or(""));
+Expr read_parameter(const JsonField& parameter, const TimeZone& zone) {
+  const std::string name = ascii_upper(parameter["type"].text_or(""));
   if (name == "ARRAY") fail(ErrorKind::kUnsupported, "ARRAY parameters are not supported.");
   const auto* known = std::ranges::find(kParameterTypes, name, &ParameterType::name);
   if (known == kParameterTypes.end()) {
-    parameter.reject("type", "a SQL type such as VARCHAR, BIGINT, DOUBLE or TIMESTAMP");
+    parameter["type"].reject("a SQL type such as VARCHAR, BIGINT, DOUBLE or TIMESTAMP");
   }
-  return make_literal(read_value(parameter, known->type, zone), known->type);
+  return make_literal(read_value(parameter["value"], known->type, zone), known->type);
 }
 
-IndexUse read_index_use(const JsonFields& context) {
-  const std::string choice = ascii_lower(context.text("indexUse").value_or("auto"));
+IndexUse read_index_use(const JsonField& field) {
+  const std::string choice = ascii_lower(field.text_or("auto"));
   if (choice == "auto") return IndexUse::kByCost;
   if (choice == "always") return IndexUse::kAlways;
   if (choice == "never") return IndexUse::kNever;
-  context.reject("indexUse", "auto, always or never");
+  field.reject("auto, always or never");
+}
+
+std::optional<std::int64_t> read_count(const JsonField& field) {
+  return field.is_null() ? std::nullopt : std::optional(field.integer(0));
 }
 
 // Druid's other keys tune its own engines, and are ignored.
-void read_context(const JsonFields& context, SqlRequest& request) {
+void read_context(const JsonField& context, SqlRequest& request) {
   QueryOptions& options = request.options;
-  options.id = context.text("sqlQueryId").value_or("");
-  if (options.id.size() > kQueryIdBytesMax) context.reject("sqlQueryId", "at most 1,024 bytes");
-  options.timeout = context.count("timeout").value_or(options.timeout);
-  options.memory_bytes = context.count("maxMemoryBytes");
-  options.index_use = read_index_use(context);
-  request.outer_limit = context.count("sqlOuterLimit");
-  request.skip_empty_buckets = context.boolean("skipEmptyBuckets");
-  if (const auto zone = context.text("sqlTimeZone")) {
-    request.result.time_zone = TimeZone::parse(*zone);
+  if (const JsonField id = context["sqlQueryId"]; !id.is_null()) {
+    options.id = id.scalar_text();
+    if (options.id.size() > kQueryIdBytesMax) id.reject("at most 1,024 bytes");
   }
-  if (context.find("sqlCurrentTimestamp") != nullptr) {
-    request.now = read_time(context, "sqlCurrentTimestamp", request.result.time_zone);
+  options.timeout = context["timeout"].integer_or(options.timeout, 0);
+  options.memory_bytes = read_count(context["maxMemoryBytes"]);
+  options.index_use = read_index_use(context["indexUse"]);
+  request.outer_limit = read_count(context["sqlOuterLimit"]);
+  if (const JsonField skip = context["skipEmptyBuckets"]; !skip.is_null()) {
+    request.skip_empty_buckets = skip.flag();
+  }
+  if (const JsonField zone = context["sqlTimeZone"]; !zone.is_null()) {
+    request.result.time_zone = TimeZone::parse(zone.text());
+  }
+  if (const JsonField now = context["sqlCurrentTimestamp"]; !now.is_null()) {
+    request.now = read_time(now, request.result.time_zone);
   }
   for (const std::string_view key : {"realtimeSegmentsOnly", "serializeDateTimeAsLong"}) {
-    if (context.boolean(key).value_or(false)) {
+    if (context[key].flag_or(false)) {
       fail(ErrorKind::kUnsupported, "context.{} is not supported. Leave it out.", key);
     }
   }
@@ -109,24 +115,17 @@ SqlRequest read_json_request(std::string_view body) {
   const json::value root = json::parse(
       body, error, {}, {.max_depth = kJsonDepthMax, .numbers = json::number_precision::precise});
   if (error) fail(ErrorKind::kInvalidInput, "The body is not valid JSON: {}.", error.message());
-  const JsonFields fields(root, "");
+  const JsonField fields(&root, "");
 
-  std::optional<std::string> query = fields.text("query");
-  if (!query) fields.reject("query", "the text of a SQL statement");
-  SqlRequest request = {.query = std::move(*query)};
-  request.result = {.format = parse_result_format(fields.text("resultFormat").value_or("object")),
-                    .header = fields.boolean("header").value_or(false),
-                    .types_header = fields.boolean("typesHeader").value_or(false),
-                    .sql_types_header = fields.boolean("sqlTypesHeader").value_or(false)};
-  if (const json::value* context = fields.find("context")) {
-    read_context(JsonFields(*context, "context"), request);
-  }
-  if (const json::value* parameters = fields.find("parameters")) {
-    if (!parameters->is_array()) fields.reject("parameters", "an array");
-    for (const json::value& value : parameters->get_array()) {
-      const JsonFields parameter(value, fmt::format("parameters[{}]", request.parameters.size()));
-      request.parameters.push_back(read_parameter(parameter, request.result.time_zone));
-    }
+  if (!fields["query"].is_text()) fields["query"].reject("the text of a SQL statement");
+  SqlRequest request = {.query = fields["query"].text()};
+  request.result = {.format = parse_result_format(fields["resultFormat"].text_or("object")),
+                    .header = fields["header"].flag_or(false),
+                    .types_header = fields["typesHeader"].flag_or(false),
+                    .sql_types_header = fields["sqlTypesHeader"].flag_or(false)};
+  read_context(fields["context"], request);
+  for (const JsonField& parameter : fields["parameters"].items()) {
+    request.parameters.push_back(read_parameter(parameter, request.result.time_zone));
   }
   return request;
 }

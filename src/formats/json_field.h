@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,32 +13,40 @@
 
 namespace ogham {
 
-/// A value within a user's JSON spec, which must outlive it. Every error names the value's path.
-/// A field that is absent reads as null, and so does any field of null.
-class SpecObject {
+/// A value within a user's JSON request or spec, which must outlive it. Every error names the
+/// value's path. A field that is absent reads as null, and so does any field of null.
+class JsonField {
  public:
-  SpecObject(const boost::json::value* value, std::string path);
+  JsonField(const boost::json::value* value, std::string path);
 
   bool is_null() const { return value_ == nullptr; }
   bool is_text() const;
+  bool is_number() const;
 
   /// Throws kInvalidInput if this is neither an object nor null.
-  SpecObject operator[](std::string_view field) const;
+  JsonField operator[](std::string_view field) const;
   /// Throws kInvalidInput if this is null.
-  SpecObject required() const;
+  JsonField required() const;
 
   // Each of these throws kInvalidInput for a value of another type, null included unless there is
   // a fallback. Like Druid, they take a number or a boolean in quotation marks.
   std::string text() const;
   std::string text_or(std::string_view fallback) const;
+  /// Also takes a number or a boolean, as its JSON.
+  std::string scalar_text() const;
+  bool flag() const;
   bool flag_or(bool fallback) const;
+  std::int64_t integer(std::int64_t min = std::numeric_limits<std::int64_t>::min()) const;
   std::int64_t integer_or(std::int64_t fallback, std::int64_t min) const;
+  double number() const;
   /// None for null.
-  std::vector<SpecObject> items() const;
+  std::vector<JsonField> items() const;
   std::vector<std::string> texts() const;
 
   /// Throws kInvalidInput: "<path> <complaint>."
   [[noreturn]] void invalid(std::string_view complaint) const;
+  /// Throws kInvalidInput: "<path> must be <expected>, but is <this>."
+  [[noreturn]] void reject(std::string_view expected) const;
   /// Throws kUnsupported for this text, listing what is `supported`.
   [[noreturn]] void unsupported(std::string_view supported) const;
   /// Throws kUnsupported if any of these fields asks for something: that is, if it holds anything
