@@ -42,7 +42,7 @@ TEST(TimeText, ReadsBackWhatItWrites) {
   EXPECT_EQ(format_interval(kEternity),
             "-146136543-09-08T08:23:32.096Z/146140482-04-24T15:36:27.903Z");
   EXPECT_EQ(parse_interval(format_interval(kEternity)), kEternity);
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
+  std::mt19937_64 random(1);
   const TimeZone zone = TimeZone::parse("America/Los_Angeles");
   for (int i = 0; i < 5000; ++i) {
     const Millis time = static_cast<Millis>(random()) >> (2 + (i % 40));
@@ -83,7 +83,7 @@ TEST(Granularity, FollowsTheCalendarOfItsZone) {
 }
 
 TEST(Granularity, BucketsTileTime) {
-  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
+  std::mt19937_64 random(2);
   for (const char* zone : {"UTC", "+05:45", "America/Sao_Paulo", "Australia/Lord_Howe",
                            "Pacific/Apia", "Africa/Monrovia"}) {
     for (const char* period : {"PT1M", "PT1H", "PT7H", "P1D", "P2W", "P1M", "P1M2DT3H", "P10Y"}) {

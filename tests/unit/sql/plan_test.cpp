@@ -160,7 +160,7 @@ TEST(Parser, DamagedQueriesAreTheUsersFault) {
       "FROM big b LEFT JOIN w ON a = n WHERE FLOOR(__time TO DAY) - INTERVAL '1' DAY BETWEEN "
       "CAST(s AS DATE) AND CURRENT_TIMESTAMP GROUP BY 1, n ORDER BY t DESC NULLS LAST LIMIT 3";
   ASSERT_EQ(failure_of(whole), std::nullopt);
-  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
+  std::mt19937 random(3);
   for (int i = 0; i < 5000; ++i) {
     std::string query = whole;
     query.replace(random() % query.size(), random() % 9,
@@ -179,7 +179,7 @@ bool matches_by_definition(std::string_view text, std::string_view pattern) {
 }
 
 TEST(Like, AgreesWithItsDefinition) {
-  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
+  std::mt19937 random(4);
   const auto draw = [&random](std::string_view alphabet) {
     std::string text(random() % 8, ' ');
     for (char& c : text) c = alphabet[random() % alphabet.size()];
