@@ -63,21 +63,27 @@ Batches in_pieces(Batch whole) {
 Table collect(BatchStream& input, std::span<const Type> types, const QueryContext& context) {
   constexpr std::size_t kRowsMax = std::size_t{1} << 31;
   Table table = {.memory = Reservation(context.memory)};
-  std::vector<VectorBuilder> builders(types.begin(), types.end());
+  // Pieces, unlike one growing array, never take memory that has not been granted yet.
+  std::vector<std::vector<Vector>> pieces(types.size());
   while (const std::optional<Batch> batch = input.next()) {
     context.cancellation.check();
-    std::size_t bytes = 0;
-    for (std::size_t column = 0; column < builders.size(); ++column) {
-      builders[column].append_rows(batch->columns[column]);
-      bytes += builders[column].memory_bytes();
-    }
-    table.memory.resize(bytes);
     table.rows.rows += batch->rows;
     if (table.rows.rows > kRowsMax) {
       fail(ErrorKind::kResourceLimit, "A sort or join cannot hold more than {} rows.", kRowsMax);
     }
+    for (std::size_t column = 0; column < types.size(); ++column) {
+      const Vector& piece = pieces[column].emplace_back(
+          concatenate(types[column], std::span(&batch->columns[column], 1)));
+      table.memory.resize(table.memory.bytes() + piece.memory_bytes());
+    }
   }
-  for (VectorBuilder& builder : builders) table.rows.columns.push_back(builder.finish());
+  for (std::size_t column = 0; column < types.size(); ++column) {
+    std::size_t bytes = 0;
+    for (const Vector& piece : pieces[column]) bytes += piece.memory_bytes();
+    Reservation copy(context.memory);
+    copy.resize(bytes);
+    table.rows.columns.push_back(concatenate(types[column], std::exchange(pieces[column], {})));
+  }
   return table;
 }
 
@@ -85,11 +91,16 @@ Batch concatenate(std::span<const Batch> batches) {
   Batch whole;
   for (const Batch& batch : batches) whole.rows += batch.rows;
   for (std::size_t column = 0; column < batches[0].columns.size(); ++column) {
-    VectorBuilder builder(batches[0].columns[column].type());
-    for (const Batch& batch : batches) builder.append_rows(batch.columns[column]);
-    whole.columns.push_back(builder.finish());
+    whole.columns.push_back(concatenate_column(batches, column));
   }
   return whole;
+}
+
+Vector concatenate_column(std::span<const Batch> batches, std::size_t column) {
+  std::vector<Vector> pieces;
+  pieces.reserve(batches.size());
+  for (const Batch& batch : batches) pieces.push_back(batch.columns[column]);
+  return concatenate(pieces[0].type(), pieces);
 }
 
 }  // namespace ogham

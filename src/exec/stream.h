@@ -32,5 +32,6 @@ Table collect(BatchStream& input, std::span<const Type> types, const QueryContex
 
 /// The batches, of which there is at least one, as one batch of flat vectors.
 Batch concatenate(std::span<const Batch> batches);
+Vector concatenate_column(std::span<const Batch> batches, std::size_t column);
 
 }  // namespace ogham

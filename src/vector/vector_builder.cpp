@@ -111,4 +111,34 @@ Vector VectorBuilder::finish() {
   return result;
 }
 
+Vector concatenate(Type type, std::span<const Vector> pieces) {
+  if (std::ranges::any_of(pieces, &Vector::is_multi_value)) {
+    VectorBuilder builder(type);
+    for (const Vector& piece : pieces) builder.append_rows(piece);
+    return builder.finish();
+  }
+
+  std::size_t rows = 0;
+  for (const Vector& piece : pieces) rows += piece.size();
+  Vector whole = Vector::flat(type, rows);
+  const auto heap = type.storage() == Storage::kString ? std::make_shared<StringHeap>() : nullptr;
+  whole.retain(heap);
+  std::size_t first = 0;
+  for (const Vector& piece : pieces) {
+    const Vector flat = piece.flatten();
+    with_storage(type, [&]<typename T> {
+      const std::span<T> out = whole.mutable_values<T>().subspan(first, flat.size());
+      std::ranges::copy(flat.values<T>(), out.begin());
+      if constexpr (std::is_same_v<T, std::string_view>) {
+        for (std::string_view& text : out) text = heap->add(text);
+      }
+    });
+    if (std::ranges::contains(flat.nulls(), 1)) {
+      std::ranges::copy(flat.nulls(), whole.mutable_nulls().subspan(first).begin());
+    }
+    first += flat.size();
+  }
+  return whole;
+}
+
 }  // namespace ogham

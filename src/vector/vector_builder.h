@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -47,5 +48,8 @@ class VectorBuilder {
   std::vector<std::uint32_t> offsets_;  // Of the rows up to the last that has several values.
   std::shared_ptr<StringHeap> heap_;
 };
+
+/// The rows of `pieces`, which may have any shape, in one vector as VectorBuilder::finish gives it.
+Vector concatenate(Type type, std::span<const Vector> pieces);
 
 }  // namespace ogham

@@ -8,7 +8,6 @@
 #include "segment/column.h"
 #include "vector/kernels.h"
 #include "vector/order.h"
-#include "vector/vector_builder.h"
 
 namespace ogham {
 namespace {
@@ -91,11 +90,8 @@ void TopRows::add(Batch rows) {
 
 void TopRows::trim() {
   Batch keys = {.columns = std::vector<Vector>(batches_[0].columns.size()), .rows = rows_};
-  for (const SortKey key : keys_) {
-    VectorBuilder builder(batches_[0].columns[key.column].type());
-    for (const Batch& batch : batches_) builder.append_rows(batch.columns[key.column]);
-    keys.columns[key.column] = builder.finish();
-  }
+  for (const SortKey key : keys_)
+    keys.columns[key.column] = concatenate_column(batches_, key.column);
   const std::vector<std::uint32_t> order = sorted_order(keys, keys_, limit_, cancellation_);
   cutoff_ = first_values(keys.columns[keys_[0].column]).value_at(order.back());
 
