@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <memory>
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
@@ -14,9 +15,10 @@ template <typename T>
 std::optional<T> parse_number(std::string_view text) {
   const fast_float::parse_options options(fast_float::chars_format::general |
                                           fast_float::chars_format::allow_leading_plus);
-  const char* end = text.data() + text.size();
+  const char* end = std::to_address(text.end());
   T value = 0;
-  const auto result = fast_float::from_chars_advanced(text.data(), end, value, options);
+  const auto result =
+      fast_float::from_chars_advanced(std::to_address(text.begin()), end, value, options);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }

@@ -30,7 +30,8 @@ class LocalFragmentStream final : public FragmentStream {
   Batches start(SharedDictionaries& shared) {
     const auto* rows = std::get_if<RowsOutput>(&fragment_.output);
     if (rows == nullptr) return scan_groups(scan_, shared, worker_stats_);
-    return rows->order.empty() ? scan_rows(scan_, worker_stats_) : scan_top_rows(scan_, worker_stats_);
+    return rows->order.empty() ? scan_rows(scan_, worker_stats_)
+                               : scan_top_rows(scan_, worker_stats_);
   }
 
   Fragment fragment_;
@@ -49,7 +50,8 @@ FragmentRunner::~FragmentRunner() = default;
 std::unique_ptr<FragmentStream> FragmentRunner::run(Fragment fragment,
                                                     const std::vector<SegmentSlice>& slices,
                                                     const QueryContext& context) {
-  return std::make_unique<LocalFragmentStream>(std::move(fragment), slices, *dictionaries_, context);
+  return std::make_unique<LocalFragmentStream>(std::move(fragment), slices, *dictionaries_,
+                                               context);
 }
 
 }  // namespace ogham

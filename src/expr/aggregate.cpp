@@ -19,9 +19,9 @@ GroupIds GroupIds::take(std::vector<std::uint32_t> taken,
 }
 
 std::span<const AggregateFunction> aggregate_functions() {
-  static const std::array functions = {count_aggregate(), sum_aggregate(), avg_aggregate(),
-                                       min_aggregate(),   max_aggregate(), any_value_aggregate()};
-  return functions;
+  static const std::array kFunctions = {count_aggregate(), sum_aggregate(), avg_aggregate(),
+                                        min_aggregate(),   max_aggregate(), any_value_aggregate()};
+  return kFunctions;
 }
 
 const AggregateFunction* find_aggregate(std::string_view name) {

@@ -17,6 +17,7 @@ class StringDictionary : public Dictionary {
  public:
   Type type() const final { return kStringType; }
   bool has_distinct_entries() const final { return true; }
+  bool is_sorted() const final { return true; }
 
   virtual bool has_null() const = 0;
   /// The first id whose string is at least `text`, or size(). Never the id of NULL.

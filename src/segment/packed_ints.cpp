@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
 #include <numeric>
 #include <optional>
 
@@ -224,22 +225,22 @@ class PackedInts::Block {
   const char* data_;
 };
 
-PackedInts::PackedInts(std::string_view bytes) : bytes_(bytes) {
+PackedInts::PackedInts(std::string_view bytes) : bytes_(std::to_address(bytes.begin())) {
   if (bytes.size() < sizeof(std::uint64_t) + kPackingSlackBytes) fail_damaged();
   const std::size_t end = bytes.size() - kPackingSlackBytes;
-  size_ = load<std::uint64_t>(bytes.data());
+  size_ = load<std::uint64_t>(bytes_);
   if (size_ / kBlockRows > end || header_offset(blocks_for(size_)) > end) fail_damaged();
 
   for (std::size_t index = 0; index < blocks_for(size_); ++index) {
-    const auto header = load<BlockHeader>(bytes.data() + header_offset(index));
+    const auto header = load<BlockHeader>(bytes_ + header_offset(index));
     const auto width = static_cast<unsigned>(header.width);
     const std::size_t rows = std::min(kBlockRows, size_ - (index * kBlockRows));
-    const bool fitted = header.encoding == static_cast<std::uint64_t>(BlockEncoding::kFitted);
+    const bool fitted =
+        header.encoding == static_cast<std::uint64_t>(BlockEncoding::kFitted) && width <= 57;
     const bool plain = header.encoding == static_cast<std::uint64_t>(BlockEncoding::kOffset) &&
                        width == packing_width(distance(header.min, header.max));
     const std::size_t data_bytes = (fitted ? sizeof(Fit) : 0) + packed_bytes(rows, width);
-    if (!(plain || (fitted && width <= 57)) || header.min > header.max ||
-        header.offset + data_bytes > end) {
+    if ((!plain && !fitted) || header.min > header.max || header.offset + data_bytes > end) {
       fail_damaged();
     }
     bounds_.min = index == 0 ? header.min : std::min(bounds_.min, header.min);
@@ -248,7 +249,7 @@ PackedInts::PackedInts(std::string_view bytes) : bytes_(bytes) {
 }
 
 inline PackedInts::Block PackedInts::block(std::size_t index) const {
-  return {bytes_.data(), index};
+  return {bytes_, index};
 }
 
 std::int64_t PackedInts::at(std::size_t row) const {

@@ -66,7 +66,7 @@ class PackedInts {
   void for_each_masked_block(std::size_t first_row, std::span<std::uint64_t> mask,
                              const Keep& keep) const;
 
-  std::string_view bytes_;
+  const char* bytes_ = nullptr;
   std::size_t size_ = 0;
   Bounds bounds_;
 };

@@ -19,6 +19,9 @@ class Dictionary {
   /// Whether different ids always stand for different values. NULL can then only be id 0.
   virtual bool has_distinct_entries() const = 0;
 
+  /// Whether, besides, ids are in the order of their values.
+  virtual bool is_sorted() const { return false; }
+
   /// The entries at `ids`, in any order, as a flat vector that keeps its own strings alive.
   virtual Vector decode(Rows ids) const = 0;
 };

@@ -14,6 +14,7 @@ void update_where(const Vector& condition, GroupIds groups, std::span<const Vect
                   Accumulator& accumulator) {
   std::vector<std::uint32_t> passing = list_flags(flag_truth(condition, true), 1);
   std::vector<Vector> passing_args;
+  passing_args.reserve(args.size());
   for (const Vector& arg : args) passing_args.push_back(arg.take(Rows::list(passing)));
   std::vector<std::uint32_t> storage;
   accumulator.update(groups.take(std::move(passing), storage), passing_args);

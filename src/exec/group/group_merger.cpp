@@ -75,7 +75,7 @@ void GroupMerger::distribute(Batch batch, const Add& add) {
   for (std::size_t key = 0; key < domains_.size(); ++key) {
     if (!domains_[key].dictionary) batch.columns[key] = batch.columns[key].flatten();
   }
-  const auto add_to = [&](Partition& partition, Batch part) {
+  const auto add_to = [&](Partition& partition, Batch&& part) {
     const std::scoped_lock lock(partition.mutex);
     add(*partition.aggregator, std::move(part));
   };

@@ -62,6 +62,7 @@ GroupTable::GroupTable(std::vector<KeyDomain> domains, Options options)
     return;
   }
   std::vector<Type> types;
+  types.reserve(other_keys_.size() + 1);
   for (const std::size_t key : other_keys_) {
     types.push_back(domains_[key].dictionary ? kLongType : domains_[key].type);
   }
@@ -122,6 +123,7 @@ std::optional<std::uint32_t> GroupTable::uniform_code(std::span<const Vector> ke
 
 GroupIds GroupTable::assign_hashed(std::span<const Vector> keys, std::size_t rows) {
   std::vector<Vector> columns;
+  columns.reserve(other_keys_.size() + 1);
   for (const std::size_t key : other_keys_) {
     columns.push_back(domains_[key].dictionary ? ids_as_longs(keys[key]) : keys[key]);
   }

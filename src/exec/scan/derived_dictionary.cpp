@@ -45,7 +45,8 @@ std::shared_ptr<const Dictionary> derive_dictionary(std::shared_ptr<const Dictio
                                                     const ColumnFunction& function,
                                                     std::uint64_t expected_rows) {
   if (source->size() <= expected_rows && source->size() <= kComputedEntriesMax) {
-    std::optional<Vector> entries = function.try_apply(source->decode(Rows::range(0, source->size())));
+    std::optional<Vector> entries =
+        function.try_apply(source->decode(Rows::range(0, source->size())));
     if (entries) return make_dictionary(std::move(*entries));
   }
   return std::make_shared<const LazyDictionary>(std::move(source), function);

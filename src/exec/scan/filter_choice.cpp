@@ -24,7 +24,8 @@ class Chooser {
 
   /// `rows` is how many are expected to get this far.
   RowFilter choose(const SegmentCondition& condition, double rows) const {
-    return std::visit([&](const auto& form) { return filter_for(form, rows); }, condition.form);
+    return std::visit([&](const auto& form) { return this->filter_for(form, rows); },
+                      condition.form);
   }
 
  private:
@@ -46,8 +47,10 @@ class Chooser {
     if (column.is_multi_value()) return through_index(test.column, test.ids, test.holding);
     if (column.index() != nullptr && context_.index_use != IndexUse::kNever) {
       const bool forced = context_.index_use == IndexUse::kAlways;
-      const double limit = forced ? std::numeric_limits<double>::infinity() : scan_cost(test.ids, rows);
-      if (index_cost(*column.index(), test.ids) < limit) return through_index(test.column, test.ids, true);
+      const double limit =
+          forced ? std::numeric_limits<double>::infinity() : scan_cost(test.ids, rows);
+      if (index_cost(*column.index(), test.ids) < limit)
+        return through_index(test.column, test.ids, true);
       IdSet others = test.ids.complement();
       if (index_cost(*column.index(), others) < limit) {
         return through_index(test.column, std::move(others), false);

@@ -47,7 +47,8 @@ IdSet IdSet::unite(const IdSet& other) const {
 
 std::vector<std::uint8_t> IdSet::flags() const {
   std::vector<std::uint8_t> flags(id_count_);
-  for (const Range range : ranges_) std::fill(flags.begin() + range.first, flags.begin() + range.end, 1);
+  for (const Range range : ranges_)
+    std::fill(flags.begin() + range.first, flags.begin() + range.end, 1);
   return flags;
 }
 

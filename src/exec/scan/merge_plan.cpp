@@ -101,7 +101,8 @@ MergePlan::MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_r
       domains_[key] = KeyDomain::of(dictionaries[expr.column]);
     }
     const __uint128_t values = domains_[key].size().value_or(expected_groups_);
-    combinations = static_cast<std::uint64_t>(std::min<__uint128_t>(combinations * values, expected_groups_));
+    combinations =
+        static_cast<std::uint64_t>(std::min<__uint128_t>(combinations * values, expected_groups_));
   }
   expected_groups_ = combinations;
 }

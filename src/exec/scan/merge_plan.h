@@ -15,7 +15,8 @@ namespace ogham {
 class MergePlan {
  public:
   /// `expected_rows` has an entry for each segment.
-  MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_rows, SharedDictionaries& shared);
+  MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_rows,
+            SharedDictionaries& shared);
 
   const std::vector<KeyDomain>& domains() const { return domains_; }
   /// At most about this many groups will come out.

@@ -16,7 +16,8 @@ Projection::Projection(std::span<const ScanExpr> exprs, Scan& scan, std::size_t 
     : segment_(segment), columns_(scan.columns(segment)) {
   std::uint64_t rows = scan.expected_rows(segment, stats);
   const auto* output = std::get_if<RowsOutput>(&scan.fragment().output);
-  if (output != nullptr && output->order.empty()) rows = std::min(rows, output->limit.value_or(rows));
+  if (output != nullptr && output->order.empty())
+    rows = std::min(rows, output->limit.value_or(rows));
   exprs_.reserve(exprs.size());
   for (const ScanExpr& expr : exprs) exprs_.emplace_back(expr, columns_, rows);
 }

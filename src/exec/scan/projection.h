@@ -14,7 +14,8 @@ std::vector<ScanExpr> prepare_exprs(std::span<const Expr> exprs, const Scan& sca
 /// Computes some expressions over one segment's rows. `exprs` and `scan` outlive it.
 class Projection {
  public:
-  Projection(std::span<const ScanExpr> exprs, Scan& scan, std::size_t segment, FragmentStats& stats);
+  Projection(std::span<const ScanExpr> exprs, Scan& scan, std::size_t segment,
+             FragmentStats& stats);
 
   std::size_t segment() const { return segment_; }
   KeyDomain domain(std::size_t column) const { return exprs_[column].domain(); }

@@ -92,21 +92,24 @@ RowFilter filter_by_index(const BitmapIndex& index, IdSet ids, bool holding,
 
 RowFilter filter_by_evaluating(BoundExpr test, bool truth, const SegmentColumns& columns,
                                const Cancellation& cancellation) {
-  return [test = std::move(test), truth, &columns, &cancellation](std::size_t first_row, Mask mask) {
-    std::vector<std::uint32_t> candidates;
-    list_bits(mask, static_cast<std::uint32_t>(first_row), candidates);
-    std::ranges::fill(mask, 0);
-    for (std::size_t done = 0; done < candidates.size(); done += kBatchRows) {
-      cancellation.check();
-      Rows rows = Rows::list(candidates).slice(done, std::min(kBatchRows, candidates.size() - done));
-      if (rows[rows.size() - 1] - rows[0] + 1 == rows.size()) rows = Rows::range(rows[0], rows.size());
-      ScanBatch batch(columns, rows);
-      for (const std::uint32_t i : list_flags(flag_truth(test.evaluate(batch), truth), 1)) {
-        const std::size_t bit = rows[i] - first_row;
-        mask[bit / 64] |= std::uint64_t{1} << (bit % 64);
-      }
-    }
-  };
+  return
+      [test = std::move(test), truth, &columns, &cancellation](std::size_t first_row, Mask mask) {
+        std::vector<std::uint32_t> candidates;
+        list_bits(mask, static_cast<std::uint32_t>(first_row), candidates);
+        std::ranges::fill(mask, 0);
+        for (std::size_t done = 0; done < candidates.size(); done += kBatchRows) {
+          cancellation.check();
+          Rows rows =
+              Rows::list(candidates).slice(done, std::min(kBatchRows, candidates.size() - done));
+          if (rows[rows.size() - 1] - rows[0] + 1 == rows.size())
+            rows = Rows::range(rows[0], rows.size());
+          ScanBatch batch(columns, rows);
+          for (const std::uint32_t i : list_flags(flag_truth(test.evaluate(batch), truth), 1)) {
+            const std::size_t bit = rows[i] - first_row;
+            mask[bit / 64] |= std::uint64_t{1} << (bit % 64);
+          }
+        }
+      };
 }
 
 }  // namespace ogham

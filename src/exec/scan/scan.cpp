@@ -24,7 +24,8 @@ Interval wanted_part(Interval slice, std::span<const Interval> intervals) {
 
 }  // namespace
 
-Scan::Scan(const Fragment& fragment, std::span<const SegmentSlice> slices, const QueryContext& context)
+Scan::Scan(const Fragment& fragment, std::span<const SegmentSlice> slices,
+           const QueryContext& context)
     : fragment_(fragment),
       context_(context),
       condition_(make_condition(fragment.filter, fragment.columns)) {
@@ -78,8 +79,8 @@ Rows Scan::select(const Morsel& morsel, Selection& selection, FragmentStats& sta
 
   if (segment.filter) {
     const Stopwatch stopwatch;
-    const auto base =
-        static_cast<std::uint32_t>(morsel.rows.first / PackedInts::kBlockRows * PackedInts::kBlockRows);
+    const auto base = static_cast<std::uint32_t>(morsel.rows.first / PackedInts::kBlockRows *
+                                                 PackedInts::kBlockRows);
     selection.mask.assign(mask_words(morsel.rows.end - base), 0);
     set_bits(selection.mask, morsel.rows.first - base, morsel.rows.end - base);
     segment.filter(base, selection.mask);

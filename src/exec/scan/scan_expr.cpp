@@ -29,21 +29,24 @@ Source source_of(const Expr& expr, std::span<const Field> fields) {
       fields[expr.args[0].column].name == kTimeColumn &&
       std::ranges::all_of(std::span(expr.args).subspan(1), &Expr::is_literal)) {
     if (const std::optional<Granularity> granularity = constant_within(expr)) {
-      return {.kind = Source::Kind::kTimeBucket, .column = expr.args[0].column, .granularity = granularity};
+      return {.kind = Source::Kind::kTimeBucket,
+              .column = expr.args[0].column,
+              .granularity = granularity};
     }
   }
   Source source;
   for (const Expr& arg : expr.args) {
     const Source other = source_of(arg, fields);
     if (other.kind == Source::Kind::kNothing) continue;
-    if (source.kind != Source::Kind::kNothing && source != other) return {.kind = Source::Kind::kMore};
+    if (source.kind != Source::Kind::kNothing && source != other)
+      return {.kind = Source::Kind::kMore};
     source = other;
   }
   return source;
 }
 
-/// Finding a bucket's rows costs about as much as computing the bucket of this many.
-constexpr std::uint64_t kRowsPerBucketMin = 32;
+// With fewer rows than this for each bucket or integer, computing them row by row is as fast.
+constexpr std::uint64_t kRowsPerEntryMin = 32;
 
 }  // namespace
 
@@ -52,8 +55,10 @@ ScanExpr::ScanExpr(Expr expr, std::span<const Field> fields)
   if (expr_.is_column()) return;
   const Source source = source_of(expr_, fields);
   if (source.kind == Source::Kind::kNothing) return;
-  if (source.kind != Source::Kind::kMore) {
-    parts_.push_back({.function = {.column = source.column, .type = expr_.type, .evaluator = whole_},
+  if (source.kind != Source::Kind::kMore ||
+      (columns_.size() == 1 && fields[columns_[0]].type == kLongType)) {
+    parts_.push_back({.function = {.column = columns_[0], .type = expr_.type, .evaluator = whole_},
+                      .column_type = fields[columns_[0]].type,
                       .granularity = source.granularity});
     return;
   }
@@ -71,14 +76,17 @@ void ScanExpr::take_parts(Expr& expr, std::span<const Field> fields) {
   if (source.kind == Source::Kind::kMore) {
     for (Expr& arg : expr.args) take_parts(arg, fields);
   } else if (source.kind != Source::Kind::kNothing) {
-    parts_.push_back({.function = {.column = source.column, .type = expr.type, .evaluator = Evaluator(expr)},
-                      .granularity = source.granularity});
+    parts_.push_back(
+        {.function = {.column = source.column, .type = expr.type, .evaluator = Evaluator(expr)},
+         .column_type = fields[source.column].type,
+         .granularity = source.granularity});
     expr = make_column(fields.size() + parts_.size() - 1, expr.type);
   }
 }
 
 const ColumnFunction* ScanExpr::as_string_function() const {
-  return !rest_ && !parts_.empty() && !parts_[0].granularity ? &parts_[0].function : nullptr;
+  const bool is_whole = !rest_ && !parts_.empty();
+  return is_whole && parts_[0].column_type == kStringType ? &parts_[0].function : nullptr;
 }
 
 BoundExpr::BoundExpr(const ScanExpr& expr, const SegmentColumns& columns,
@@ -98,22 +106,32 @@ std::optional<BoundExpr::Part> BoundExpr::bind(const ScanExpr::Part& part,
                                                std::uint64_t expected_rows) const {
   const Column* column = columns_->as_stored(part.function.column);
   if (column == nullptr || column->is_multi_value()) return std::nullopt;
-  if (!part.granularity) {
-    return Part{.column = part.function.column,
-                .results = derive_dictionary(column->dictionary(), part.function, expected_rows)};
+  Part bound = {.column = part.function.column};
+  if (part.column_type == kStringType) {
+    bound.results = derive_dictionary(column->dictionary(), part.function, expected_rows);
+    return bound;
   }
-  std::optional<TimeBuckets> buckets = TimeBuckets::find(
-      *column->packed(), columns_->rows(), *part.granularity, 2 + (expected_rows / kRowsPerBucketMin));
-  if (!buckets) return std::nullopt;
-  std::optional<Vector> results = part.function.try_apply(buckets->sample_times());
+
+  const std::uint64_t entries_max = 2 + (expected_rows / kRowsPerEntryMin);
+  if (part.granularity) {
+    bound.buckets =
+        TimeBuckets::find(*column->packed(), columns_->rows(), *part.granularity, entries_max);
+  } else {
+    bound.integers = IntegerCodes::find(*column, entries_max);
+  }
+  std::optional<Vector> results;
+  if (bound.buckets) results = part.function.try_apply(bound.buckets->sample_times());
+  if (bound.integers) results = part.function.try_apply(bound.integers->values());
   if (!results) return std::nullopt;
-  return Part{.buckets = std::move(buckets), .results = make_dictionary(std::move(*results))};
+  bound.results = make_dictionary(std::move(*results));
+  return bound;
 }
 
 Vector BoundExpr::Part::read(ScanBatch& batch) const {
-  if (!buckets) return batch.column(column).with_dictionary(results);
+  if (!buckets && !integers) return batch.column(column).with_dictionary(results);
   Vector numbers = Vector::encoded(results, batch.rows().size());
-  buckets->number(batch.rows(), numbers.mutable_ids());
+  if (buckets) buckets->number(batch.rows(), numbers.mutable_ids());
+  if (integers) integers->number(batch.column(column), numbers.mutable_ids());
   return numbers;
 }
 

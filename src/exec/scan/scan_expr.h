@@ -9,6 +9,7 @@
 #include "base/granularity.h"
 #include "exec/group/key_domain.h"
 #include "exec/scan/derived_dictionary.h"
+#include "exec/scan/integer_codes.h"
 #include "exec/scan/segment_columns.h"
 #include "exec/scan/time_buckets.h"
 #include "expr/evaluator.h"
@@ -17,7 +18,8 @@ namespace ogham {
 
 /// An expression over a fragment's columns, prepared once for all segments. The parts of it that
 /// depend on one string column, or on one time bucket, need computing only once for each
-/// dictionary entry or bucket. Thread-safe.
+/// dictionary entry or bucket. So does a whole expression of one integer column, for each value
+/// within the column's bounds. Thread-safe.
 class ScanExpr {
  public:
   ScanExpr(Expr expr, std::span<const Field> fields);
@@ -33,7 +35,8 @@ class ScanExpr {
 
   struct Part {
     ColumnFunction function;
-    std::optional<Granularity> granularity;  // Set if the column is the time.
+    Type column_type;
+    std::optional<Granularity> granularity;  // Set for a function of a time bucket.
   };
 
   void take_parts(Expr& expr, std::span<const Field> fields);
@@ -61,6 +64,7 @@ class BoundExpr {
   struct Part {
     std::uint32_t column = 0;
     std::optional<TimeBuckets> buckets;
+    std::optional<IntegerCodes> integers;
     std::shared_ptr<const Dictionary> results;
 
     Vector read(ScanBatch& batch) const;

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <deque>
+#include <limits>
 #include <optional>
 
 #include "base/stopwatch.h"
@@ -18,6 +20,14 @@ constexpr std::size_t kMergeBatchRows = 16 * kBatchRows;
 // A worker's hash table is emptied at this size, while it is still in the processor's cache.
 constexpr std::size_t kHashedGroupsMax = 100'000;
 
+/// Rows are sorted by time, so such an aggregate needs only the first and last that pass.
+bool wants_only_time_bounds(const AggregateStep& step, std::span<const Field> columns) {
+  return step.keys.empty() && std::ranges::all_of(step.aggregates, [&](const AggregateCall& call) {
+           return (call.function == "min" || call.function == "max") && !call.filter &&
+                  call.args[0].is_column() && columns[call.args[0].column].name == kTimeColumn;
+         });
+}
+
 /// Groups one worker's morsels by their segment's own ids, and hands the groups to the merger when
 /// it moves on to another segment.
 class GroupWorker {
@@ -29,7 +39,8 @@ class GroupWorker {
         inputs_(inputs),
         plan_(plan),
         merger_(merger),
-        stats_(stats) {}
+        stats_(stats),
+        only_time_bounds_(wants_only_time_bounds(step_, scan.fragment().columns)) {}
 
   void add(const Morsel& morsel) {
     Rows rows = scan_.select(morsel, selection_, stats_);
@@ -40,10 +51,11 @@ class GroupWorker {
       projection_.emplace(inputs_, scan_, morsel.segment, stats_);
       stats_.read_nanos += stopwatch.nanos();
     }
+    const std::array<std::uint32_t, 2> ends = {rows[0], rows[rows.size() - 1]};
+    if (only_time_bounds_) rows = Rows::list(ends);
     while (!rows.empty()) {
       scan_.context().cancellation.check();
-      const std::size_t count =
-          std::min(passes_rows_on_ ? kMergeBatchRows : kBatchRows, rows.size());
+      const std::size_t count = std::min(batch_rows(), rows.size());
       add_rows(*projection_, rows.slice(0, count));
       rows = rows.slice(count, rows.size() - count);
     }
@@ -64,6 +76,11 @@ class GroupWorker {
   }
 
  private:
+  std::size_t batch_rows() const {
+    if (inputs_.empty()) return std::numeric_limits<std::size_t>::max();  // Only rows are counted.
+    return passes_rows_on_ ? kMergeBatchRows : kBatchRows;
+  }
+
   void add_rows(const Projection& projection, Rows rows) {
     Stopwatch stopwatch;
     Batch batch = projection.evaluate(rows);
@@ -105,6 +122,7 @@ class GroupWorker {
   const MergePlan& plan_;
   GroupMerger& merger_;
   FragmentStats& stats_;
+  bool only_time_bounds_;
 
   Selection selection_;
   std::optional<Projection> projection_;

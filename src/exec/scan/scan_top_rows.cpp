@@ -94,7 +94,8 @@ Batches scan_top_rows(Scan& scan, std::span<FragmentStats> stats) {
   const auto& output = std::get<RowsOutput>(scan.fragment().output);
   const std::vector<ScanExpr> exprs = prepare_exprs(output.columns, scan);
   const Expr& leading = output.columns[output.order[0].column];
-  const bool by_time = leading.is_column() && scan.fragment().columns[leading.column].name == kTimeColumn;
+  const bool by_time =
+      leading.is_column() && scan.fragment().columns[leading.column].name == kTimeColumn;
 
   std::deque<TopWorker> workers;
   for (FragmentStats& own : stats) workers.emplace_back(scan, exprs, by_time, own);

@@ -1,9 +1,11 @@
 
+#include <limits>
 #include <optional>
 #include <string>
 
 #include "expr/aggregates/families.h"
 #include "expr/aggregates/support.h"
+#include "vector/dictionary.h"
 #include "vector/order.h"
 #include "vector/vector_builder.h"
 
@@ -79,23 +81,33 @@ class NumberExtreme final : public Extreme {
   std::vector<std::uint8_t> seen_;
 };
 
+/// While rows come with one sorted dictionary it compares their ids, and decodes only the winners.
 template <End kEnd>
 class StringExtreme final : public Extreme {
  public:
   void resize(std::size_t groups) override { extremes_.resize(groups); }
 
   void update(GroupIds groups, std::span<const Vector> args) override {
-    const PresentValues present(groups, args[0]);
-    const std::span<const std::string_view> values = present.values<std::string_view>();
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      std::optional<std::string>& extreme = extremes_[present.groups()[row]];
-      if (extreme && !beats<kEnd, std::string_view>(values[row], *extreme)) continue;
-      text_bytes_ += values[row].size() - (extreme ? extreme->size() : 0);
-      extreme = values[row];
+    const std::shared_ptr<const Dictionary>& dictionary = args[0].dictionary();
+    if (!dictionary || !dictionary->is_sorted()) {
+      update_strings(groups, args[0]);
+      return;
+    }
+    if (dictionary != dictionary_) {
+      decode_best_ids();
+      dictionary_ = dictionary;
+      null_id_ = starts_with_null(*dictionary) ? 0 : kNoId;
+    }
+    best_ids_.resize(extremes_.size(), kNoId);
+    const std::span<const std::uint32_t> ids = args[0].ids();
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+      std::uint32_t& best = best_ids_[groups[row]];
+      if (ids[row] != null_id_ && (best == kNoId || beats<kEnd>(ids[row], best))) best = ids[row];
     }
   }
 
   Vector finish(Rows groups) override {
+    decode_best_ids();
     VectorBuilder result(kStringType);
     for (std::size_t i = 0; i < groups.size(); ++i) {
       if (const std::optional<std::string>& extreme = extremes_[groups[i]]) {
@@ -108,12 +120,42 @@ class StringExtreme final : public Extreme {
   }
 
   std::size_t memory_bytes() const override {
-    return (extremes_.capacity() * sizeof(std::optional<std::string>)) + text_bytes_;
+    return (extremes_.capacity() * sizeof(std::optional<std::string>)) + text_bytes_ +
+           (best_ids_.capacity() * sizeof(std::uint32_t));
   }
 
  private:
+  static constexpr std::uint32_t kNoId = std::numeric_limits<std::uint32_t>::max();
+
+  void update_strings(GroupIds groups, const Vector& strings) {
+    const PresentValues present(groups, strings);
+    const std::span<const std::string_view> values = present.values<std::string_view>();
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      std::optional<std::string>& extreme = extremes_[present.groups()[row]];
+      if (extreme && !beats<kEnd, std::string_view>(values[row], *extreme)) continue;
+      text_bytes_ += values[row].size() - (extreme ? extreme->size() : 0);
+      extreme = values[row];
+    }
+  }
+
+  void decode_best_ids() {
+    std::vector<std::uint32_t> groups;
+    std::vector<std::uint32_t> ids;
+    for (std::uint32_t group = 0; group < best_ids_.size(); ++group) {
+      if (best_ids_[group] == kNoId) continue;
+      groups.push_back(group);
+      ids.push_back(best_ids_[group]);
+    }
+    best_ids_.clear();
+    if (!ids.empty()) update_strings(GroupIds::each(groups), dictionary_->decode(Rows::list(ids)));
+  }
+
   std::vector<std::optional<std::string>> extremes_;
   std::size_t text_bytes_ = 0;
+
+  std::shared_ptr<const Dictionary> dictionary_;
+  std::uint32_t null_id_ = kNoId;
+  std::vector<std::uint32_t> best_ids_;  // By group; not yet in `extremes_`.
 };
 
 void resolve_extreme(AggregateCall& call) {
