@@ -20,7 +20,7 @@ Form form_of(const Expr& expr) {
   if (expr.kind == Expr::Kind::kProbe) return Form::kProbe;
   if (expr.is_call(functions::kAnd)) return Form::kAnd;
   if (expr.is_call(functions::kOr)) return Form::kOr;
-  if (expr.is_call(functions::kCase)) return Form::kCase;
+  if (expr.is_call(functions::kCase) || expr.is_call(functions::kRowCase)) return Form::kCase;
   return expr.is_call(functions::kCoalesce) ? Form::kCoalesce : Form::kKernel;
 }
 
@@ -77,6 +77,7 @@ class Evaluator::Node {
     }
     // A CASE that makes text from a multi-value column tests each value, as Druid's does.
     if (form_ == Form::kCase && type_ == kStringType) mapped_ = read_;
+    if (expr.is_call(functions::kRowCase)) mapped_.clear();
   }
 
   Vector evaluate(const Batch& input) const {

@@ -40,11 +40,13 @@ struct Expr {
 /// The functions that the planner and the scan know by name. Comparisons take two arguments of one
 /// storage type.
 namespace functions {
-// These four evaluate an argument only for the rows that still need it.
+// These five evaluate an argument only for the rows that still need it.
 constexpr std::string_view kAnd = "and";  // Any number of arguments.
 constexpr std::string_view kOr = "or";
 constexpr std::string_view kCase = "case";  // when, then, when, then, ..., else
 constexpr std::string_view kCoalesce = "coalesce";
+// A CASE whose conditions test whole rows, even if its results are of multi-value strings.
+constexpr std::string_view kRowCase = "row_case";
 
 constexpr std::string_view kNot = "not";
 constexpr std::string_view kIsNull = "is_null";

@@ -5,8 +5,9 @@ import pytest
 
 from bench.answers import ExpectedAnswer
 
-QUERY = """SELECT name, score FROM (VALUES ('a', 9.0::DOUBLE), ('b', 9), ('c', 5), ('d', 5), ('e', 1))
-AS t (name, score) ORDER BY 2 DESC
+QUERY = """SELECT name, score
+FROM (VALUES ('a', 9.0::DOUBLE), ('b', 9), ('c', 5), ('d', 5), ('e', 1)) AS t (name, score)
+ORDER BY 2 DESC
 LIMIT 3"""
 
 

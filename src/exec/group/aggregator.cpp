@@ -34,7 +34,7 @@ std::vector<Expr> aggregate_inputs(const AggregateStep& step) {
     for (const Expr& arg : call.args) {
       // A row that the filter rejects must not be able to raise an error.
       const bool needs_guard = call.filter && !arg.is_column() && !arg.is_literal();
-      inputs.push_back(needs_guard ? make_call(functions::kCase, arg.type,
+      inputs.push_back(needs_guard ? make_call(functions::kRowCase, arg.type,
                                                {*call.filter, arg, make_literal({}, arg.type)})
                                    : arg);
     }

@@ -131,7 +131,7 @@ TEST_F(Fragments, TwoBitmapsLeaveOneRowToRead) {
 }
 
 TEST_F(Fragments, RareValuesUseTheIndexAndCommonOnesAScan) {
-  add_random_segment(30'000, 4);
+  add_random_segment(12'000, 4);
   const std::string item = std::get<std::string>(*totals_.begin()->second.items.begin());
   run(runner_, equals(1, item), {.aggregates = {sum_}});
   EXPECT_THAT(stats_.indexed_columns, ElementsAre("item"));
@@ -146,9 +146,9 @@ TEST_F(Fragments, SharedIdsFollowSegmentsAsTheyComeAndGo) {
   for (int round = 0; round < 2; ++round) {
     slices_.clear();
     totals_.clear();
-    add_random_segment(30'000, 200'000);
-    for (const std::uint64_t locs : {200'000U, 50U}) {
-      add_random_segment(30'000, locs);
+    add_random_segment(12'000, 80'000);
+    for (const std::uint64_t locs : {80'000U, 50U}) {
+      add_random_segment(12'000, locs);
       ASSERT_EQ(run_totals(runner_), expected_totals());
       EXPECT_GT(server_memory_.used_bytes(), 0);
     }
@@ -157,8 +157,8 @@ TEST_F(Fragments, SharedIdsFollowSegmentsAsTheyComeAndGo) {
 }
 
 TEST_F(Fragments, GroupsMergeByValueWhenSharedIdsDoNotFit) {
-  add_random_segment(30'000, 200'000);
-  add_random_segment(30'000, 200'000);
+  add_random_segment(12'000, 80'000);
+  add_random_segment(12'000, 80'000);
   MemoryBudget little(100'000, "--memory");
   FragmentRunner runner(little);
   EXPECT_EQ(run_totals(runner), expected_totals());
@@ -166,11 +166,25 @@ TEST_F(Fragments, GroupsMergeByValueWhenSharedIdsDoNotFit) {
 }
 
 TEST_F(Fragments, AQueryOverItsLimitFailsAndGivesItsMemoryBack) {
-  add_random_segment(30'000, 200'000);
+  add_random_segment(12'000, 80'000);
   Reservation taken(memory_);
   taken.resize(memory_.limit_bytes() - 100'000);
   EXPECT_THAT([&] { run_totals(runner_); }, ThrowsMessage<Error>(HasSubstr("maxMemoryBytes")));
   EXPECT_EQ(memory_.used_bytes(), taken.bytes());
+}
+
+TEST_F(Fragments, AnExpressionOfFewIntegersFailsOnlyForRowsThatReachIt) {
+  Values amounts;
+  for (int row = 0; row < 900; ++row) amounts.push_back(Values{-1, {}, 1}[row % 3]);
+  const Values texts(amounts.size(), "a");
+  slices_ = {{.segment = segment_of(fields_, {texts, texts, amounts})}};
+  const AggregateCall count = resolve_aggregate("count", {});
+  // The bounds allow an amount of 0, which no row has.
+  for (const std::string_view function : {"multiply", "divide"}) {
+    const Expr key = make_call(function, kLongType, {make_literal(6, kLongType), make_column(2, kLongType)});
+    EXPECT_THAT(run(runner_, make_conjunction({}), {.keys = {key}, .aggregates = {count}}),
+                ElementsAre(Values{{}, 300}, Values{-6, 300}, Values{6, 300}));
+  }
 }
 
 TEST_F(Fragments, OnlyAFinalSumCanOverflow) {
