@@ -195,6 +195,45 @@ def test_a_damaged_segment_fails_its_queries_by_name_until_replaced(server):
     assert ids(server) == [1, 3]
 
 
+def flip_a_bit_of_the_first_column(file):
+    with file.open("r+b") as opened:
+        byte = os.pread(opened.fileno(), 1, 16)[0]
+        os.pwrite(opened.fileno(), bytes([byte ^ 1]), 16)
+
+
+def test_a_damaged_copy_is_fetched_again(server):
+    server.run_task(inline_task("t", rows({1: 1})))
+    server.run_task(inline_task("u", rows({2: 1})))
+    server.stop()
+    (stored,) = server.data_dir.glob("deep-storage/segments/t/*/*/*/*")
+    backup = shutil.copy(stored, server.folder / "backup")
+    flip_a_bit_of_the_first_column(stored)
+    os.replace(backup, stored)  # The cache still links to the damaged file.
+    server.start()
+    query = {"query": "SELECT __time, id FROM t"}
+    with pytest.raises(ApiError, match="segment-cache/t/"):
+        server.call("POST", "/druid/v2/sql", query)
+    assert server.sql("SELECT id FROM u") == [[2]]
+    wait_until(lambda: server.request("POST", "/druid/v2/sql", query).status == 200)
+    assert server.sql(query["query"]) == [["2024-01-01T12:00:00.000Z", 1]]
+
+
+def test_a_task_whose_segment_cannot_load_fails_and_frees_its_lock(server):
+    server.run_task(inline_task("t", rows({1: 1})))
+    cache = server.data_dir / "segment-cache/t"
+    shutil.rmtree(cache)
+    cache.write_text("in the way")
+    status = server.wait_for(server.submit(inline_task("t", rows({2: 1, 3: 2}))))
+    assert status["status"] == "FAILED"
+    assert "cannot be loaded" in status["errorMsg"]
+    assert ids(server) == [1]
+
+    cache.unlink()
+    server.run_task(inline_task("t", rows({4: 1, 5: 2}), append=True))
+    server.restart()
+    assert ids(server) == [1, 4, 5]
+
+
 def test_a_second_server_is_refused(server):
     same_folder = ogham("serve", "--port", 0, "--data-dir", server.data_dir)
     assert (same_folder.returncode, "Another Ogham server" in same_folder.stderr) == (1, True)

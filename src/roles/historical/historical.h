@@ -1,12 +1,16 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <string>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/error.h"
 #include "base/stopwatch.h"
 #include "exec/fragment_runner.h"
 #include "protocol/transport.h"
@@ -16,11 +20,16 @@
 
 namespace ogham {
 
+/// How many segments this process can map, and still have mappings for its threads and memory.
+std::size_t mappable_segments();
+
 /// Loads and drops segments as its queue says, announces them, and answers fragments from them.
-/// By the end of construction it serves whatever its cache holds.
+/// By the end of construction it serves whatever its cache holds. A copy that a query finds damaged
+/// is dropped, so that the Coordinator has it fetched again.
 class Historical final : public DataService {
  public:
-  Historical(std::string name, SegmentCache cache, Notices notices, MemoryBudget& memory);
+  Historical(std::string name, SegmentCache cache, Notices notices, MemoryBudget& memory,
+             std::size_t segments_max = mappable_segments());
 
   const std::string& name() const { return name_; }
 
@@ -28,7 +37,11 @@ class Historical final : public DataService {
                                       const QueryContext& context) override;
 
  private:
+  class WatchedStream;
+
+  void note_damage(const Error& error);
   void run_round();
+  void drop_damaged();
   void load(const SegmentId& id, const StoredFile& file);
   void serve(const SegmentId& id, const std::shared_ptr<const Segment>& segment);
   void drop(const SegmentId& id);
@@ -36,6 +49,7 @@ class Historical final : public DataService {
 
   std::string name_;
   SegmentCache cache_;
+  std::size_t segments_max_;
   Notices notices_;
   Announcer announcer_;
   std::map<std::string, Stopwatch> failures_;  // By the name of the notice.
@@ -43,6 +57,9 @@ class Historical final : public DataService {
 
   std::shared_mutex segments_mutex_;  // Only the duty writes, so it reads without this.
   boost::unordered_flat_map<SegmentId, std::shared_ptr<const Segment>> segments_;
+
+  std::mutex damage_mutex_;
+  std::set<std::string> damage_;  // Errors of queries, each of which names a file.
 
   Duty duty_;
 };

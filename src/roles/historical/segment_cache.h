@@ -27,9 +27,11 @@ class SegmentCache {
   /// Queries that hold the segment can go on reading it.
   void remove(const SegmentId& id);
 
+  /// The name by which errors know the segment's file.
+  std::string path_of(const SegmentId& id) const;
+
  private:
   std::string folder_of(const std::string& datasource) const;
-  std::string path_of(const SegmentId& id) const;
   void open_datasource(const std::string& folder, Segments& segments);
 
   std::string folder_;

@@ -25,6 +25,17 @@ std::string choose_id(const TaskSummary& summary, Millis now) {
   return id.size() <= kIdBytesMax ? id : fmt::format("{}_{}", summary.type, unique);
 }
 
+/// The segments that every Historical has failed to load, each with one of the reasons.
+std::map<SegmentId, std::string> unloadable_segments(const Notices& notices) {
+  const std::size_t historicals = notices.historicals().list().size();
+  std::map<SegmentId, std::size_t> failures;
+  std::map<SegmentId, std::string> reasons;
+  for (const LoadFailure& failure : notices.load_failures().list()) {
+    if (++failures[failure.segment] == historicals) reasons[failure.segment] = failure.reason;
+  }
+  return reasons;
+}
+
 }  // namespace
 
 Overlord::Overlord(MetadataStore& metadata, Notices notices, Transport& transport, Uploads& uploads)
@@ -37,6 +48,7 @@ Overlord::Overlord(MetadataStore& metadata, Notices notices, Transport& transpor
   for (TaskRecord& record : metadata_.active_tasks()) adopt(std::move(record));
   duty_.watch(notices_.workers());
   duty_.watch(notices_.task_exits());
+  duty_.watch(notices_.load_failures());
   duty_.watch(notices_.brokers());
   duty_.watch(notices_.changes());
   duty_.start();
@@ -130,6 +142,7 @@ void Overlord::run_round() {
   {
     const std::scoped_lock lock(mutex_);
     end_lost_tasks(workers);
+    end_unloadable_tasks();
     end_queryable_tasks();
     release_ended_tasks();
     start_tasks(workers);
@@ -147,6 +160,23 @@ void Overlord::end_lost_tasks(const std::vector<WorkerNotice>& workers) {
       fail_task(task, exit->error);
     } else if (!std::ranges::contains(workers, task.record.worker, &WorkerNotice::name)) {
       fail_task(task, kTaskInterrupted);
+    }
+  }
+}
+
+// Such a task would hold its lock for ever, even against one that could replace the segment.
+void Overlord::end_unloadable_tasks() {
+  const std::map<SegmentId, std::string> unloadable = unloadable_segments(notices_);
+  if (unloadable.empty()) return;
+  for (ActiveTask& task : tasks_) {
+    if (task.record.state != TaskState::kPublished) continue;
+    for (const SegmentRecord& segment : metadata_.used_segments(task.record.datasource)) {
+      const auto found = unloadable.find(segment.id);
+      if (segment.publication != task.record.publication || found == unloadable.end()) continue;
+      fail_task(task, fmt::format("Segment {} cannot be loaded, so the task's rows were all "
+                                  "withdrawn. {}",
+                                  segment.id.to_string(), found->second));
+      break;
     }
   }
 }

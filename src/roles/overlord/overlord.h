@@ -45,6 +45,7 @@ class Overlord final : public OverlordService {
   ChunkGrant choose_chunk(const std::string& id, const ChooseChunk& request);
   void publish(const std::string& id, const PublishSegments& request);
   void end_lost_tasks(const std::vector<WorkerNotice>& workers);
+  void end_unloadable_tasks();
   void end_queryable_tasks();
   void start_tasks(const std::vector<WorkerNotice>& workers);
   void fail_task(ActiveTask& task, std::string_view error);

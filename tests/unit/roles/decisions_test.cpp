@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "backends/storage/local_files.h"
 #include "roles/coordinator/plan.h"
+#include "roles/historical/historical.h"
 #include "roles/overlord/schedule.h"
 
 namespace ogham {
@@ -74,6 +76,20 @@ TEST(Locks, ATaskPassesOnlyThoseItDoesNotConflictWith) {
       {{}, {.datasource = "u"}},
       {{}, {.datasource = "v"}}};
   EXPECT_THAT(plan_starts(tasks, {{"w", 2}}), ElementsAre(TaskStart{3, "w"}));
+}
+
+TEST(Historicals, RefuseASegmentThatTheyHaveNoRoomToMap) {
+  const ScratchFolder folder(testing::TempDir());
+  const auto storage = open_folder_storage(folder.path() + "/deep");
+  const auto coordination = make_in_process_coordination();
+  const Notices notices(*coordination);
+  MemoryBudget memory(1 << 20, "memory");
+  const SegmentId id = {.datasource = "t", .interval = {0, 1}};
+  notices.load_queue("h").put(id.to_string(), {.segment = id, .file = StoredFile{.key = "a"}});
+
+  const Historical full("h", {folder.path() + "/cache", *storage}, notices, memory, 0);
+  ASSERT_THAT(notices.load_failures().list(), SizeIs(1));
+  EXPECT_THAT(notices.load_failures().list()[0].reason, testing::HasSubstr("vm.max_map_count"));
 }
 
 }  // namespace
