@@ -35,6 +35,11 @@ std::shared_ptr<const Segment> open_and_unlink(const std::string& path) {
   return segment;
 }
 
+/// The times that are stored as one. They never cross a boundary of the segment granularity.
+Interval bucket_of(Millis time, const SinkSpec& spec) {
+  return spec.query_granularity.bucket(time).intersect(spec.segment_granularity.bucket(time));
+}
+
 }  // namespace
 
 SegmentSink::SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
@@ -92,10 +97,11 @@ Vector SegmentSink::place_in_chunks(const Vector& times) {
   const std::span<const Millis> given = times.values<Millis>();
   const std::span<Millis> truncated = stored.mutable_values<Millis>();
   for (std::size_t row = 0; row < given.size();) {
-    Chunk& chunk = chunk_for(given[row]);
-    const Interval bucket =
-        truncates ? spec_.query_granularity.bucket(given[row]).intersect(chunk.interval)
-                  : chunk.interval;
+    // The stored time picks the chunk, so that it does not depend on the chunks that exist.
+    const Millis time = given[row];
+    const Interval rounded = truncates ? bucket_of(time, spec_) : Interval();
+    Chunk& chunk = chunk_for(truncates ? rounded.start : time);
+    const Interval bucket = truncates ? rounded : chunk.interval;
     const std::size_t first = row;
     for (; row < given.size() && bucket.contains(given[row]); ++row) {
       truncated[row] = truncates ? bucket.start : given[row];

@@ -60,6 +60,17 @@ def test_appends_fit_a_month_that_a_day_has_cut(server):
     assert ids(server) == [1, *range(3, 11)]
 
 
+def test_an_append_truncates_times_whatever_chunks_exist(server):
+    server.run_task(inline_task("t", rows({1: 1}), segmentGranularity="hour"))
+    appended = [{"t": "2024-01-01T12:30:00Z", "id": 2}, {"t": "2024-01-01T15:30:00Z", "id": 3}]
+    server.run_task(inline_task("t", appended, append=True, queryGranularity="day"))
+    assert server.sql("SELECT id, __time FROM t ORDER BY id") == [
+        [1, "2024-01-01T12:00:00.000Z"],
+        [2, "2024-01-01T00:00:00.000Z"],
+        [3, "2024-01-01T00:00:00.000Z"],
+    ]
+
+
 def test_a_schema_is_the_union_of_its_segments(server):
     server.run_task(inline_task("t", [{"t": "2024-01-02", "a": 1}]))
     server.run_task(inline_task("t", [{"t": "2024-01-01", "b": "x", "a": 0.5}]))
