@@ -181,7 +181,8 @@ TEST_F(Fragments, AnExpressionOfFewIntegersFailsOnlyForRowsThatReachIt) {
   const AggregateCall count = resolve_aggregate("count", {});
   // The bounds allow an amount of 0, which no row has.
   for (const std::string_view function : {"multiply", "divide"}) {
-    const Expr key = make_call(function, kLongType, {make_literal(6, kLongType), make_column(2, kLongType)});
+    const Expr key =
+        make_call(function, kLongType, {make_literal(6, kLongType), make_column(2, kLongType)});
     EXPECT_THAT(run(runner_, make_conjunction({}), {.keys = {key}, .aggregates = {count}}),
                 ElementsAre(Values{{}, 300}, Values{-6, 300}, Values{6, 300}));
   }
