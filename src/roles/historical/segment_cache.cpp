@@ -121,7 +121,7 @@ std::shared_ptr<const Segment> SegmentCache::load(const SegmentId& id, const Sto
   return open_segment(path);
 }
 
-void SegmentCache::remove(const SegmentId& id) {
+void SegmentCache::remove(const SegmentId& id) const {
   remove_path(path_of(id));
 }
 

@@ -25,7 +25,7 @@ class SegmentCache {
   std::shared_ptr<const Segment> load(const SegmentId& id, const StoredFile& file);
 
   /// Queries that hold the segment can go on reading it.
-  void remove(const SegmentId& id);
+  void remove(const SegmentId& id) const;
 
   /// The name by which errors know the segment's file.
   std::string path_of(const SegmentId& id) const;
