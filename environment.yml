@@ -40,8 +40,8 @@ dependencies:
   - gmock=1.17
   - python=3.13
   - python-duckdb=1.5
-  - pytest
+  - pytest=9.1
   - pytz
-  - ruff
-  - mypy
-  - shellcheck
+  - ruff=0.16
+  - mypy=1.20
+  - shellcheck=0.11
