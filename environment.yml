@@ -29,11 +29,16 @@ dependencies:
   - fast_float=8.1
   - spdlog=1.17              # brings fmt
   - cli11=2.7
+  - tomlplusplus=3.3
   - mimalloc=3.2
   - libutf8proc=2.11
   - tzdata=2026c
   - libcurl=8.23
   - libsqlite=3.54
+  - libpq=18.6
+  - mariadb-connector-c=3.4
+  - libmemcached=1.0
+  - aws-sdk-cpp=1.11
   - libedit=3.1
   # Tests, benchmarks and linters
   - gtest=1.17
