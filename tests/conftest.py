@@ -1,8 +1,31 @@
+import os
 from contextlib import ExitStack
 
 import pytest
 
+from scripts.services import Hdfs, Memcached, Minio, MySql, PostgreSql, ZooKeeper
 from support.server import Server
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+def service_fixture(name, kind):
+    """A real service that all tests share. One that breaks it must start() it again."""
+
+    @pytest.fixture(scope="session", name=name)
+    def fixture(tmp_path_factory):
+        with kind(tmp_path_factory.mktemp(name)) as service:
+            yield service
+
+    return fixture
+
+
+zookeeper = service_fixture("zookeeper", ZooKeeper)
+postgresql = service_fixture("postgresql", PostgreSql)
+mysql = service_fixture("mysql", MySql)
+minio = service_fixture("minio", Minio)
+hdfs = service_fixture("hdfs", Hdfs)
+memcached = service_fixture("memcached", Memcached)
 
 
 @pytest.fixture
