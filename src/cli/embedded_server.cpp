@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -53,9 +54,8 @@ class EmbeddedServer::Parts {
  public:
   explicit Parts(ServerConfig config) : config_(std::move(config)) {
     services_.overlord = &overlord_;
-    services_.data_servers[historical_.name()] = &historical_;
-    middle_manager_.emplace(fmt::format("{}~{}", address_, random_id()),
-                            task_slots(config_.threads), notices_,
+    services_.data_servers[address_] = &historical_;
+    middle_manager_.emplace(address_, task_slots(config_.threads), notices_,
                             thread_peons({.transport = *transport_,
                                           .storage = *storage_,
                                           .uploads = uploads_,
@@ -63,7 +63,7 @@ class EmbeddedServer::Parts {
                                           .memory = memory_,
                                           .scratch_folder = scratch_folder_,
                                           .read_roots = config_.read_roots}));
-    services_.workers[middle_manager_->name()] = &*middle_manager_;
+    services_.workers[address_] = &*middle_manager_;
     http_server_.emplace(listener_, router_);
   }
 
@@ -92,10 +92,16 @@ class EmbeddedServer::Parts {
   LocalServices services_;
   std::unique_ptr<Transport> transport_ = make_transport(services_, config_.serialise_calls);
 
-  Historical historical_{address_, {path("segment-cache"), *storage_}, notices_, memory_};
+  Historical historical_{{.address = address_,
+                          .tier = std::string(kDefaultTier),
+                          .capacity_bytes = std::filesystem::space(config_.data_dir).capacity},
+                         {path("segment-cache"), *storage_},
+                         notices_,
+                         memory_};
   Broker broker_{address_, metadata_, notices_, *transport_, workers_, memory_};
-  Coordinator coordinator_{metadata_, notices_};
-  Overlord overlord_{metadata_, notices_, *transport_, uploads_};
+  Coordinator coordinator_{metadata_.begin_epoch(Leader::kCoordinator), metadata_, notices_, {}};
+  Overlord overlord_{metadata_.begin_epoch(Leader::kOverlord), metadata_, notices_, *transport_,
+                     uploads_};
   std::optional<MiddleManager> middle_manager_;
 
   Routes broker_routes_ = broker_routes(broker_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -16,6 +17,8 @@ namespace {
 
 namespace json = boost::json;
 
+constexpr std::size_t kNestingMax = 1000;
+
 bool asks_for_something(const json::value& value) {
   if (value.is_array()) return !value.get_array().empty();
   if (value.is_object()) {
@@ -27,6 +30,14 @@ bool asks_for_something(const json::value& value) {
 }
 
 }  // namespace
+
+json::value parse_json(std::string_view text, std::string_view what) {
+  boost::system::error_code error;
+  json::value value = json::parse(
+      text, error, {}, {.max_depth = kNestingMax, .numbers = json::number_precision::precise});
+  if (error) fail(ErrorKind::kInvalidInput, "{} is not valid JSON: {}.", what, error.message());
+  return value;
+}
 
 JsonField::JsonField(const json::value* value, std::string path)
     : value_(value != nullptr && value->is_null() ? nullptr : value), path_(std::move(path)) {}
@@ -108,6 +119,14 @@ std::vector<std::string> JsonField::texts() const {
   std::vector<std::string> texts;
   for (const JsonField& item : items()) texts.push_back(item.text());
   return texts;
+}
+
+std::vector<std::string> JsonField::field_names() const {
+  std::vector<std::string> names;
+  if (is_null()) return names;
+  if (!value_->is_object()) reject("an object");
+  for (const json::key_value_pair& field : value_->get_object()) names.emplace_back(field.key());
+  return names;
 }
 
 void JsonField::invalid(std::string_view complaint) const {

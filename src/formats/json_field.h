@@ -13,6 +13,9 @@
 
 namespace ogham {
 
+/// Throws kInvalidInput: "<what> is not valid JSON: <cause>."
+boost::json::value parse_json(std::string_view text, std::string_view what);
+
 /// A value within a user's JSON request or spec, which must outlive it. Every error names the
 /// value's path. A field that is absent reads as null, and so does any field of null.
 class JsonField {
@@ -42,6 +45,8 @@ class JsonField {
   /// None for null.
   std::vector<JsonField> items() const;
   std::vector<std::string> texts() const;
+  /// Of an object; none for null.
+  std::vector<std::string> field_names() const;
 
   /// Throws kInvalidInput: "<path> <complaint>."
   [[noreturn]] void invalid(std::string_view complaint) const;

@@ -5,13 +5,13 @@
 #include <utility>
 
 #include <curl/curl.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 
 namespace ogham {
 namespace {
 
-constexpr long kConnectTimeoutSeconds = 10;
 constexpr long kBufferBytes = 512L * 1024;
 
 /// One call in progress. Exceptions must not unwind through libcurl, so they wait here.
@@ -31,16 +31,22 @@ struct Transfer {
     }
   }
 
-  void read_status() {
+  void read_head() {
+    if (reply.status != 0) return;
     long status = 0;
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
     reply.status = static_cast<int>(status);
+    curl_header* header = nullptr;
+    while ((header = curl_easy_nextheader(handle, CURLH_HEADER, -1, header)) != nullptr) {
+      reply.headers.push_back({.name = header->name, .value = header->value});
+    }
+    if (call.before_download && reply.ok()) call.before_download(reply);
   }
 };
 
 std::size_t on_download(char* data, std::size_t /*one*/, std::size_t size, Transfer* transfer) {
   return transfer->guard(std::size_t{CURL_WRITEFUNC_ERROR}, [&] {
-    transfer->read_status();
+    transfer->read_head();
     if (transfer->call.download && transfer->reply.ok()) {
       transfer->call.download({data, size});
     } else {
@@ -90,7 +96,27 @@ void set_callbacks(Transfer& transfer) {
   }
 }
 
+using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+HeaderList list_headers(const HttpCall& call) {
+  HeaderList list(curl_slist_append(nullptr, ("Content-Type: " + call.content_type).c_str()),
+                  curl_slist_free_all);
+  if (!list) throw std::bad_alloc();
+  for (const auto& [name, value] : call.headers) {
+    curl_slist_append(list.get(), fmt::format("{}: {}", name, value).c_str());
+  }
+  return list;
+}
+
 }  // namespace
+
+std::string_view HttpReply::header(std::string_view name) const {
+  for (const HttpHeader& one : headers) {
+    if (one.name.size() != name.size()) continue;
+    if (curl_strnequal(one.name.data(), name.data(), name.size()) != 0) return one.value;
+  }
+  return {};
+}
 
 struct HttpClient::Connection {
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle{curl_easy_init(), curl_easy_cleanup};
@@ -106,9 +132,7 @@ HttpClient::~HttpClient() = default;
 
 HttpReply HttpClient::send(const HttpCall& call) {
   CURL* handle = connection_->handle.get();
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, ("Content-Type: " + call.content_type).c_str()),
-      curl_slist_free_all);
+  const HeaderList headers = list_headers(call);
   Transfer transfer{.handle = handle, .call = call};
 
   curl_easy_reset(handle);  // Keeps the connection.
@@ -118,22 +142,28 @@ HttpReply HttpClient::send(const HttpCall& call) {
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(handle, CURLOPT_NOPROXY, "localhost,127.0.0.0/8,::1");
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectTimeoutSeconds);
+  curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, call.connect_timeout);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME,
+                   (call.silence_timeout + kMillisPerSecond - 1) / kMillisPerSecond);
   curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, kBufferBytes);
   set_body(transfer);
   set_callbacks(transfer);
 
   const CURLcode code = curl_easy_perform(handle);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
-  if (code == CURLE_COULDNT_CONNECT) {
-    fail(ErrorKind::kUnavailable,
-         "No server answers at {}. Start one with `ogham serve`, or check --url.", base_url_);
+  long bytes_sent = 0;
+  curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &bytes_sent);
+  if (code != CURLE_OK && bytes_sent == 0) {
+    throw NotConnected(ErrorKind::kUnavailable, fmt::format("No server answers at {}: {}.",
+                                                            base_url_, curl_easy_strerror(code)));
   }
   if (code != CURLE_OK) {
     fail(ErrorKind::kUnavailable, "The request to {} failed: {}.", base_url_,
          curl_easy_strerror(code));
   }
-  transfer.read_status();
+  transfer.read_head();
   return std::move(transfer.reply);
 }
 

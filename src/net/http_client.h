@@ -7,13 +7,33 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/time.h"
 
 namespace ogham {
+
+struct HttpHeader {
+  std::string name;
+  std::string value;
+};
+
+struct HttpReply {
+  int status = 0;
+  std::vector<HttpHeader> headers;
+  std::string body;
+
+  bool ok() const { return status >= 200 && status < 300; }
+  /// The first header of that name, in any case, or empty.
+  std::string_view header(std::string_view name) const;
+};
 
 struct HttpCall {
   std::string method = "GET";
   std::string path;  // From the root, with its query; see escape_url_part().
   std::string content_type = "application/json";
+  std::vector<HttpHeader> headers;
   std::string body;
 
   /// If set, supplies the body instead: fills a buffer and returns the count, 0 at the end, as
@@ -24,15 +44,21 @@ struct HttpCall {
   /// If set, receives a successful reply's body piece by piece, and HttpReply::body stays empty.
   std::function<void(std::string_view piece)> download;
 
+  /// If set, sees a successful reply's status and headers before its first piece is downloaded.
+  std::function<void(const HttpReply& head)> before_download;
+
+  Millis connect_timeout = 10 * kMillisPerSecond;
+  /// The call fails once no bytes have moved for about this long. 0 for never.
+  Millis silence_timeout = 0;
+
   /// If set, asked at least once a second; true ends the call with kCancelled.
   std::function<bool()> interrupted;
 };
 
-struct HttpReply {
-  int status = 0;
-  std::string body;
-
-  bool ok() const { return status >= 200 && status < 300; }
+/// A call that failed before any of it was sent, so that it is safe to repeat.
+class NotConnected : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Calls one server over a connection that it keeps open. Follows no redirects, and uses the

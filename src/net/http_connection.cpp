@@ -64,6 +64,7 @@ class Exchange final : public HttpExchange {
   }
 
   std::string_view method() const override { return parser_.get().method_string(); }
+  std::string_view target() const override { return parser_.get().target(); }
   const std::vector<std::string>& path() const override { return path_; }
   std::string_view header(std::string_view name) const override { return parser_.get()[name]; }
 

@@ -16,6 +16,8 @@ class HttpExchange {
   virtual ~HttpExchange() = default;
 
   virtual std::string_view method() const = 0;
+  /// The path and query as they were sent, validly encoded.
+  virtual std::string_view target() const = 0;
   /// The path's segments, decoded, without the empty one after a trailing slash.
   virtual const std::vector<std::string>& path() const = 0;
   virtual std::optional<std::string> query_parameter(std::string_view name) const = 0;

@@ -21,9 +21,8 @@ class DirectTransport final : public Transport {
     return services_.overlord->perform(action);
   }
 
-  std::optional<std::string> fetch_live_report(const std::string& worker,
-                                               const std::string& task_id) override {
-    return find(services_.workers, worker).live_report(task_id);
+  WorkerReply call_worker(const std::string& address, const WorkerRequest& request) override {
+    return find(services_.workers, address).answer(request);
   }
 
   std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,

@@ -8,55 +8,87 @@
 
 #include "backends/coordination/coordination.h"
 #include "backends/metadata/records.h"
+#include "base/error.h"
 #include "protocol/message.h"
 
-// What the roles tell one another through coordination.
+// What the roles tell one another through coordination. An address is "host:port", and names a
+// process: one that restarts keeps it.
 
 namespace ogham {
 
-struct HistoricalNotice {
-  std::string name;
+/// From every process, once it is ready.
+struct MemberNotice {
+  std::string address;
+  std::vector<std::string> roles;  // As --roles spells them, with groups spelt out.
+  Millis started_at = 0;
+  std::string version;
+  std::uint32_t threads = 0;
+  std::uint64_t memory_bytes = 0;
 };
 
-/// From the Coordinator. The Historical removes it after announcing the outcome.
+/// From a Coordinator or an Overlord in office. If there are two, the higher epoch leads.
+struct LeaderNotice {
+  Epoch epoch;
+  std::string address;
+};
+
+struct HistoricalNotice {
+  std::string address;
+  std::string run;  // New each time the Historical starts.
+  std::string tier;
+  std::int32_t priority = 0;  // Brokers prefer the highest.
+  std::uint64_t capacity_bytes = 0;
+  std::uint64_t capacity_segments = 0;
+  std::uint64_t used_bytes = 0;
+  /// It will carry out no more orders of Coordinators before this one.
+  std::int64_t coordinator_epoch = 0;
+  /// Of its pages of segments when it wrote this, so that a reader can tell when it has them all.
+  std::vector<std::uint64_t> page_revisions;
+};
+
+/// Some of the segments that a server answers for.
+struct SegmentPage {
+  std::string address;
+  std::string run;
+  std::uint32_t number = 0;
+  std::uint64_t revision = 0;
+  std::vector<SegmentId> segments;  // Ascending.
+};
+
 struct LoadOrder {
   SegmentId segment;
   std::optional<StoredFile> file;  // None to drop the segment.
 };
 
-/// Some of the segments that a server answers for.
-struct ServedSegments {
-  std::string server;
-  std::vector<SegmentId> segments;
+/// What a Coordinator wants of one Historical, the most urgent first. An order stays until the
+/// Coordinator sees its outcome.
+struct LoadQueue {
+  std::int64_t epoch = 0;
+  std::vector<LoadOrder> orders;
 };
 
-/// Stands until the Historical is willing to try again.
 struct LoadFailure {
-  std::string server;
   SegmentId segment;
+  bool lasting = false;  // The file is damaged or gone, rather than out of reach.
   std::string reason;
+};
+
+/// A Historical's recent failures. Each stands until it is willing to try again.
+struct LoadFailures {
+  std::string address;
+  std::vector<LoadFailure> failures;
+};
+
+/// From the Coordinator: a publication that will never become due unless an operator steps in.
+struct StuckPublication {
+  ChangeId publication = 0;
+  std::string reason;  // A sentence that names a segment.
 };
 
 /// How far a Broker has followed the metadata store.
 struct BrokerNotice {
   ChangeId newest_view = 0;  // New queries see every change up to this one.
   ChangeId oldest_view = 0;  // Running queries see at least this one.
-};
-
-struct WorkerNotice {
-  std::string name;  // New each time the MiddleManager starts.
-  std::uint32_t slots = 0;
-};
-
-/// From the Overlord, which removes it to stop the task or once the task has ended.
-struct TaskAssignment {
-  std::string task_id;
-};
-
-/// A task's Peon has ended. Whether it published is for the metadata store to say.
-struct TaskExit {
-  std::string task_id;
-  std::string error;
 };
 
 /// A folder of coordination whose entries are all of one type.
@@ -72,10 +104,11 @@ class NoticeFolder {
 
   void remove(const std::string& name) const { coordination_.remove(path_, name); }
 
+  /// In order of name. Throws kUnavailable while coordination is out of reach.
   std::vector<Notice> list() const {
     std::vector<Notice> notices;
-    for (const std::string& bytes : coordination_.list(path_)) {
-      notices.push_back(decode_message<Notice>(bytes));
+    for (const auto& [name, bytes] : coordination_.list(path_)) {
+      notices.push_back(decode_message<Notice>(*bytes));
     }
     return notices;
   }
@@ -88,28 +121,29 @@ class NoticeFolder {
   std::string path_;
 };
 
-/// The layout of coordination.
+/// The layout of coordination. That of tasks is in task_notices.h.
 class Notices {
  public:
   explicit Notices(Coordination& coordination) : coordination_(coordination) {}
 
-  /// Whoever changes segments in the metadata store says so here, to wake its readers.
+  Coordination& coordination() const { return coordination_; }
+
+  NoticeFolder<MemberNotice> members() const { return {coordination_, "members"}; }
+  NoticeFolder<LeaderNotice> leaders() const { return {coordination_, "leaders"}; }
+
+  /// Whoever changes segments or rules in the metadata store says so here, to wake its readers.
   NoticeFolder<ChangeId> changes() const { return {coordination_, "changes"}; }
 
   NoticeFolder<HistoricalNotice> historicals() const { return {coordination_, "historicals"}; }
-  NoticeFolder<LoadOrder> load_queue(const std::string& historical) const {
+  NoticeFolder<SegmentPage> served() const { return {coordination_, "served"}; }
+  /// An entry for each Coordinator that believes it leads, named by its epoch.
+  NoticeFolder<LoadQueue> load_queues(const std::string& historical) const {
     return {coordination_, "load-queues/" + historical};
   }
-  NoticeFolder<ServedSegments> served() const { return {coordination_, "served"}; }
-  NoticeFolder<LoadFailure> load_failures() const { return {coordination_, "load-failures"}; }
+  NoticeFolder<LoadFailures> load_failures() const { return {coordination_, "load-failures"}; }
+  NoticeFolder<StuckPublication> stuck() const { return {coordination_, "stuck"}; }
 
   NoticeFolder<BrokerNotice> brokers() const { return {coordination_, "brokers"}; }
-
-  NoticeFolder<WorkerNotice> workers() const { return {coordination_, "workers"}; }
-  NoticeFolder<TaskAssignment> task_queue(const std::string& worker) const {
-    return {coordination_, "task-queues/" + worker};
-  }
-  NoticeFolder<TaskExit> task_exits() const { return {coordination_, "task-exits"}; }
 
  private:
   Coordination& coordination_;

@@ -53,10 +53,8 @@ class SerialisingTransport final : public Transport {
     return received<TaskActionReply>([&] { return inner_->call_overlord(sent(action)); });
   }
 
-  std::optional<std::string> fetch_live_report(const std::string& worker,
-                                               const std::string& task_id) override {
-    return received<std::optional<std::string>>(
-        [&] { return inner_->fetch_live_report(worker, sent(task_id)); });
+  WorkerReply call_worker(const std::string& address, const WorkerRequest& request) override {
+    return received<WorkerReply>([&] { return inner_->call_worker(address, sent(request)); });
   }
 
   std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,

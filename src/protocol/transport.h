@@ -2,12 +2,12 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "exec/dispatcher.h"
 #include "exec/query_context.h"
 #include "protocol/calls.h"
+#include "protocol/task_calls.h"
 
 namespace ogham {
 
@@ -24,8 +24,7 @@ class WorkerService {
  public:
   virtual ~WorkerService() = default;
 
-  /// The report of a running task so far. Empty if the task is not here.
-  virtual std::optional<std::string> live_report(const std::string& task_id) = 0;
+  virtual WorkerReply answer(const WorkerRequest& request) = 0;
 };
 
 class DataService {
@@ -37,15 +36,14 @@ class DataService {
                                               const QueryContext& context) = 0;
 };
 
-/// Carries calls from one role to another, and the callee's errors back. Servers go by the names
-/// that they announce; an unknown one is kUnavailable. Thread-safe.
+/// Carries calls from one role to another, and the callee's errors back. Servers go by their
+/// addresses; an unknown one is kUnavailable. Thread-safe.
 class Transport {
  public:
   virtual ~Transport() = default;
 
   virtual TaskActionReply call_overlord(const TaskAction& action) = 0;
-  virtual std::optional<std::string> fetch_live_report(const std::string& worker,
-                                                       const std::string& task_id) = 0;
+  virtual WorkerReply call_worker(const std::string& address, const WorkerRequest& request) = 0;
   /// The server works within the limits of `context`, and stops when that is cancelled.
   virtual std::unique_ptr<FragmentStream> run_fragment(const std::string& server,
                                                        FragmentRequest request,

@@ -8,33 +8,48 @@
 namespace ogham {
 namespace {
 
-constexpr std::size_t kSegmentsPerEntry = 1000;
+constexpr std::size_t kSegmentsPerPage = 1000;
 
 }  // namespace
 
-Announcer::Announcer(Notices notices, std::string server)
-    : notices_(notices), server_(std::move(server)) {}
+std::string page_name(const std::string& address, std::size_t number) {
+  return fmt::format("{}#{}", address, number);
+}
+
+Announcer::Announcer(Notices notices, std::string address, std::string run)
+    : notices_(notices), address_(std::move(address)), run_(std::move(run)) {}
+
+Announcer::~Announcer() {
+  for (std::size_t i = 0; i < pages_.size(); ++i) notices_.served().remove(page_name(address_, i));
+}
 
 void Announcer::add(const SegmentId& id) {
   const auto roomy = std::ranges::find_if(
-      entries_, [](const Entry& entry) { return entry.segments.size() < kSegmentsPerEntry; });
-  Entry& entry = roomy == entries_.end() ? entries_.emplace_back() : *roomy;
-  entry.segments.insert(id);
-  entry.changed = true;
+      pages_, [](const Page& page) { return page.segments.size() < kSegmentsPerPage; });
+  Page& page = roomy == pages_.end() ? pages_.emplace_back() : *roomy;
+  page.segments.insert(id);
+  page.changed = true;
 }
 
 void Announcer::remove(const SegmentId& id) {
-  for (Entry& entry : entries_) entry.changed |= entry.segments.erase(id) > 0;
+  for (Page& page : pages_) page.changed |= page.segments.erase(id) > 0;
 }
 
-void Announcer::flush() {
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    Entry& entry = entries_[i];
-    if (!entry.changed) continue;
-    notices_.served().put(fmt::format("{}#{}", server_, i),
-                          {.server = server_, .segments = {std::from_range, entry.segments}});
-    entry.changed = false;
+std::vector<std::uint64_t> Announcer::flush() {
+  std::vector<std::uint64_t> revisions;
+  for (std::uint32_t number = 0; number < pages_.size(); ++number) {
+    Page& page = pages_[number];
+    if (std::exchange(page.changed, false)) {
+      notices_.served().put(page_name(address_, number),
+                            {.address = address_,
+                             .run = run_,
+                             .number = number,
+                             .revision = ++page.revision,
+                             .segments = {std::from_range, page.segments}});
+    }
+    revisions.push_back(page.revision);
   }
+  return revisions;
 }
 
 }  // namespace ogham

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
@@ -8,27 +9,36 @@
 
 namespace ogham {
 
-/// Tells the cluster which segments a server answers for, in entries of bounded size of which a
-/// change rewrites only one. For one thread at a time.
+/// The name of an entry in Notices::served().
+std::string page_name(const std::string& address, std::size_t number);
+
+/// Tells the cluster which segments a server answers for, in pages of bounded size of which a
+/// change rewrites only one. Destruction takes them back. For one thread at a time.
 class Announcer {
  public:
-  Announcer(Notices notices, std::string server);
+  Announcer(Notices notices, std::string address, std::string run);
+  Announcer(const Announcer&) = delete;
+  Announcer& operator=(const Announcer&) = delete;
+  ~Announcer();
 
   /// These take effect at the next flush(). The segment must not be announced yet.
   void add(const SegmentId& id);
   void remove(const SegmentId& id);
 
-  void flush();
+  /// Returns the revision of each page.
+  std::vector<std::uint64_t> flush();
 
  private:
-  struct Entry {
+  struct Page {
     std::set<SegmentId> segments;
+    std::uint64_t revision = 0;
     bool changed = false;
   };
 
   Notices notices_;
-  std::string server_;
-  std::vector<Entry> entries_;
+  std::string address_;
+  std::string run_;
+  std::vector<Page> pages_;
 };
 
 }  // namespace ogham

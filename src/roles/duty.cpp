@@ -1,5 +1,6 @@
 #include "roles/duty.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "roles/log.h"
@@ -7,12 +8,12 @@
 namespace ogham {
 namespace {
 
-constexpr Millis kRetryMillis = 1000;
+constexpr Millis kRetryMillis = 500;
 
 }  // namespace
 
 Duty::Duty(std::string role, std::function<void()> round, Millis period)
-    : role_(std::move(role)), round_(std::move(round)), period_(period) {}
+    : role_(std::move(role)), round_(std::move(round)), period_(period), pause_(period) {}
 
 Duty::~Duty() {
   stop();
@@ -20,6 +21,11 @@ Duty::~Duty() {
 
 void Duty::start() {
   round_();
+  thread_ = std::thread([this] { run(); });
+}
+
+void Duty::start_in_background() {
+  wake();
   thread_ = std::thread([this] { run(); });
 }
 
@@ -40,6 +46,10 @@ void Duty::wake() {
   changed_.notify_one();
 }
 
+void Duty::wake_within(Millis delay) {
+  pause_ = std::min(pause_, delay);
+}
+
 bool Duty::wait(Millis longest) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, std::chrono::milliseconds(longest),
@@ -49,13 +59,17 @@ bool Duty::wait(Millis longest) {
 }
 
 void Duty::run() {
-  for (Millis pause = period_; wait(pause);) {
+  std::string complaint;  // An outage is logged once, not at every try.
+  while (wait(pause_)) {
+    pause_ = period_;
     try {
       round_();
-      pause = period_;
+      if (!std::exchange(complaint, {}).empty()) log_info("The {} is working again.", role_);
     } catch (const std::exception& error) {
-      log_warning("The {} will try again: {}", role_, error.what());
-      pause = kRetryMillis;
+      if (std::exchange(complaint, error.what()) != error.what()) {
+        log_warning("The {} will try again: {}", role_, error.what());
+      }
+      wake_within(kRetryMillis);
     }
   }
 }

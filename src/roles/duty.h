@@ -23,17 +23,27 @@ class Duty {
 
   /// Runs the first round here, where its errors reach the caller, and the rest on a thread.
   void start();
+  /// Runs every round on a thread, the first at once.
+  void start_in_background();
   /// Waits for the round in progress, after which there are none. Waking stays harmless.
   void stop();
 
   /// Asks for a round that begins after this call. Thread-safe.
   void wake();
+  /// Asks for another round within `delay`. Call from a round.
+  void wake_within(Millis delay);
 
   /// Wakes the duty whenever the folder changes. Call before start(), or from a round.
   template <typename Notice>
   void watch(const NoticeFolder<Notice>& folder) {
     auto& watching = watches_[folder.path()];
     if (!watching) watching = folder.coordination().watch(folder.path(), [this] { wake(); });
+  }
+
+  /// Undoes watch(), under the same rule.
+  template <typename Notice>
+  void unwatch(const NoticeFolder<Notice>& folder) {
+    watches_.erase(folder.path());
   }
 
  private:
@@ -44,6 +54,7 @@ class Duty {
   std::string role_;
   std::function<void()> round_;
   Millis period_;
+  Millis pause_;  // Before the next round.
   std::mutex mutex_;
   std::condition_variable changed_;
   bool woken_ = false;

@@ -11,7 +11,7 @@ namespace {
 using Callbacks = std::list<std::function<void()>>;
 
 struct Folder {
-  std::map<std::string, std::string> entries;
+  Coordination::Entries entries;
   Callbacks watchers;
 
   void notify() const {
@@ -37,14 +37,38 @@ class InProcessWatch final : public Coordination::Watch {
   Callbacks::iterator place_;
 };
 
+/// The first in line leads, until it gives up its place.
+class InProcessCandidacy final : public Coordination::Candidacy {
+ public:
+  InProcessCandidacy(std::mutex& mutex, Callbacks& line, std::function<void()> on_change)
+      : mutex_(mutex), line_(line), place_(line.insert(line.end(), std::move(on_change))) {}
+
+  ~InProcessCandidacy() override {
+    const std::scoped_lock lock(mutex_);
+    line_.erase(place_);
+    if (!line_.empty()) line_.front()();
+  }
+
+  std::optional<std::uint64_t> term() const override {
+    const std::scoped_lock lock(mutex_);
+    if (place_ != line_.begin()) return std::nullopt;
+    return 1;
+  }
+
+ private:
+  std::mutex& mutex_;
+  Callbacks& line_;
+  Callbacks::iterator place_;
+};
+
 class InProcessCoordination final : public Coordination {
  public:
   void put(const std::string& folder, const std::string& name, std::string value) override {
     const std::scoped_lock lock(mutex_);
     Folder& target = folders_[folder];
     const auto [entry, added] = target.entries.try_emplace(name);
-    if (!added && entry->second == value) return;
-    entry->second = std::move(value);
+    if (!added && *entry->second == value) return;
+    entry->second = std::make_shared<const std::string>(std::move(value));
     target.notify();
   }
 
@@ -54,13 +78,10 @@ class InProcessCoordination final : public Coordination {
     if (target.entries.erase(name) > 0) target.notify();
   }
 
-  std::vector<std::string> list(const std::string& folder) const override {
+  Entries list(const std::string& folder) override {
     const std::scoped_lock lock(mutex_);
-    std::vector<std::string> values;
-    if (const auto found = folders_.find(folder); found != folders_.end()) {
-      for (const auto& [name, value] : found->second.entries) values.push_back(value);
-    }
-    return values;
+    const auto found = folders_.find(folder);
+    return found == folders_.end() ? Entries() : found->second.entries;
   }
 
   std::unique_ptr<Watch> watch(const std::string& folder,
@@ -70,8 +91,15 @@ class InProcessCoordination final : public Coordination {
                                             std::move(on_change));
   }
 
+  std::unique_ptr<Candidacy> stand_for(const std::string& office,
+                                       std::function<void()> on_change) override {
+    const std::scoped_lock lock(mutex_);
+    return std::make_unique<InProcessCandidacy>(mutex_, lines_[office], std::move(on_change));
+  }
+
  private:
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
+  std::map<std::string, Callbacks> lines_;  // By office.
   std::map<std::string, Folder> folders_;
 };
 

@@ -28,6 +28,35 @@ Epoch MetadataStore::begin_epoch(Leader leader) {
   return epoch;
 }
 
+bool MetadataStore::is_latest(const Epoch& epoch) {
+  bool latest = false;
+  read([&] { latest = counter(counter_name(epoch.leader)) == epoch.number; });
+  return latest;
+}
+
+std::map<std::string, std::string> MetadataStore::settings(std::string_view kind) {
+  std::map<std::string, std::string> found;
+  read([&] {
+    found.clear();
+    sql_->run("SELECT name, value_json FROM ogham_settings WHERE kind = ?", {kind},
+              [&](auto values) {
+                SqlRow row(values);
+                const std::string name = row.bytes();
+                found[name] = row.bytes();
+              });
+  });
+  return found;
+}
+
+void MetadataStore::save_setting(const Epoch& epoch, std::string_view kind, std::string_view name,
+                                 std::string_view json) {
+  write(epoch, [&] {
+    sql_->run("DELETE FROM ogham_settings WHERE kind = ? AND name = ?", {kind, name});
+    sql_->run("INSERT INTO ogham_settings (kind, name, value_json, changed_at) VALUES (?, ?, ?, ?)",
+              {kind, name, json, current_time()});
+  });
+}
+
 void MetadataStore::read(const std::function<void()>& body) {
   const std::scoped_lock lock(mutex_);
   sql_->transact(SqlConnection::Access::kRead, body);

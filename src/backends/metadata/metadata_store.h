@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -14,14 +15,6 @@
 #include "backends/metadata/sql_connection.h"
 
 namespace ogham {
-
-enum class Leader : std::uint8_t { kOverlord, kCoordinator };
-
-/// A leader's term. Every write names one, and throws kConflict if a later term has begun.
-struct Epoch {
-  Leader leader = Leader::kOverlord;
-  std::int64_t number = 0;
-};
 
 struct SegmentChanges {
   std::vector<SegmentRecord> segments;  // As they now are.
@@ -36,6 +29,14 @@ class MetadataStore {
   explicit MetadataStore(std::unique_ptr<SqlConnection> connection);
 
   Epoch begin_epoch(Leader leader);
+  bool is_latest(const Epoch& epoch);
+
+  // Settings.
+
+  /// The JSON of each setting of a kind, by name.
+  std::map<std::string, std::string> settings(std::string_view kind);
+  void save_setting(const Epoch& epoch, std::string_view kind, std::string_view name,
+                    std::string_view json);
 
   // Segments.
 
@@ -52,8 +53,11 @@ class MetadataStore {
   /// A change from which on queries see the publication. Empty while they do not.
   std::optional<ChangeId> due_since(ChangeId publication);
 
-  /// Marks overshadowed segments, all of one datasource, unused. Their files stay.
+  /// Marks segments, all of one datasource, unused. Their files stay.
   ChangeId retire(const Epoch& epoch, std::span<const SegmentId> ids);
+
+  /// Takes segments, all of one datasource, out of queries' sight or puts them back.
+  ChangeId set_cold(const Epoch& epoch, std::span<const SegmentId> ids, bool cold);
 
   // Tasks. Those that take an id throw kNotFound if there is no such task.
 
@@ -90,6 +94,8 @@ class MetadataStore {
  private:
   void read(const std::function<void()>& body);
   void write(const Epoch& epoch, const std::function<void()>& body);
+  ChangeId update_segments(const Epoch& epoch, std::span<const SegmentId> ids,
+                           std::string_view kind, std::string_view assignments);
 
   // These need a transaction.
   std::int64_t counter(std::string_view name);

@@ -18,6 +18,14 @@ namespace ogham {
 /// Numbers the changes to segments from 1, in the order of their commits. 0 is before them all.
 using ChangeId = std::int64_t;
 
+enum class Leader : std::uint8_t { kOverlord, kCoordinator };
+
+/// A leader's term. Every write names one, and throws kConflict if a later term has begun.
+struct Epoch {
+  Leader leader = Leader::kOverlord;
+  std::int64_t number = 0;
+};
+
 /// A segment's file in deep storage.
 struct StoredFile {
   std::string key;
@@ -35,6 +43,7 @@ struct SegmentRecord {
   // Set by the store.
   bool used = true;          // Part of its datasource, and so to be loaded.
   bool due = false;          // Queries must read it, or fail.
+  bool cold = false;         // The rules want no copy: like a tombstone, it hides and is not read.
   ChangeId publication = 0;  // The change that added it, with the rest of its task's segments.
 
   TimelineEntry timeline_entry() const {

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kSelectSegments =
     "SELECT datasource, chunk_start, chunk_end, version, partition_number, core_partitions, used,"
-    " due, published_in, storage_key, size_bytes, content_hash, row_count, columns_json"
+    " due, cold, published_in, storage_key, size_bytes, content_hash, row_count, columns_json"
     " FROM ogham_segments LEFT JOIN ogham_files ON ogham_files.id = file_id WHERE ";
 
 /// Most segments have the same columns, so they share one list.
@@ -24,6 +24,7 @@ SegmentRecord read_segment(SqlRow row, ColumnLists& column_lists) {
   segment.core_partitions = row.integer<std::uint32_t>();
   segment.used = row.integer<bool>();
   segment.due = row.integer<bool>();
+  segment.cold = row.integer<bool>();
   segment.publication = row.integer();
 
   std::string key = row.bytes();
@@ -103,14 +104,25 @@ std::optional<ChangeId> MetadataStore::due_since(ChangeId publication) {
 }
 
 ChangeId MetadataStore::retire(const Epoch& epoch, std::span<const SegmentId> ids) {
+  return update_segments(epoch, ids, "retire", "used = 0, due = 0");
+}
+
+ChangeId MetadataStore::set_cold(const Epoch& epoch, std::span<const SegmentId> ids, bool cold) {
+  return cold ? update_segments(epoch, ids, "cool", "cold = 1")
+              : update_segments(epoch, ids, "warm", "cold = 0");
+}
+
+ChangeId MetadataStore::update_segments(const Epoch& epoch, std::span<const SegmentId> ids,
+                                        std::string_view kind, std::string_view assignments) {
+  const std::string update = std::string("UPDATE ogham_segments SET ").append(assignments) +
+                             ", changed_in = ? WHERE datasource = ? AND chunk_start = ?"
+                             " AND chunk_end = ? AND version = ? AND partition_number = ?";
   ChangeId change = 0;
   write(epoch, [&] {
-    change = log_change("retire", ids.front().datasource);
+    change = log_change(kind, ids.front().datasource);
     for (const SegmentId& id : ids) {
-      sql_->run(
-          "UPDATE ogham_segments SET used = 0, due = 0, changed_in = ? WHERE datasource = ?"
-          " AND chunk_start = ? AND chunk_end = ? AND version = ? AND partition_number = ?",
-          {change, id.datasource, id.interval.start, id.interval.end, id.version, id.partition});
+      sql_->run(update, {change, id.datasource, id.interval.start, id.interval.end, id.version,
+                         id.partition});
     }
   });
   return change;
@@ -130,8 +142,8 @@ void MetadataStore::insert_segment(const SegmentRecord& segment, ChangeId public
   const SegmentId& id = segment.id;
   sql_->run(
       "INSERT INTO ogham_segments (datasource, chunk_start, chunk_end, version, partition_number,"
-      " core_partitions, file_id, used, due, published_in, changed_in)"
-      " VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, ?, ?)",
+      " core_partitions, file_id, used, due, cold, published_in, changed_in)"
+      " VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)",
       {id.datasource, id.interval.start, id.interval.end, id.version, id.partition,
        segment.core_partitions, file_id, publication, publication});
 }

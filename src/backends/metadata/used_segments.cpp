@@ -5,7 +5,10 @@
 namespace ogham {
 
 std::set<std::string> UsedSegments::refresh(MetadataStore& store) {
-  SegmentChanges changes = store.segments_changed_since(latest_change_);
+  return apply(store.segments_changed_since(latest_change_));
+}
+
+std::set<std::string> UsedSegments::apply(SegmentChanges changes) {
   std::set<std::string> changed;
   for (SegmentRecord& segment : changes.segments) {
     const SegmentId id = segment.id;

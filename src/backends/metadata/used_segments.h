@@ -17,6 +17,8 @@ class UsedSegments {
 
   /// Returns the datasources that changed. If the store fails, the copy stays as it was.
   std::set<std::string> refresh(MetadataStore& store);
+  /// The same, given the changes since latest_change().
+  std::set<std::string> apply(SegmentChanges changes);
 
   const Datasources& datasources() const { return datasources_; }
   ChangeId latest_change() const { return latest_change_; }

@@ -45,15 +45,18 @@ struct SegmentLocations::Map {
   }
 };
 
-void SegmentLocations::update(std::vector<ServedSegments> served,
-                              const std::vector<LoadFailure>& failures) {
+void SegmentLocations::update(const std::vector<SegmentPage>& served,
+                              const std::vector<LoadFailures>& failures) {
   auto map = std::make_shared<Map>();
-  for (auto& [server, segments] : served) {
+  for (const SegmentPage& page : served) {
+    const std::string& server = page.address;
     if (!std::ranges::contains(map->servers, server)) map->servers.push_back(server);
     const auto number = std::ranges::find(map->servers, server) - map->servers.begin();
-    for (SegmentId& id : segments) map->server_of.emplace(std::move(id), number);
+    for (const SegmentId& id : page.segments) map->server_of.emplace(id, number);
   }
-  for (const LoadFailure& failure : failures) map->failures[failure.segment] = failure.reason;
+  for (const LoadFailures& of_server : failures) {
+    for (const LoadFailure& one : of_server.failures) map->failures[one.segment] = one.reason;
+  }
 
   std::shared_ptr<const Map> replaced;  // Freed outside the lock.
   const std::scoped_lock lock(mutex_);

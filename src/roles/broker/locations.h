@@ -23,7 +23,7 @@ class SegmentLocations {
   };
 
   /// Replaces all that is known.
-  void update(std::vector<ServedSegments> served, const std::vector<LoadFailure>& failures);
+  void update(const std::vector<SegmentPage>& served, const std::vector<LoadFailures>& failures);
 
   /// Shares out the slices, keeping their order. If nobody serves one it waits a few seconds, and
   /// then throws kUnavailable naming the segment.

@@ -14,6 +14,10 @@ std::vector<TimelineEntry> entries_of(const std::vector<SegmentRecord>& segments
   return {std::from_range, segments | std::views::transform(&SegmentRecord::timeline_entry)};
 }
 
+bool is_read(const SegmentRecord& segment) {
+  return segment.file && !segment.cold;
+}
+
 /// A segment that a newer version cuts in two has two slices.
 std::size_t count_distinct(std::vector<std::uint32_t>& entries) {
   std::ranges::sort(entries);
@@ -46,7 +50,7 @@ TableView::TableView(const UsedSegments::Segments& used)
     : segments_(due_segments(used)), timeline_(entries_of(segments_)) {
   std::vector<std::uint32_t> entries;
   for (const Timeline::Span& span : timeline_.lookup(kEternity)) entries.append_range(span.entries);
-  std::erase_if(entries, [this](std::uint32_t entry) { return !segments_[entry].file; });
+  std::erase_if(entries, [this](std::uint32_t entry) { return !is_read(segments_[entry]); });
   visible_segments_ = count_distinct(entries);
   if (entries.empty()) return;
 
@@ -63,7 +67,7 @@ TableView::Selection TableView::select(std::span<const Interval> intervals) cons
     for (const Timeline::Span& span : timeline_.lookup(interval)) {
       if (std::exchange(previous, &span) == &span) continue;
       for (const std::uint32_t entry : span.entries) {
-        if (!segments_[entry].file) continue;
+        if (!is_read(segments_[entry])) continue;
         selection.slices.push_back({.segment = segments_[entry].id, .interval = span.interval});
         selected.push_back(entry);
       }

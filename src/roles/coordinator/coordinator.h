@@ -1,33 +1,72 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <functional>
 #include <map>
+#include <mutex>
+#include <optional>
 #include <set>
-#include <vector>
+#include <shared_mutex>
+#include <span>
+#include <string>
+#include <string_view>
 
 #include "backends/metadata/used_segments.h"
 #include "protocol/notices.h"
 #include "roles/coordinator/plan.h"
 #include "roles/duty.h"
+#include "roles/inventory.h"
 
 namespace ogham {
 
-/// Has used segments loaded, makes them due, and retires and drops those that are overshadowed.
-/// It does the I/O; plan_round() decides. Works from construction to destruction.
+/// Has segments loaded, replicated, moved and dropped as the rules say, makes them due, and retires
+/// those that are overshadowed. It does the I/O; plan_round() decides. It works for one term, from
+/// construction to destruction. Thread-safe.
 class Coordinator {
  public:
-  Coordinator(MetadataStore& metadata, Notices notices);
+  Coordinator(const Epoch& epoch, MetadataStore& metadata, Notices notices, Lifetimes lifetimes);
+  ~Coordinator();
+
+  /// Shows `look` the cluster as of the last round. The next round waits for it.
+  void inspect(const std::function<void(const ClusterSnapshot&)>& look) const;
+
+  void set_rules(std::string_view datasource, std::span<const Rule> rules);
+  /// Changes the fields that `json` has.
+  void configure(std::string_view json);
 
  private:
   void run_round();
-  std::vector<HistoricalState> survey_historicals();
-  std::set<SegmentId> find_droppable(const std::vector<HistoricalState>& historicals);
+  ClusterSnapshot snapshot() const;
 
+  void follow_historicals();
+  void follow_metadata();
+  void follow_brokers();
+
+  void book(const PlacementPlan& placement);
+  void send_queues();
+  void change_visibility(const VisibilityPlan& plan);
+  void report_stuck(const std::map<ChangeId, std::string>& stuck);
+  void wake_when_lifetimes_end(Millis planned_at);
+
+  Epoch epoch_;
   MetadataStore& metadata_;
   Notices notices_;
-  Epoch epoch_;
+  Lifetimes lifetimes_;
+
+  /// Only rounds change what follows, so they read it without this.
+  mutable std::shared_mutex mutex_;
+  RuleBook rules_;
+  StoredSettings settings_;
+  ClusterState state_;
   UsedSegments used_;
-  /// For each segment that is served but not used, a change by which it had become unused.
-  std::map<SegmentId, ChangeId> unused_since_;
+  Pins pins_;
+  std::optional<ChangeId> change_at_takeover_;
+
+  Inventory inventory_;
+  std::set<ChangeId> stuck_;
+  std::atomic<std::int64_t> rule_changes_ = 0;
+  std::mutex configure_mutex_;
   Duty duty_;
 };
 

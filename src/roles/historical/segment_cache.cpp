@@ -15,7 +15,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number_text.h"
-#include "roles/log.h"
+#include "roles/random_id.h"
 
 namespace ogham {
 namespace {
@@ -41,18 +41,27 @@ std::optional<SegmentId> parse_file_name(const std::string& datasource, std::str
                    .partition = static_cast<std::uint32_t>(numbers[3])};
 }
 
+void rename_file(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail_io("rename", from);
+}
+
 std::string read_name(const std::string& folder) {
   const std::string path = fmt::format("{}/{}", folder, kNameFile);
   return ::access(path.c_str(), R_OK) == 0 ? std::string(MappedFile(path).bytes()) : "";
 }
 
-void verify(const std::string& path, const StoredFile& expected) {
+bool is_intact(const std::string& path, const StoredFile& expected) {
+  if (::access(path.c_str(), R_OK) != 0) return false;
   const MappedFile file(path);
-  if (file.bytes().size() != expected.size_bytes || hash_bytes(file.bytes()) != expected.hash) {
-    fail(ErrorKind::kCorrupt,
-         "The file {} in deep storage is damaged. Restore it, or ingest its interval again.",
-         expected.key);
-  }
+  return file.bytes().size() == expected.size_bytes && hash_bytes(file.bytes()) == expected.hash;
+}
+
+/// Other threads may be reading the name, or writing the same one.
+void write_name(const std::string& folder, const std::string& datasource) {
+  make_folders(folder);
+  const std::string partial = fmt::format("{}/{}{}", folder, random_id(), kPartialSuffix);
+  File::create(partial).write(datasource);
+  rename_file(partial, fmt::format("{}/{}", folder, kNameFile));
 }
 
 /// A link into deep storage is durable already.
@@ -76,49 +85,49 @@ std::string SegmentCache::path_of(const SegmentId& id) const {
                      id.interval.end, id.version, id.partition, kSuffix);
 }
 
-SegmentCache::Segments SegmentCache::open_all() {
-  Segments segments;
-  for (const std::string& name : list_folder(folder_)) {
-    open_datasource(fmt::format("{}/{}", folder_, name), segments);
+std::vector<SegmentId> SegmentCache::list() const {
+  std::vector<SegmentId> segments;
+  for (const std::string& folder_name : list_folder(folder_)) {
+    const std::string folder = fmt::format("{}/{}", folder_, folder_name);
+    const std::string datasource = read_name(folder);
+    if (folder_of(datasource) != folder) continue;  // Not ours, or rewritten at the next load.
+    for (const std::string& name : list_folder(folder)) {
+      if (name.ends_with(kPartialSuffix)) remove_path(fmt::format("{}/{}", folder, name));
+      if (auto id = parse_file_name(datasource, name)) segments.push_back(std::move(*id));
+    }
   }
   return segments;
 }
 
-void SegmentCache::open_datasource(const std::string& folder, Segments& segments) {
-  const std::string datasource = read_name(folder);
-  if (folder_of(datasource) != folder) return;  // Not ours, or rewritten at the next load.
-  for (const std::string& name : list_folder(folder)) {
-    if (name.ends_with(kPartialSuffix)) remove_path(fmt::format("{}/{}", folder, name));
-    const std::optional<SegmentId> id = parse_file_name(datasource, name);
-    if (!id) continue;
-    try {
-      segments.emplace(*id, open_segment(path_of(*id)));
-    } catch (const Error& error) {
-      log_warning("Fetching a segment again: {}", error.what());
-      remove(*id);
-    }
-  }
+CachedSegment SegmentCache::open(const SegmentId& id) const {
+  const std::string path = path_of(id);
+  return {.segment = open_segment(path), .size_bytes = File::open_for_reading(path).size()};
 }
 
-std::shared_ptr<const Segment> SegmentCache::load(const SegmentId& id, const StoredFile& file) {
+CachedSegment SegmentCache::load(const SegmentId& id, const StoredFile& file) const {
   const std::string folder = folder_of(id.datasource);
-  if (read_name(folder) != id.datasource) {
-    make_folders(folder);
-    File::create(fmt::format("{}/{}", folder, kNameFile)).write(id.datasource);
-  }
+  if (read_name(folder) != id.datasource) write_name(folder, id.datasource);
+  if (!is_intact(path_of(id), file)) fetch(id, file);
+  return open(id);
+}
+
+void SegmentCache::fetch(const SegmentId& id, const StoredFile& file) const {
   const std::string path = path_of(id);
   const std::string partial = path + std::string(kPartialSuffix);
   remove_path(path);
   try {
     storage_.fetch(file.key, partial);
-    verify(partial, file);
+    if (!is_intact(partial, file)) {
+      fail(ErrorKind::kCorrupt,
+           "The file {} in deep storage is damaged. Restore it, or ingest its interval again.",
+           file.key);
+    }
     sync_copy(partial);
-    if (std::rename(partial.c_str(), path.c_str()) != 0) fail_io("rename", partial);
+    rename_file(partial, path);
   } catch (...) {
     remove_path(partial);
     throw;
   }
-  return open_segment(path);
 }
 
 void SegmentCache::remove(const SegmentId& id) const {

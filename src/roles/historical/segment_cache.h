@@ -1,8 +1,9 @@
 #pragma once
 
-#include <map>
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "backends/metadata/records.h"
 #include "backends/storage/deep_storage.h"
@@ -10,19 +11,26 @@
 
 namespace ogham {
 
+struct CachedSegment {
+  std::shared_ptr<const Segment> segment;
+  std::uint64_t size_bytes = 0;
+};
+
 /// A Historical's copies of segments, on local disk. Files are named after their segments, so the
-/// folder needs no index, and may be deleted while the server is down. For one thread at a time.
+/// folder needs no index, and may be deleted while the server is down. Threads may work on
+/// different segments at once.
 class SegmentCache {
  public:
-  using Segments = std::map<SegmentId, std::shared_ptr<const Segment>>;
-
   SegmentCache(std::string folder, DeepStorage& storage);
 
-  /// Opens every segment in the folder, and removes those that cannot be opened.
-  Segments open_all();
+  /// The segments in the folder. It removes unfinished files, so no load may be under way.
+  std::vector<SegmentId> list() const;
 
-  /// Fetches a file, checks its size and hash, and opens it. Throws kCorrupt if they differ.
-  std::shared_ptr<const Segment> load(const SegmentId& id, const StoredFile& file);
+  CachedSegment open(const SegmentId& id) const;
+
+  /// Opens a file of the given size and hash, fetching it unless it is here. Throws kCorrupt if
+  /// that in deep storage differs.
+  CachedSegment load(const SegmentId& id, const StoredFile& file) const;
 
   /// Queries that hold the segment can go on reading it.
   void remove(const SegmentId& id) const;
@@ -32,7 +40,7 @@ class SegmentCache {
 
  private:
   std::string folder_of(const std::string& datasource) const;
-  void open_datasource(const std::string& folder, Segments& segments);
+  void fetch(const SegmentId& id, const StoredFile& file) const;
 
   std::string folder_;
   DeepStorage& storage_;

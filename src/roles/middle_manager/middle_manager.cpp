@@ -3,17 +3,20 @@
 #include <set>
 #include <utility>
 
+#include "protocol/task_notices.h"
+#include "roles/random_id.h"
+
 namespace ogham {
 
-MiddleManager::MiddleManager(std::string name, std::uint32_t slots, Notices notices,
+MiddleManager::MiddleManager(const std::string& address, std::uint32_t slots, Notices notices,
                              TaskLauncher launch)
-    : name_(std::move(name)),
+    : name_(address + "~" + random_id()),
       notices_(notices),
       launch_(std::move(launch)),
       duty_("MiddleManager", [this] { run_round(); }) {
-  duty_.watch(notices_.task_queue(name_));
-  duty_.start();
-  notices_.workers().put(name_, {.name = name_, .slots = slots});
+  duty_.watch(task_queue(notices_, name_));
+  duty_.start_in_background();
+  worker_notices(notices_).put(name_, {.name = name_, .slots = slots, .address = address});
 }
 
 MiddleManager::~MiddleManager() {
@@ -21,28 +24,28 @@ MiddleManager::~MiddleManager() {
   for (const auto& [id, peon] : peons_) peon->cancel();
 }
 
-std::optional<std::string> MiddleManager::live_report(const std::string& task_id) {
+WorkerReply MiddleManager::answer(const WorkerRequest& request) {
   const std::scoped_lock lock(mutex_);
-  const auto found = peons_.find(task_id);
+  const auto found = peons_.find(request.task_id);
   if (found == peons_.end()) return std::nullopt;
   return found->second->report_json();
 }
 
 void MiddleManager::run_round() {
   std::set<std::string> assigned;
-  for (const auto& [id] : notices_.task_queue(name_).list()) assigned.insert(id);
+  for (const auto& [id] : task_queue(notices_, name_).list()) assigned.insert(id);
 
   const std::scoped_lock lock(mutex_);
   for (const std::string& id : assigned) {
     if (!peons_.contains(id)) peons_.emplace(id, launch_(id, [this] { duty_.wake(); }));
     const RunningTask& peon = *peons_.at(id);
-    if (peon.has_exited()) notices_.task_exits().put(id, {.task_id = id, .error = peon.error()});
+    if (peon.has_exited()) task_exits(notices_).put(id, {.task_id = id, .error = peon.error()});
   }
   std::erase_if(peons_, [&](const auto& entry) {
     const auto& [id, peon] = entry;
     if (assigned.contains(id)) return false;
     peon->cancel();
-    notices_.task_exits().remove(id);
+    task_exits(notices_).remove(id);
     return peon->has_exited();
   });
 }

@@ -16,18 +16,16 @@ namespace ogham {
 /// the Peons and waits for them.
 class MiddleManager final : public WorkerService {
  public:
-  /// `name` must never have been used before: that is how the Overlord knows a task was lost.
-  MiddleManager(std::string name, std::uint32_t slots, Notices notices, TaskLauncher launch);
+  MiddleManager(const std::string& address, std::uint32_t slots, Notices notices,
+                TaskLauncher launch);
   ~MiddleManager() override;
 
-  const std::string& name() const { return name_; }
-
-  std::optional<std::string> live_report(const std::string& task_id) override;
+  WorkerReply answer(const WorkerRequest& request) override;
 
  private:
   void run_round();
 
-  std::string name_;
+  std::string name_;  // Never used before: that is how the Overlord knows that a task was lost.
   Notices notices_;
   TaskLauncher launch_;
   Duty duty_;  // Before the Peons, which wake it as they exit.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/metadata/metadata_store.h"
-#include "protocol/calls.h"
+#include "protocol/task_calls.h"
 #include "roles/overlord/schedule.h"
 #include "timeline/timeline.h"
 

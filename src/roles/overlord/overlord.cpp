@@ -25,30 +25,20 @@ std::string choose_id(const TaskSummary& summary, Millis now) {
   return id.size() <= kIdBytesMax ? id : fmt::format("{}_{}", summary.type, unique);
 }
 
-/// The segments that every Historical has failed to load, each with one of the reasons.
-std::map<SegmentId, std::string> unloadable_segments(const Notices& notices) {
-  const std::size_t historicals = notices.historicals().list().size();
-  std::map<SegmentId, std::size_t> failures;
-  std::map<SegmentId, std::string> reasons;
-  for (const LoadFailure& failure : notices.load_failures().list()) {
-    if (++failures[failure.segment] == historicals) reasons[failure.segment] = failure.reason;
-  }
-  return reasons;
-}
-
 }  // namespace
 
-Overlord::Overlord(MetadataStore& metadata, Notices notices, Transport& transport, Uploads& uploads)
+Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices,
+                   Transport& transport, Uploads& uploads)
     : metadata_(metadata),
       notices_(notices),
       transport_(transport),
       uploads_(uploads),
-      epoch_(metadata.begin_epoch(Leader::kOverlord)),
+      epoch_(epoch),
       duty_("Overlord", [this] { run_round(); }) {
   for (TaskRecord& record : metadata_.active_tasks()) adopt(std::move(record));
-  duty_.watch(notices_.workers());
-  duty_.watch(notices_.task_exits());
-  duty_.watch(notices_.load_failures());
+  duty_.watch(worker_notices(notices_));
+  duty_.watch(task_exits(notices_));
+  duty_.watch(notices_.stuck());
   duty_.watch(notices_.brokers());
   duty_.watch(notices_.changes());
   duty_.start();
@@ -99,7 +89,10 @@ bool Overlord::lacks_lock(const std::string& id) {
 
 std::string Overlord::report(const TaskRecord& task) {
   if (task.state == TaskState::kRunning) {
-    if (auto live = transport_.fetch_live_report(task.worker, task.id)) return std::move(*live);
+    for (const WorkerNotice& worker : worker_notices(notices_).list()) {
+      if (worker.name != task.worker) continue;
+      if (auto live = transport_.call_worker(worker.address, {task.id})) return std::move(*live);
+    }
   }
   const std::string saved = metadata_.task_report(task.id);
   return saved.empty() ? TaskProgress().report_json(task.id) : saved;
@@ -137,7 +130,7 @@ void Overlord::publish(const std::string& id, const PublishSegments& request) {
 }
 
 void Overlord::run_round() {
-  const std::vector<WorkerNotice> workers = notices_.workers().list();
+  const std::vector<WorkerNotice> workers = worker_notices(notices_).list();
   std::set<std::string> wanted_uploads;
   {
     const std::scoped_lock lock(mutex_);
@@ -152,7 +145,7 @@ void Overlord::run_round() {
 }
 
 void Overlord::end_lost_tasks(const std::vector<WorkerNotice>& workers) {
-  const std::vector<TaskExit> exits = notices_.task_exits().list();
+  const std::vector<TaskExit> exits = task_exits(notices_).list();
   for (ActiveTask& task : tasks_) {
     if (task.record.state != TaskState::kRunning) continue;
     if (const auto exit = std::ranges::find(exits, task.record.id, &TaskExit::task_id);
@@ -166,17 +159,11 @@ void Overlord::end_lost_tasks(const std::vector<WorkerNotice>& workers) {
 
 // Such a task would hold its lock for ever, even against one that could replace the segment.
 void Overlord::end_unloadable_tasks() {
-  const std::map<SegmentId, std::string> unloadable = unloadable_segments(notices_);
-  if (unloadable.empty()) return;
-  for (ActiveTask& task : tasks_) {
-    if (task.record.state != TaskState::kPublished) continue;
-    for (const SegmentRecord& segment : metadata_.used_segments(task.record.datasource)) {
-      const auto found = unloadable.find(segment.id);
-      if (segment.publication != task.record.publication || found == unloadable.end()) continue;
-      fail_task(task, fmt::format("Segment {} cannot be loaded, so the task's rows were all "
-                                  "withdrawn. {}",
-                                  segment.id.to_string(), found->second));
-      break;
+  for (const auto& [publication, reason] : notices_.stuck().list()) {
+    for (ActiveTask& task : tasks_) {
+      if (task.record.state != TaskState::kPublished) continue;
+      if (task.record.publication != publication) continue;
+      fail_task(task, "The task's rows were all withdrawn. " + reason);
     }
   }
 }
@@ -202,7 +189,7 @@ void Overlord::start_tasks(const std::vector<WorkerNotice>& workers) {
   // Every round, in case an earlier one failed between these two steps.
   for (const auto& [record, summary] : tasks_) {
     if (record.state != TaskState::kRunning) continue;
-    notices_.task_queue(record.worker).put(record.id, {.task_id = record.id});
+    task_queue(notices_, record.worker).put(record.id, {.task_id = record.id});
   }
 }
 
@@ -217,7 +204,7 @@ void Overlord::fail_task(ActiveTask& task, std::string_view error) {
 void Overlord::release_ended_tasks() {
   for (const auto& [record, summary] : tasks_) {
     if (!record.ended()) continue;
-    if (!record.worker.empty()) notices_.task_queue(record.worker).remove(record.id);
+    if (!record.worker.empty()) task_queue(notices_, record.worker).remove(record.id);
     for (const std::string& upload : summary.uploads) uploads_.remove(upload);
     choosers_.erase(record.id);
   }

@@ -20,7 +20,8 @@ namespace ogham {
 /// Thread-safe. Methods that take an id throw kNotFound if there is no such task.
 class Overlord final : public OverlordService {
  public:
-  Overlord(MetadataStore& metadata, Notices notices, Transport& transport, Uploads& uploads);
+  Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Transport& transport,
+           Uploads& uploads);
 
   /// Checks and stores Druid's JSON for a task, and returns the task's id.
   std::string submit(std::string_view spec_json);

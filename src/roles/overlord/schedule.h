@@ -7,7 +7,7 @@
 
 #include "backends/metadata/records.h"
 #include "ingest/batch_task.h"
-#include "protocol/notices.h"
+#include "protocol/task_notices.h"
 
 // Locks and slots, as pure functions. Locks are not stored: they follow from the order of tasks.
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "segment/segment.h"
+#include "timeline/segment_id.h"
+
+namespace ogham {
+
+/// The open segments of a Historical. Thread-safe.
+class ServedSegments {
+ public:
+  /// Null if it is not served. One that is held stays readable.
+  std::shared_ptr<const Segment> find(const SegmentId& id) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = segments_.find(id);
+    return found == segments_.end() ? nullptr : found->second;
+  }
+
+  void add(const SegmentId& id, std::shared_ptr<const Segment> segment) {
+    const std::scoped_lock lock(mutex_);
+    segments_.emplace(id, std::move(segment));
+  }
+
+  void remove(const SegmentId& id) {
+    const std::scoped_lock lock(mutex_);
+    segments_.erase(id);
+  }
+
+ private:
+  mutable std::shared_mutex mutex_;
+  boost::unordered_flat_map<SegmentId, std::shared_ptr<const Segment>> segments_;
+};
+
+}  // namespace ogham
