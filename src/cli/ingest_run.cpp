@@ -159,7 +159,7 @@ void show_progress(std::string_view text) {
 
 std::map<std::string, Type> fetch_column_types(const std::string& datasource,
                                                const std::string& url) {
-  HttpClient client(url);
+  HttpClient client(url, kNoServerAdvice);
   call_api(client, {.path = "/status"});
   const json::object request = {
       {"query", fmt::format("SELECT * FROM \"{}\" LIMIT 0",
@@ -180,7 +180,7 @@ std::map<std::string, Type> fetch_column_types(const std::string& datasource,
 }
 
 void run_ingest_plan(const IngestPlan& plan, std::uint64_t rows, const std::string& url) {
-  HttpClient client(url);
+  HttpClient client(url, kNoServerAdvice);
   std::vector<std::string> uploads;
   uploads.reserve(plan.files.size());
   for (const std::string& path : plan.files) uploads.push_back(upload(client, path));

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/error_text.h"
 #include "net/error_reply.h"
-#include "net/http_client.h"
 
 namespace ogham {
 
@@ -30,10 +29,6 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const CLI::ParseError& error) {
     return program.exit(argc == 1 ? CLI::CallForHelp() : error);
-  } catch (const ogham::NotConnected& error) {
-    ogham::print_error({error.kind(), std::string(error.what()) +
-                                          " Start one with `ogham serve`, or check --url."});
-    return 1;
   } catch (const std::exception& exception) {
     ogham::print_error(ogham::as_error(exception));
     return 1;

@@ -138,7 +138,7 @@ std::string request_body(const std::string& statement, const std::string& id, Ou
 }  // namespace
 
 SqlSession::SqlSession(const std::string& url, OutputFormat format)
-    : client_(url), format_(format) {}
+    : client_(url, kNoServerAdvice), format_(format) {}
 
 bool SqlSession::run(const std::string& statement) {
   const InterruptGuard guard;

@@ -122,8 +122,10 @@ struct HttpClient::Connection {
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle{curl_easy_init(), curl_easy_cleanup};
 };
 
-HttpClient::HttpClient(std::string base_url)
-    : base_url_(std::move(base_url)), connection_(std::make_unique<Connection>()) {
+HttpClient::HttpClient(std::string base_url, std::string_view advice)
+    : base_url_(std::move(base_url)),
+      advice_(advice.empty() ? "" : fmt::format(" {}", advice)),
+      connection_(std::make_unique<Connection>()) {
   if (!connection_->handle) throw std::bad_alloc();
   while (base_url_.ends_with('/')) base_url_.pop_back();
 }
@@ -156,8 +158,9 @@ HttpReply HttpClient::send(const HttpCall& call) {
   long bytes_sent = 0;
   curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &bytes_sent);
   if (code != CURLE_OK && bytes_sent == 0) {
-    throw NotConnected(ErrorKind::kUnavailable, fmt::format("No server answers at {}: {}.",
-                                                            base_url_, curl_easy_strerror(code)));
+    throw NotConnected(ErrorKind::kUnavailable,
+                       fmt::format("No server answers at {}: {}.{}", base_url_,
+                                   curl_easy_strerror(code), advice_));
   }
   if (code != CURLE_OK) {
     fail(ErrorKind::kUnavailable, "The request to {} failed: {}.", base_url_,

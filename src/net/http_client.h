@@ -65,8 +65,8 @@ class NotConnected : public Error {
 /// environment's proxy except for loopback addresses. For one thread at a time.
 class HttpClient {
  public:
-  /// `base_url` is like http://127.0.0.1:8888.
-  explicit HttpClient(std::string base_url);
+  /// `base_url` is like http://127.0.0.1:8888. `advice` ends the error if no server answers there.
+  explicit HttpClient(std::string base_url, std::string_view advice = "");
   ~HttpClient();
 
   /// Returns a reply of any status. Throws kUnavailable if the server cannot be reached or its
@@ -77,6 +77,7 @@ class HttpClient {
   struct Connection;
 
   std::string base_url_;
+  std::string advice_;
   std::unique_ptr<Connection> connection_;
 };
 

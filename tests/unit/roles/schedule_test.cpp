@@ -24,7 +24,7 @@ TEST(Locks, ATaskPassesOnlyThoseItDoesNotConflictWith) {
       {{}, {.datasource = "t", .intervals = {{5, 6}}}},
       {{}, {.datasource = "u"}},
       {{}, {.datasource = "v"}}};
-  EXPECT_THAT(plan_starts(tasks, {{"w", 2}}), ElementsAre(TaskStart{3, "w"}));
+  EXPECT_THAT(plan_starts(tasks, {{"w", 2, ""}}), ElementsAre(TaskStart{3, "w"}));
 }
 
 }  // namespace
