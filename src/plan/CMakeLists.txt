@@ -1,1 +1,1 @@
-ogham_library(plan PUBLIC ogham_expr)
+ogham_library(plan PUBLIC ogham_expr ogham_timeline)

@@ -1,1 +1,1 @@
-ogham_library(timeline PUBLIC ogham_base)
+ogham_library(timeline PUBLIC ogham_vector)

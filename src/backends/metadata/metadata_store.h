@@ -43,6 +43,8 @@ class MetadataStore {
   /// The segments that changed after `known`; for 0, just the used ones.
   SegmentChanges segments_changed_since(ChangeId known);
   std::vector<SegmentRecord> used_segments(std::string_view datasource);
+  /// Used or not, in order of time and partition.
+  std::vector<SegmentRecord> published_segments(ChangeId publication);
 
   /// A partition number above all that the chunk and version of `id` ever had.
   std::uint32_t next_partition(const SegmentId& id);

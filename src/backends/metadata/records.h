@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "timeline/partitioning.h"
 #include "timeline/segment_id.h"
 #include "timeline/timeline.h"
 #include "vector/type.h"
@@ -39,6 +40,8 @@ struct SegmentRecord {
   std::optional<StoredFile> file;  // None for a tombstone, which only hides older versions.
   std::uint64_t rows = 0;
   std::shared_ptr<const std::vector<Field>> fields;  // Null for a tombstone.
+  std::uint32_t metrics = 0;  // How many of the last fields are not dimensions.
+  std::shared_ptr<const Partitioning> partitioning;  // Null if it was cut by row count.
 
   // Set by the store.
   bool used = true;          // Part of its datasource, and so to be loaded.
@@ -66,16 +69,20 @@ struct TaskRecord {
   std::string id;
   std::string type;
   std::string datasource;
+  std::string parent;  // For a subtask, the task that supervises it.
   TaskState state = TaskState::kWaiting;
+  bool lacks_lock = false;  // While it waits: whether for its lock. Only for show.
   Millis created_at = 0;
   Millis started_at = 0;  // These three are 0 until they happen.
   Millis published_at = 0;
   Millis ended_at = 0;
-  std::string worker;  // The MiddleManager that it was given to.
-  Millis version = 0;  // For the chunks that it creates or overwrites.
+  std::string worker;      // The address of the MiddleManager that it was given to.
+  std::string worker_run;  // Which start of that MiddleManager it was.
+  Millis version = 0;      // For the chunks that it creates or overwrites.
   ChangeId publication = 0;
   std::string error;
 
+  const std::string& group() const { return parent.empty() ? id : parent; }
   bool ended() const { return state == TaskState::kSucceeded || state == TaskState::kFailed; }
 };
 

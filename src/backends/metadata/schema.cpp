@@ -29,7 +29,9 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          size_bytes BIGINT NOT NULL,
          content_hash BIGINT NOT NULL,
          row_count BIGINT NOT NULL,
-         columns_json {bytes} NOT NULL))",
+         columns_json {bytes} NOT NULL,
+         metric_count BIGINT NOT NULL,
+         partitioning_json {bytes}))",
 
     // A segment without a file is a tombstone. published_in and changed_in are changes' ids.
     R"(CREATE TABLE ogham_segments (
@@ -56,18 +58,22 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          id {key} NOT NULL PRIMARY KEY,
          task_type {key} NOT NULL,
          datasource {key} NOT NULL,
+         parent_id {key},
          state {key} NOT NULL,
+         lacks_lock SMALLINT NOT NULL,
          created_at BIGINT NOT NULL,
          started_at BIGINT,
          published_at BIGINT,
          ended_at BIGINT,
          worker {key},
+         worker_run {key},
          version BIGINT,
          publication BIGINT,
          error_message {bytes},
          report_json {bytes}))",
 
     "CREATE INDEX ogham_tasks_by_state ON ogham_tasks (state)",
+    "CREATE INDEX ogham_tasks_by_worker ON ogham_tasks (worker, ended_at)",
 
     // Apart from its task, which is rewritten at every step, because inline data makes it large.
     R"(CREATE TABLE ogham_task_specs (

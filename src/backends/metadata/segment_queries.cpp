@@ -2,6 +2,7 @@
 
 #include "backends/metadata/columns_json.h"
 #include "backends/metadata/metadata_store.h"
+#include "backends/metadata/partitioning_json.h"
 #include "backends/metadata/sql_row.h"
 
 namespace ogham {
@@ -9,7 +10,8 @@ namespace {
 
 constexpr std::string_view kSelectSegments =
     "SELECT datasource, chunk_start, chunk_end, version, partition_number, core_partitions, used,"
-    " due, cold, published_in, storage_key, size_bytes, content_hash, row_count, columns_json"
+    " due, cold, published_in, storage_key, size_bytes, content_hash, row_count, columns_json,"
+    " metric_count, partitioning_json"
     " FROM ogham_segments LEFT JOIN ogham_files ON ogham_files.id = file_id WHERE ";
 
 /// Most segments have the same columns, so they share one list.
@@ -36,6 +38,10 @@ SegmentRecord read_segment(SqlRow row, ColumnLists& column_lists) {
   auto& [columns_json, fields] = *column_lists.try_emplace(row.bytes()).first;
   if (!fields) fields = std::make_shared<const std::vector<Field>>(parse_columns(columns_json));
   segment.fields = fields;
+  segment.metrics = row.integer<std::uint32_t>();
+  if (const std::string json = row.bytes(); !json.empty()) {
+    segment.partitioning = parse_partitioning(json);
+  }
   return segment;
 }
 
@@ -63,6 +69,15 @@ SegmentChanges MetadataStore::segments_changed_since(ChangeId known) {
 std::vector<SegmentRecord> MetadataStore::used_segments(std::string_view datasource) {
   std::vector<SegmentRecord> segments;
   read([&] { segments = select_segments(*sql_, "datasource = ? AND used = 1", {datasource}); });
+  return segments;
+}
+
+std::vector<SegmentRecord> MetadataStore::published_segments(ChangeId publication) {
+  std::vector<SegmentRecord> segments;
+  read([&] {
+    segments = select_segments(*sql_, "published_in = ? ORDER BY chunk_start, partition_number",
+                               {publication});
+  });
   return segments;
 }
 
@@ -132,12 +147,15 @@ void MetadataStore::insert_segment(const SegmentRecord& segment, ChangeId public
   SqlValue file_id;
   if (const auto& file = segment.file) {
     file_id = advance("file");
+    const std::string partitioning =
+        segment.partitioning ? format_partitioning(*segment.partitioning) : "";
     sql_->run(
         "INSERT INTO ogham_files (id, storage_key, size_bytes, content_hash, row_count,"
-        " columns_json) VALUES (?, ?, ?, ?, ?, ?)",
+        " columns_json, metric_count, partitioning_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         {file_id, file->key, static_cast<std::int64_t>(file->size_bytes),
          static_cast<std::int64_t>(file->hash), static_cast<std::int64_t>(segment.rows),
-         format_columns(*segment.fields)});
+         format_columns(*segment.fields), segment.metrics,
+         segment.partitioning ? SqlValue(partitioning) : SqlValue()});
   }
   const SegmentId& id = segment.id;
   sql_->run(

@@ -77,8 +77,8 @@ void MetadataStore::add_task(const Epoch& epoch, const TaskRecord& task,
       fail(ErrorKind::kConflict, "Task {} already exists. Give it another id, or none.", task.id);
     }
     sql_->run(
-        "INSERT INTO ogham_tasks (id, task_type, datasource, state, created_at)"
-        " VALUES (?, ?, ?, 'waiting', ?)",
+        "INSERT INTO ogham_tasks (id, task_type, datasource, state, lacks_lock, created_at)"
+        " VALUES (?, ?, ?, 'waiting', 0, ?)",
         {task.id, task.type, task.datasource, task.created_at});
     sql_->run("INSERT INTO ogham_task_specs (task_id, spec_json) VALUES (?, ?)",
               {task.id, spec_json});
