@@ -9,6 +9,7 @@
 
 #include "backends/storage/local_files.h"
 #include "net/http_server.h"
+#include "protocol/internal_routes.h"
 #include "roles/broker/query_routes.h"
 #include "roles/coordinator/coordinator.h"
 #include "roles/historical/historical.h"
@@ -37,11 +38,6 @@ std::string emptied(std::string folder) {
   return folder;
 }
 
-std::unique_ptr<Transport> make_transport(const LocalServices& services, bool serialise) {
-  std::unique_ptr<Transport> direct = make_direct_transport(services);
-  return serialise ? make_serialising_transport(std::move(direct)) : std::move(direct);
-}
-
 /// Each task can use every core and half of the memory, so more at once would gain little.
 std::uint32_t task_slots(std::size_t threads) {
   return std::clamp<std::size_t>(threads / 4, 2, 4);
@@ -53,6 +49,7 @@ std::uint32_t task_slots(std::size_t threads) {
 class EmbeddedServer::Parts {
  public:
   explicit Parts(ServerConfig config) : config_(std::move(config)) {
+    services_.address = address_;
     services_.overlord = &overlord_;
     services_.data_servers[address_] = &historical_;
     middle_manager_.emplace(address_, task_slots(config_.threads), notices_,
@@ -90,7 +87,9 @@ class EmbeddedServer::Parts {
   std::unique_ptr<Coordination> coordination_ = make_in_process_coordination();
   Notices notices_{*coordination_};
   LocalServices services_;
-  std::unique_ptr<Transport> transport_ = make_transport(services_, config_.serialise_calls);
+  LocalServices no_services_;
+  std::unique_ptr<Transport> transport_ = make_network_transport(
+      config_.serialise_calls ? no_services_ : services_, [this] { return address_; });
 
   Historical historical_{{.address = address_,
                           .tier = std::string(kDefaultTier),
@@ -106,7 +105,8 @@ class EmbeddedServer::Parts {
 
   Routes broker_routes_ = broker_routes(broker_);
   Routes overlord_routes_ = overlord_routes(overlord_, metadata_, uploads_);
-  Router router_{broker_routes_, overlord_routes_, memory_, OGHAM_VERSION};
+  Routes internal_routes_ = internal_routes(services_, workers_, memory_);
+  Router router_{broker_routes_, overlord_routes_, internal_routes_, memory_, OGHAM_VERSION};
   std::optional<HttpServer> http_server_;
 };
 

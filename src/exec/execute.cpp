@@ -28,10 +28,8 @@ std::optional<std::uint64_t> rows_read_by(const LimitStep& limit) {
   return limit.offset + *limit.count;
 }
 
-Batches gather(std::shared_ptr<const Dispatch> dispatch) {
-  for (const auto& stream : dispatch->streams) {
-    while (std::optional<Batch> batch = stream->next()) co_yield std::move(*batch);
-  }
+Batches read_all(std::shared_ptr<BatchStream> stream) {
+  while (std::optional<Batch> batch = stream->next()) co_yield std::move(*batch);
 }
 
 /// Turns a plan into operators. `reader` is the profile of the operator that will read the one
@@ -105,6 +103,9 @@ class Executor {
       JoinInput right = {.rows = input(1), .types = types_of(plan.inputs[1])};
       return join_rows(std::move(left), std::move(right), *join, context_);
     }
+    if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
+      return read_all(dispatcher_.scan_system_table(scan->datasource, plan.fields));
+    }
     return in_pieces(std::get<ValuesStep>(plan.step).rows);
   }
 
@@ -120,18 +121,9 @@ class Executor {
   }
 
   Stream open_fragment(Fragment fragment, Profile* reader) {
-    const auto dispatch = std::make_shared<const Dispatch>(dispatcher_.dispatch(fragment));
-    Stream rows = stream_of(gather(dispatch));
-    const auto* aggregate = std::get_if<AggregateStep>(&fragment.output);
-    if (aggregate != nullptr && (dispatch->streams.empty() || !dispatch->aggregates_finished)) {
-      rows = stream_of(merge_aggregates(std::move(rows), *aggregate, context_));
-    }
-    if (reader == nullptr) return rows;
-    const std::size_t servers = dispatch->streams.size();
-    Profile& profile = reader->add_input(
-        "Gather", "from " + std::to_string(servers) + (servers == 1 ? " server" : " servers"));
-    profile.watch(std::move(fragment), dispatch);
-    return profile.measure(std::move(rows));
+    if (reader == nullptr) return dispatcher_.dispatch(std::move(fragment));
+    const std::shared_ptr<Gather> gather = dispatcher_.dispatch(fragment);
+    return reader->add_input(std::move(fragment), gather).measure(stream_of(read_all(gather)));
   }
 
   static Stream measure(Profile* profile, Stream rows) {

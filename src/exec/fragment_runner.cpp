@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "exec/generated.h"
 #include "exec/group/shared_dictionaries.h"
 #include "exec/scan/outputs.h"
 #include "exec/scan/scan.h"
@@ -16,9 +17,9 @@ class LocalFragmentStream final : public FragmentStream {
       : fragment_(std::move(fragment)),
         scan_(fragment_, slices, context),
         worker_stats_(context.workers.threads()),
-        output_(stream_of(start(shared))) {}
+        output_(start(shared)) {}
 
-  std::optional<Batch> next() override { return output_->next(); }
+  std::optional<FragmentPiece> next() override { return output_.next(); }
 
   FragmentStats stats() const override {
     FragmentStats total;
@@ -27,7 +28,7 @@ class LocalFragmentStream final : public FragmentStream {
   }
 
  private:
-  Batches start(SharedDictionaries& shared) {
+  Pieces start(SharedDictionaries& shared) {
     const auto* rows = std::get_if<RowsOutput>(&fragment_.output);
     if (rows == nullptr) return scan_groups(scan_, shared, worker_stats_);
     return rows->order.empty() ? scan_rows(scan_, worker_stats_)
@@ -37,7 +38,7 @@ class LocalFragmentStream final : public FragmentStream {
   Fragment fragment_;
   Scan scan_;
   std::vector<FragmentStats> worker_stats_;
-  Stream output_;
+  Generated<FragmentPiece> output_;
 };
 
 }  // namespace

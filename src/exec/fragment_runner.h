@@ -5,7 +5,7 @@
 
 #include "base/memory_budget.h"
 #include "base/time.h"
-#include "exec/dispatcher.h"
+#include "exec/fragment_stream.h"
 #include "exec/query_context.h"
 #include "plan/fragment.h"
 #include "segment/segment.h"

@@ -71,6 +71,21 @@ std::string describe_filter(const Fragment& fragment, const FragmentStats& stats
   return text;
 }
 
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string describe_gather(const GatherStats& stats) {
+  std::string text = "from " + counted(stats.servers, "server", "servers");
+  if (stats.retries > 0) text += "; " + counted(stats.retries, "retry", "retries");
+  if (stats.cache_hits + stats.cache_misses > 0) {
+    text += fmt::format("; cache: {}, {}", counted(stats.cache_hits, "hit", "hits"),
+                        counted(stats.cache_misses, "miss", "misses"));
+  }
+  if (stats.missing > 0) text += "; missing " + counted(stats.missing, "segment", "segments");
+  return text;
+}
+
 Batches measured(Stream input, std::uint64_t* rows, std::uint64_t* nanos) {
   while (true) {
     const Stopwatch stopwatch;
@@ -134,16 +149,21 @@ Profile& Profile::add_input(const Plan& plan) {
   if (const auto* join = std::get_if<JoinStep>(&plan.step)) {
     return add_input("Join", describe_join(*join, plan));
   }
+  if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
+    return add_input("Scan", "sys." + scan->datasource);
+  }
   return add_input("Values", listed(names_of(plan.fields)));
+}
+
+Profile& Profile::add_input(Fragment fragment, std::shared_ptr<Gather> gather) {
+  Profile& input = inputs_.emplace_back();
+  input.fragment_ = std::move(fragment);
+  input.gather_ = std::move(gather);
+  return input;
 }
 
 Stream Profile::measure(Stream output) {
   return stream_of(measured(std::move(output), &rows_, &nanos_));
-}
-
-void Profile::watch(Fragment fragment, std::shared_ptr<const Dispatch> dispatch) {
-  fragment_ = std::move(fragment);
-  dispatch_ = std::move(dispatch);
 }
 
 Batch Profile::report() const {
@@ -153,16 +173,20 @@ Batch Profile::report() const {
 }
 
 void Profile::add_to(Report& report, int depth) const {
+  if (gather_) {
+    add_fragment_to(report, depth);
+    return;
+  }
   std::uint64_t own_nanos = nanos_;
   for (const Profile& input : inputs_) own_nanos -= std::min(own_nanos, input.nanos_);
   report.add(depth, name_, rows_, own_nanos, detail_);
   for (const Profile& input : inputs_) input.add_to(report, depth + 1);
-  if (dispatch_) add_fragment_to(report, depth + 1);
 }
 
 void Profile::add_fragment_to(Report& report, int depth) const {
-  FragmentStats stats;
-  for (const auto& stream : dispatch_->streams) stats.add(stream->stats());
+  const GatherStats gathered = gather_->stats();
+  const FragmentStats& stats = gathered.work;
+  report.add(depth++, "Gather", rows_, nanos_, describe_gather(gathered));
   const Names names = names_of(fragment_.columns);
 
   if (const auto* aggregate = std::get_if<AggregateStep>(&fragment_.output)) {
@@ -185,9 +209,10 @@ void Profile::add_fragment_to(Report& report, int depth) const {
                describe_filter(fragment_, stats));
   }
   report.add(depth, "Scan", stats.rows_in_intervals, 0,
-             fmt::format("{}; segments: {} read, {} pruned by time, {} ruled out by their values",
-                         fragment_.datasource, stats.segments_scanned, dispatch_->segments_pruned,
-                         stats.segments_ruled_out));
+             fmt::format("{}; segments: {} read, {} pruned by time, {} pruned by partition, {} "
+                         "ruled out by their values",
+                         fragment_.datasource, stats.segments_scanned, gathered.pruned_by_time,
+                         gathered.pruned_by_partition, stats.segments_ruled_out));
 }
 
 }  // namespace ogham

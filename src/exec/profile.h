@@ -19,12 +19,11 @@ class Profile {
   Profile& add_input(std::string name, std::string detail);
   /// The same for the operator that runs the top step of `plan`.
   Profile& add_input(const Plan& plan);
+  /// The same for the reader of a fragment, whose own steps are reported below it.
+  Profile& add_input(Fragment fragment, std::shared_ptr<Gather> gather);
 
   /// Counts the rows and time of the operator's output. This must outlive the stream.
   Stream measure(Stream output);
-
-  /// Makes this the reader of a fragment, whose own steps are reported below it.
-  void watch(Fragment fragment, std::shared_ptr<const Dispatch> dispatch);
 
   /// A row for each operator below this one, with the fields of analyze().
   Batch report() const;
@@ -41,7 +40,7 @@ class Profile {
   std::uint64_t nanos_ = 0;  // Its inputs' included.
   std::list<Profile> inputs_;
   Fragment fragment_;
-  std::shared_ptr<const Dispatch> dispatch_;
+  std::shared_ptr<Gather> gather_;
 };
 
 }  // namespace ogham

@@ -1,51 +1,27 @@
 #include "exec/stream.h"
 
 #include <algorithm>
-#include <exception>
 #include <utility>
 
 #include "base/error.h"
+#include "exec/generated.h"
 #include "vector/vector_builder.h"
 
 namespace ogham {
 namespace {
 
-/// An exception that leaves the outermost generator does so in mid-resumption, after which code
-/// that clang has optimised destroys the frame wrongly. Nested generators end in good order.
-Batches catching(Batches batches, std::exception_ptr* failure) {
-  try {
-    co_yield std::ranges::elements_of(std::move(batches));
-  } catch (...) {
-    *failure = std::current_exception();
-  }
-}
-
 class GeneratedStream final : public BatchStream {
  public:
-  explicit GeneratedStream(Batches batches) : batches_(catching(std::move(batches), &failure_)) {}
+  explicit GeneratedStream(Batches batches) : batches_(std::move(batches)) {}
 
   std::optional<Batch> next() override {
-    while (advance()) {
-      Batch batch = **position_;
-      if (batch.rows > 0) return batch;
-    }
-    if (failure_) std::rethrow_exception(failure_);
-    return std::nullopt;
+    std::optional<Batch> batch = batches_.next();
+    while (batch && batch->rows == 0) batch = batches_.next();
+    return batch;
   }
 
  private:
-  bool advance() {
-    if (!position_) {
-      position_ = batches_.begin();
-    } else if (*position_ != batches_.end()) {
-      ++*position_;
-    }
-    return *position_ != batches_.end();
-  }
-
-  std::exception_ptr failure_;
-  Batches batches_;
-  std::optional<std::ranges::iterator_t<Batches>> position_;
+  Generated<Batch> batches_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace ogham {
 using Stream = std::unique_ptr<BatchStream>;
 
 /// An operator is a coroutine that yields batches, empty ones too if that is convenient. Read one
-/// through stream_of or elements_of, never with a loop of your own: see stream.cpp.
+/// through stream_of or elements_of, never with a loop of your own: see generated.h.
 using Batches = std::generator<Batch>;
 
 Stream stream_of(Batches batches);

@@ -111,26 +111,30 @@ class Exchange final : public HttpExchange {
   void send_piece(std::string_view content_type, std::string_view piece) override {
     if (!started_) {
       const std::string_view framing = chunked() ? "Transfer-Encoding: chunked\r\n" : "";
-      socket_.write({start_reply(200, content_type, framing)}, kSilencePatience);
+      socket_.write({start_reply(200, content_type, framing)}, send_patience_);
     }
     if (!chunked()) {
-      socket_.write({piece}, kSilencePatience);
+      socket_.write({piece}, send_patience_);
     } else if (!piece.empty()) {
-      socket_.write({fmt::format("{:x}\r\n", piece.size()), piece, "\r\n"}, kSilencePatience);
+      socket_.write({fmt::format("{:x}\r\n", piece.size()), piece, "\r\n"}, send_patience_);
     }
   }
 
   void reply(int status, std::string_view content_type, std::string_view body) override {
     if (started_) {
       send_piece(content_type, body);
-      if (chunked()) socket_.write({"0\r\n\r\n"}, kSilencePatience);
+      if (chunked()) socket_.write({"0\r\n\r\n"}, send_patience_);
     } else {
       const std::string framing = fmt::format("Content-Length: {}\r\n", body.size());
       socket_.write({start_reply(status, content_type, framing), method() == "HEAD" ? "" : body},
-                    kSilencePatience);
+                    send_patience_);
     }
     finished_ = true;
   }
+
+  void set_send_patience(Millis patience) override { send_patience_ = patience; }
+  bool can_send() const override { return socket_.can_write(); }
+  bool client_gone() const override { return socket_.peer_gone(); }
 
  private:
   bool chunked() const { return parser_.get().version() >= 11; }
@@ -191,6 +195,7 @@ class Exchange final : public HttpExchange {
   urls::url_view target_;
   std::vector<std::string> path_;
   std::string headers_;
+  Millis send_patience_ = kSilencePatience;
   bool awaits_continue_ = false;
   bool started_ = false;
   bool finished_ = false;

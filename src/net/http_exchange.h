@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.h"
+
 namespace ogham {
 
 constexpr std::string_view kJsonType = "application/json";
@@ -38,6 +40,13 @@ class HttpExchange {
   virtual void send_piece(std::string_view content_type, std::string_view piece) = 0;
   /// Sends the whole reply in one write, or else its last piece.
   virtual void reply(int status, std::string_view content_type, std::string_view body) = 0;
+
+  /// How long sending waits for a client that reads nothing. Two minutes unless set.
+  virtual void set_send_patience(Millis patience) = 0;
+  /// Whether a piece of a few bytes would go without waiting.
+  virtual bool can_send() const = 0;
+  /// Whether the client has closed its end of the connection. Any thread may ask.
+  virtual bool client_gone() const = 0;
 };
 
 /// Answers requests, from many threads at once. An exception becomes Druid's error JSON.

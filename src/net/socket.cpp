@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <span>
 #include <utility>
 
@@ -36,11 +37,29 @@ Socket::Socket(File descriptor) : descriptor_(std::move(descriptor)) {
   set_option(descriptor_, IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
-void Socket::wait_until_ready(short event, Millis patience) {
+bool Socket::is_ready(short event, Millis patience) const {
   pollfd wanted = {.fd = descriptor_.descriptor(), .events = event};
-  if (::poll(&wanted, 1, static_cast<int>(std::max<Millis>(patience, 0))) == 0) {
-    fail(ErrorKind::kTimeout, "The client was silent for too long.");
+  const auto millis = static_cast<int>(std::clamp<Millis>(patience, 0, INT_MAX));
+  int count = 0;
+  while ((count = ::poll(&wanted, 1, millis)) < 0 && errno == EINTR) {
   }
+  return count != 0;
+}
+
+void Socket::wait_until_ready(short event, Millis patience) const {
+  if (!is_ready(event, patience)) fail(ErrorKind::kTimeout, "The client was silent for too long.");
+}
+
+bool Socket::can_read(Millis patience) const {
+  return is_ready(POLLIN, patience);
+}
+
+bool Socket::can_write() const {
+  return is_ready(POLLOUT, 0);
+}
+
+bool Socket::peer_gone() const {
+  return is_ready(POLLRDHUP, 0);
 }
 
 std::size_t Socket::read_some(char* buffer, std::size_t capacity, Millis patience) {

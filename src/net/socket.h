@@ -17,6 +17,12 @@ class Socket {
  public:
   explicit Socket(File descriptor);
 
+  /// Whether a read, or a short write, would return at once.
+  bool can_read(Millis patience) const;
+  bool can_write() const;
+  /// Whether the peer has closed its end, or interrupt() was called.
+  bool peer_gone() const;
+
   /// Returns 0 once the peer has finished sending.
   std::size_t read_some(char* buffer, std::size_t capacity, Millis patience);
   /// Sends the pieces in one system call if it can. `patience` starts again with any progress.
@@ -31,7 +37,8 @@ class Socket {
   void interrupt();
 
  private:
-  void wait_until_ready(short event, Millis patience);
+  bool is_ready(short event, Millis patience) const;
+  void wait_until_ready(short event, Millis patience) const;
 
   File descriptor_;
 };

@@ -23,6 +23,12 @@ class Catalog {
   /// Null if there is no such datasource.
   virtual std::shared_ptr<const TableSchema> find_table(std::string_view name) const = 0;
   virtual std::vector<std::string> table_names() const = 0;
+
+  /// The same for the schema sys, whose tables have no time column.
+  virtual std::shared_ptr<const TableSchema> find_system_table(std::string_view /*name*/) const {
+    return nullptr;
+  }
+  virtual std::vector<std::string> system_table_names() const { return {}; }
 };
 
 }  // namespace ogham

@@ -30,8 +30,11 @@ struct Fragment {
   /// An aggregate yields each group once: its keys, then the aggregates' states.
   std::variant<RowsOutput, AggregateStep> output;
   /// Set by the dispatcher when one server has all the segments: aggregates then yield their
-  /// values, and nobody merges them again.
+  /// values, unless they are kept apart, and nobody merges them again.
   bool finishes_aggregates = false;
+  /// Set by the dispatcher to have each slice's groups on their own, if they are few, for its
+  /// cache.
+  bool keeps_slices_apart = false;
 };
 
 /// What running a fragment took, for EXPLAIN ANALYZE. A plain value.

@@ -16,6 +16,7 @@ namespace ogham {
 struct ScanStep {
   std::string datasource;
   std::uint64_t estimated_rows = 0;
+  bool is_system = false;  // It names a table of the schema sys, which has no segments.
 };
 
 /// No inputs. Yields these rows.

@@ -123,6 +123,7 @@ void add_filter(Expr condition, Fragment& fragment) {
 
 std::optional<Fragment> fuse_scan(const Plan& plan) {
   if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
+    if (scan->is_system) return std::nullopt;
     return scan_everything(*scan, plan.fields);
   }
   const auto* filter = std::get_if<FilterStep>(&plan.step);

@@ -19,6 +19,8 @@ struct Failure {
   ErrorKind kind = ErrorKind::kInternal;
   std::string message;
   std::optional<TextPosition> position;
+
+  [[noreturn]] void rethrow() const { throw Error(kind, message, position); }
 };
 
 template <typename Reply>
@@ -40,9 +42,7 @@ std::string encode_outcome(const Call& call) {
 template <typename Reply>
 Reply decode_outcome(std::string_view bytes) {
   auto outcome = decode_message<Outcome<Reply>>(bytes);
-  if (const auto* failure = std::get_if<Failure>(&outcome)) {
-    throw Error(failure->kind, failure->message, failure->position);
-  }
+  if (const auto* failure = std::get_if<Failure>(&outcome)) failure->rethrow();
   return std::get<Reply>(std::move(outcome));
 }
 

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "exec/dispatcher.h"
+#include "base/error.h"
+#include "exec/fragment_stream.h"
 #include "exec/query_context.h"
 #include "protocol/calls.h"
 #include "protocol/task_calls.h"
@@ -27,41 +31,60 @@ class WorkerService {
   virtual WorkerReply answer(const WorkerRequest& request) = 0;
 };
 
+/// A data server's refusal of a request, some of whose segments it does not have.
+class SlicesLacking : public Error {
+ public:
+  SlicesLacking(const std::string& server, std::vector<std::uint32_t> slices);
+
+  /// Their places in the request, every one.
+  const std::vector<std::uint32_t>& slices() const { return slices_; }
+
+ private:
+  std::vector<std::uint32_t> slices_;
+};
+
 class DataService {
  public:
   virtual ~DataService() = default;
 
-  /// Throws kUnavailable, naming the segment, if it lacks one.
+  /// Throws SlicesLacking.
   virtual std::unique_ptr<FragmentStream> run(FragmentRequest request,
                                               const QueryContext& context) = 0;
 };
 
 /// Carries calls from one role to another, and the callee's errors back. Servers go by their
-/// addresses; an unknown one is kUnavailable. Thread-safe.
+/// addresses; one that is out of reach or silent is kUnavailable. Thread-safe.
 class Transport {
  public:
   virtual ~Transport() = default;
 
   virtual TaskActionReply call_overlord(const TaskAction& action) = 0;
   virtual WorkerReply call_worker(const std::string& address, const WorkerRequest& request) = 0;
-  /// The server works within the limits of `context`, and stops when that is cancelled.
+  /// Returns without waiting for the server. That works within the limits of `context`, and stops
+  /// when the stream is dropped, which a cancelled query soon does.
   virtual std::unique_ptr<FragmentStream> run_fragment(const std::string& server,
                                                        FragmentRequest request,
                                                        const QueryContext& context) = 0;
+
+  /// Whether the data server is in this process.
+  virtual bool is_local(const std::string& server) const = 0;
 };
 
 /// The roles in this process. Each is entered before anything calls it.
 struct LocalServices {
+  std::string address;
   OverlordService* overlord = nullptr;
   std::map<std::string, WorkerService*> workers;
   std::map<std::string, DataService*> data_servers;
 };
 
-/// Plain function calls on the caller's thread.
-std::unique_ptr<Transport> make_direct_transport(const LocalServices& services);
+/// A server that is working sends several heartbeats in this time.
+constexpr Millis kSilenceMillis = 3 * kMillisPerSecond;
 
-/// Turns every request, reply, batch and error into bytes and back on its way through `inner`,
-/// which proves that nothing relies on roles sharing memory.
-std::unique_ptr<Transport> make_serialising_transport(std::unique_ptr<Transport> inner);
+/// Calls the roles in `local`, which outlives it, on the caller's thread, and the others over HTTP
+/// at their internal_routes(). A call whose connection proves stale is sent again.
+std::unique_ptr<Transport> make_network_transport(
+    const LocalServices& local, std::function<std::optional<std::string>()> overlord_address,
+    Millis silence = kSilenceMillis);
 
 }  // namespace ogham

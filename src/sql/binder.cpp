@@ -127,6 +127,7 @@ class QueryBinder {
         known.push_back(named->tables[place].alias);
       }
     }
+    if (table.schema == "sys") return bind_system_table(table.name, position);
     check_schema(table.schema, position);
     if (const auto schema = context_.catalog.find_table(table.name)) {
       const ScanStep scan = {.datasource = table.name, .estimated_rows = schema->estimated_rows};
@@ -139,10 +140,23 @@ class QueryBinder {
             nearest.empty() ? " Load one with: ogham ingest FILE --into NAME" : nearest);
   }
 
+  Relation bind_system_table(const std::string& name, TextPosition position) const {
+    if (const auto schema = context_.catalog.find_system_table(name)) {
+      const ScanStep scan = {
+          .datasource = name, .estimated_rows = schema->estimated_rows, .is_system = true};
+      return with_scope({.step = scan, .fields = schema->fields}, name);
+    }
+    if (name == "supervisors" || name == "server_properties" || name == "queries") {
+      refuse(position, "sys." + name);
+    }
+    const std::vector<std::string> names = context_.catalog.system_table_names();
+    fail_at(position, "There is no table \"{}\" in sys.{}", name,
+            suggestion(name, std::vector<std::string_view>(names.begin(), names.end())));
+  }
+
   static void check_schema(const std::string& schema, TextPosition position) {
     if (schema.empty() || schema == "druid") return;
-    if (schema == "INFORMATION_SCHEMA" || schema == "sys" || schema == "lookup" ||
-        schema == "view") {
+    if (schema == "INFORMATION_SCHEMA" || schema == "lookup" || schema == "view") {
       refuse(position, "the tables of " + schema);
     }
     fail_at(position,

@@ -1,9 +1,9 @@
 #include "vector/batch.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/wire.h"
-#include "vector/string_heap.h"
 
 namespace ogham {
 namespace {
@@ -29,12 +29,30 @@ Vector read_flat(WireReader& reader, Type type, std::size_t size) {
     copy_bytes(read_span(reader), vector.mutable_values<std::int64_t>());
     return vector;
   }
-  auto heap = std::make_shared<StringHeap>();
-  for (std::string_view& text : vector.mutable_values<std::string_view>()) {
-    text = heap->add(read_span(reader));
+  std::vector<std::uint32_t> sizes(size);
+  copy_bytes(read_span(reader), std::span(sizes));
+  auto bytes = std::make_shared<const std::string>(read_span(reader));
+  std::string_view rest = *bytes;
+  const std::span<std::string_view> texts = vector.mutable_values<std::string_view>();
+  for (std::size_t row = 0; row < size; ++row) {
+    if (sizes[row] > rest.size()) WireReader::fail_malformed();
+    texts[row] = rest.substr(0, sizes[row]);
+    rest.remove_prefix(sizes[row]);
   }
-  vector.retain(std::move(heap));
+  vector.retain(std::move(bytes));
   return vector;
+}
+
+/// Their sizes, and then all their bytes.
+void write_texts(WireWriter& writer, std::span<const std::string_view> texts) {
+  std::vector<std::uint32_t> sizes(texts.size());
+  std::ranges::transform(texts, sizes.begin(), &std::string_view::size);
+  write_span<std::uint32_t>(writer, sizes);
+  std::string bytes(
+      std::reduce(sizes.begin(), sizes.end(), std::size_t{0}, std::plus<std::size_t>()), '\0');
+  char* next = bytes.data();
+  for (const std::string_view text : texts) next += text.copy(next, text.size());
+  writer.write(bytes);
 }
 
 Vector read_list(WireReader& reader, Type type, std::size_t size) {
@@ -75,7 +93,7 @@ void to_wire(WireWriter& writer, const Vector& vector) {
     write_span(writer, flat.offsets());
     writer.write(flat.elements());
   } else if (flat.type().storage() == Storage::kString) {
-    for (const std::string_view text : flat.values<std::string_view>()) writer.write(text);
+    write_texts(writer, flat.values<std::string_view>());
   } else {
     write_span(writer, flat.values<std::int64_t>());
   }

@@ -221,12 +221,9 @@ def test_a_damaged_copy_is_fetched_again(server):
     flip_a_bit_of_the_first_column(stored)
     os.replace(backup, stored)  # The cache still links to the damaged file.
     server.start()
-    query = {"query": "SELECT __time, id FROM t"}
-    with pytest.raises(ApiError, match="segment-cache/t/"):
-        server.call("POST", "/druid/v2/sql", query)
+    assert server.sql("SELECT __time, id FROM t") == [["2024-01-01T12:00:00.000Z", 1]]
+    assert "segment-cache/t/" in server.log.read_text()
     assert server.sql("SELECT id FROM u") == [[2]]
-    wait_until(lambda: server.request("POST", "/druid/v2/sql", query).status == 200)
-    assert server.sql(query["query"]) == [["2024-01-01T12:00:00.000Z", 1]]
 
 
 def test_a_task_whose_segment_cannot_load_fails_and_frees_its_lock(server):

@@ -9,8 +9,6 @@
 namespace ogham {
 namespace {
 
-constexpr std::uint64_t kUnpartitionedGroupsMax = 50'000;
-
 std::size_t count_partitions(std::uint64_t expected_groups, std::size_t threads) {
   if (expected_groups <= kUnpartitionedGroupsMax) return 1;
   return std::clamp<std::size_t>(std::bit_ceil(threads * 4), 16, 256);
@@ -109,8 +107,9 @@ std::vector<std::uint8_t> GroupMerger::choose_partitions(const Batch& batch) con
 }
 
 Batches GroupMerger::groups(AggregateForm form) {
+  const std::size_t batch_rows = form == AggregateForm::kStates ? kMergeBatchRows : kBatchRows;
   for (Partition& partition : partitions_) {
-    co_yield std::ranges::elements_of(partition.aggregator->groups(form, kBatchRows));
+    co_yield std::ranges::elements_of(partition.aggregator->groups(form, batch_rows));
     partition.aggregator.reset();
   }
 }

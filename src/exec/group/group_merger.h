@@ -12,6 +12,11 @@
 
 namespace ogham {
 
+constexpr std::uint64_t kUnpartitionedGroupsMax = 50'000;
+
+/// Batches for a merger are large, because it divides each among its partitions.
+constexpr std::size_t kMergeBatchRows = 16 * kBatchRows;
+
 /// An Aggregator that several threads may add to at once. Many groups are spread over partitions
 /// with a lock each: by id range if the only key is a dictionary's, and otherwise by hash.
 class GroupMerger {

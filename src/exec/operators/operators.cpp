@@ -78,13 +78,4 @@ Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context) {
   co_yield std::ranges::elements_of(aggregator.groups(AggregateForm::kValues, kBatchRows));
 }
 
-Batches merge_aggregates(Stream states, AggregateStep step, QueryContext context) {
-  Aggregator aggregator(step, open_domains(step), 0, context.memory);
-  while (const std::optional<Batch> batch = states->next()) {
-    context.cancellation.check();
-    aggregator.add_states(*batch);
-  }
-  co_yield std::ranges::elements_of(aggregator.groups(AggregateForm::kValues, kBatchRows));
-}
-
 }  // namespace ogham

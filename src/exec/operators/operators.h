@@ -22,7 +22,5 @@ Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
                  QueryContext context);
 
 Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context);
-/// Merges and finishes the states that fragments yield for `step`.
-Batches merge_aggregates(Stream states, AggregateStep step, QueryContext context);
 
 }  // namespace ogham

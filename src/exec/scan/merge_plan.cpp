@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "exec/group/aggregator.h"
+#include "exec/scan/slice_groups.h"
 
 namespace ogham {
 namespace {
@@ -40,10 +41,10 @@ std::uint64_t estimate_values(const Expr& expr, const SegmentColumns& columns, s
   return values;
 }
 
-/// For each segment about how many groups it will have, added up.
-std::uint64_t estimate_groups(std::span<const Expr> keys, const Scan& scan,
-                              std::span<const std::uint64_t> expected_rows) {
-  std::uint64_t total = 0;
+/// About how many groups each segment will have.
+std::vector<std::uint64_t> estimate_groups(std::span<const Expr> keys, const Scan& scan,
+                                           std::span<const std::uint64_t> expected_rows) {
+  std::vector<std::uint64_t> estimates(expected_rows.size());
   for (std::size_t segment = 0; segment < expected_rows.size(); ++segment) {
     const std::uint64_t rows = expected_rows[segment];
     if (rows == 0) continue;
@@ -51,9 +52,25 @@ std::uint64_t estimate_groups(std::span<const Expr> keys, const Scan& scan,
     for (const Expr& key : keys) {
       groups = std::min(groups * estimate_values(key, scan.columns(segment), rows), rows);
     }
-    total += groups;
+    estimates[segment] = groups;
   }
-  return total;
+  return estimates;
+}
+
+std::uint64_t total(std::span<const std::uint64_t> counts) {
+  return std::reduce(counts.begin(), counts.end());
+}
+
+/// Whether merging these groups from a cache would be much less work than reading the rows.
+bool are_worth_caching(std::span<const std::uint64_t> groups, const Scan& scan) {
+  constexpr std::uint64_t kRowsPerGroupMin = 32;
+  constexpr std::uint64_t kFreeGroups = 64;  // They cost about as much as opening a segment.
+  std::uint64_t allowed = 0;
+  for (std::size_t segment = 0; segment < groups.size(); ++segment) {
+    if (groups[segment] > kValuesApartMax) return false;
+    allowed += kFreeGroups + (scan.columns(segment).rows().size() / kRowsPerGroupMin);
+  }
+  return total(groups) <= allowed;
 }
 
 std::optional<SharedIds> share_column(std::uint32_t index, const Scan& scan,
@@ -67,7 +84,7 @@ std::optional<SharedIds> share_column(std::uint32_t index, const Scan& scan,
     dictionaries.push_back(column->dictionary());
   }
   if (dictionaries.size() == 1) return SharedIds{.dictionary = dictionaries[0]};
-  const std::uint64_t rows = std::reduce(expected_rows.begin(), expected_rows.end());
+  const std::uint64_t rows = total(expected_rows);
   return shared.share(scan.fragment().datasource, scan.fragment().columns[index].name, dictionaries,
                       rows * kEntriesPerRowMax, scan.context());
 }
@@ -78,13 +95,15 @@ MergePlan::MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_r
                      SharedDictionaries& shared) {
   const auto& step = std::get<AggregateStep>(scan.fragment().output);
   domains_ = open_domains(step);
-  expected_groups_ = estimate_groups(step.keys, scan, expected_rows);
-
   std::vector<Expr> merged = step.keys;
   for (const AggregateCall& call : step.aggregates) {
     if (call.distinct) merged.push_back(call.args[0]);
   }
-  if (estimate_groups(merged, scan, expected_rows) <= kMergedByValueMax) return;
+  const std::vector<std::uint64_t> values = estimate_groups(merged, scan, expected_rows);
+  keeps_segments_apart_ = scan.fragment().keeps_slices_apart && are_worth_caching(values, scan);
+  if (keeps_segments_apart_) return;
+  expected_groups_ = total(estimate_groups(step.keys, scan, expected_rows));
+  if (total(values) <= kMergedByValueMax) return;
 
   std::map<std::uint32_t, std::shared_ptr<const Dictionary>> dictionaries;
   for (const Expr& expr : merged) {
@@ -100,9 +119,9 @@ MergePlan::MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_r
     if (is_string_column(expr) && dictionaries[expr.column]) {
       domains_[key] = KeyDomain::of(dictionaries[expr.column]);
     }
-    const __uint128_t values = domains_[key].size().value_or(expected_groups_);
+    const __uint128_t size = domains_[key].size().value_or(expected_groups_);
     combinations =
-        static_cast<std::uint64_t>(std::min<__uint128_t>(combinations * values, expected_groups_));
+        static_cast<std::uint64_t>(std::min<__uint128_t>(combinations * size, expected_groups_));
   }
   expected_groups_ = combinations;
 }

@@ -18,6 +18,9 @@ class MergePlan {
   MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_rows,
             SharedDictionaries& shared);
 
+  /// Whether each segment's groups are wanted on their own, and look few enough for that.
+  bool keeps_segments_apart() const { return keeps_segments_apart_; }
+
   const std::vector<KeyDomain>& domains() const { return domains_; }
   /// At most about this many groups will come out.
   std::uint64_t expected_groups() const { return expected_groups_; }
@@ -28,6 +31,7 @@ class MergePlan {
  private:
   Vector translated(const Vector& values) const;
 
+  bool keeps_segments_apart_ = false;
   std::vector<KeyDomain> domains_;
   std::uint64_t expected_groups_ = 0;
   std::vector<SharedIds> shared_;

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "exec/fragment_stream.h"
 #include "exec/group/shared_dictionaries.h"
 #include "exec/scan/scan.h"
 #include "exec/stream.h"
@@ -11,13 +12,15 @@
 
 namespace ogham {
 
+using Pieces = std::generator<FragmentPiece>;
+
 /// The rows, in the order of the morsels.
-Batches scan_rows(Scan& scan, std::span<FragmentStats> stats);
+Pieces scan_rows(Scan& scan, std::span<FragmentStats> stats);
 
 /// The first rows in the fragment's order.
-Batches scan_top_rows(Scan& scan, std::span<FragmentStats> stats);
+Pieces scan_top_rows(Scan& scan, std::span<FragmentStats> stats);
 
-/// The groups of all the segments, merged.
-Batches scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentStats> stats);
+/// The groups of all the segments, merged unless the fragment has them kept apart.
+Pieces scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentStats> stats);
 
 }  // namespace ogham

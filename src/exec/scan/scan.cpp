@@ -28,11 +28,12 @@ Scan::Scan(const Fragment& fragment, std::span<const SegmentSlice> slices,
            const QueryContext& context)
     : fragment_(fragment),
       context_(context),
-      condition_(make_condition(fragment.filter, fragment.columns)) {
-  for (const SegmentSlice& slice : slices) add_segment(slice);
+      condition_(make_condition(fragment.filter, fragment.columns)),
+      slice_count_(slices.size()) {
+  for (std::uint32_t place = 0; place < slices.size(); ++place) add_segment(slices[place], place);
 }
 
-void Scan::add_segment(const SegmentSlice& slice) {
+void Scan::add_segment(const SegmentSlice& slice, std::uint32_t place) {
   const Interval wanted = wanted_part(slice.interval, fragment_.intervals);
   if (wanted.empty() || slice.segment->row_count() == 0) return;
   const PackedInts& times = *slice.segment->find_column(kTimeColumn)->packed();
@@ -41,6 +42,7 @@ void Scan::add_segment(const SegmentSlice& slice) {
   if (rows.first >= rows.end) return;
 
   SegmentScan& segment = segments_.emplace_back(slice.segment, times, fragment_.columns, rows);
+  segment.slice = place;
   for (std::uint32_t first = rows.first; first < rows.end;) {
     const auto end = static_cast<std::uint32_t>(
         std::min<std::uint64_t>((std::uint64_t{first / kMorselRows} + 1) * kMorselRows, rows.end));

@@ -39,7 +39,10 @@ class Scan {
   /// By segment, then by row.
   std::span<const Morsel> morsels() const { return morsels_; }
 
+  std::size_t slice_count() const { return slice_count_; }
   std::size_t segment_count() const { return segments_.size(); }
+  /// The segment's place among the slices that the scan was given.
+  std::uint32_t slice_of(std::size_t segment) const { return segments_[segment].slice; }
   const SegmentColumns& columns(std::size_t segment) const { return segments_[segment].columns; }
   const PackedInts& times(std::size_t segment) const { return segments_[segment].times; }
 
@@ -59,18 +62,20 @@ class Scan {
     std::shared_ptr<const Segment> segment;
     const PackedInts& times;
     SegmentColumns columns;
+    std::uint32_t slice = 0;
     std::once_flag prepared;
     std::uint64_t expected_rows = 0;
     RowFilter filter;  // Empty if every row passes, or none.
     std::atomic<std::size_t> morsels_left = 0;
   };
 
-  void add_segment(const SegmentSlice& slice);
+  void add_segment(const SegmentSlice& slice, std::uint32_t place);
   void prepare(SegmentScan& segment, FragmentStats& stats) const;
 
   const Fragment& fragment_;
   QueryContext context_;
   Condition condition_;
+  std::size_t slice_count_;
   std::deque<SegmentScan> segments_;
   std::vector<Morsel> morsels_;
 };

@@ -10,12 +10,10 @@
 #include "exec/scan/merge_plan.h"
 #include "exec/scan/outputs.h"
 #include "exec/scan/projection.h"
+#include "exec/scan/slice_groups.h"
 
 namespace ogham {
 namespace {
-
-// Batches for the merger are large, because it divides each among its partitions.
-constexpr std::size_t kMergeBatchRows = 16 * kBatchRows;
 
 // A worker's hash table is emptied at this size, while it is still in the processor's cache.
 constexpr std::size_t kHashedGroupsMax = 100'000;
@@ -29,16 +27,17 @@ bool wants_only_time_bounds(const AggregateStep& step, std::span<const Field> co
 }
 
 /// Groups one worker's morsels by their segment's own ids, and hands the groups to the merger when
-/// it moves on to another segment.
+/// it moves on to another segment; or to `apart`, if there is one.
 class GroupWorker {
  public:
   GroupWorker(Scan& scan, std::span<const ScanExpr> inputs, const MergePlan& plan,
-              GroupMerger& merger, FragmentStats& stats)
+              GroupMerger& merger, SliceGroups* apart, FragmentStats& stats)
       : scan_(scan),
         step_(std::get<AggregateStep>(scan.fragment().output)),
         inputs_(inputs),
         plan_(plan),
         merger_(merger),
+        apart_(apart),
         stats_(stats),
         only_time_bounds_(wants_only_time_bounds(step_, scan.fragment().columns)) {}
 
@@ -69,7 +68,11 @@ class GroupWorker {
       scan_.context().cancellation.check();
       stats_.partial_groups += states->rows;
       plan_.translate(*states);
-      merger_.add_states(std::move(*states));
+      if (apart_ != nullptr) {
+        apart_->add_states(grouped_segment_, std::move(*states));
+      } else {
+        merger_.add_states(std::move(*states));
+      }
     }
     aggregator_.reset();
     stats_.merge_nanos += stopwatch.nanos();
@@ -86,6 +89,7 @@ class GroupWorker {
     Batch batch = projection.evaluate(rows);
     stats_.read_nanos += stopwatch.lap();
     if (passes_rows_on_) {
+      if (apart_ != nullptr) apart_->give_up(projection.segment());
       stats_.partial_groups += batch.rows;
       plan_.translate(batch);
       merger_.add_rows(std::move(batch));
@@ -110,6 +114,7 @@ class GroupWorker {
     domains.reserve(step_.keys.size());
     for (std::size_t key = 0; key < step_.keys.size(); ++key)
       domains.push_back(projection.domain(key));
+    grouped_segment_ = projection.segment();
     rows_grouped_ = 0;
     return aggregator_.emplace(step_, std::move(domains),
                                scan_.expected_rows(projection.segment(), stats_),
@@ -121,12 +126,14 @@ class GroupWorker {
   std::span<const ScanExpr> inputs_;
   const MergePlan& plan_;
   GroupMerger& merger_;
+  SliceGroups* apart_;
   FragmentStats& stats_;
   bool only_time_bounds_;
 
   Selection selection_;
   std::optional<Projection> projection_;
   std::optional<Aggregator> aggregator_;
+  std::size_t grouped_segment_ = 0;
   std::size_t rows_grouped_ = 0;
   bool passes_rows_on_ = false;
 };
@@ -141,11 +148,11 @@ std::vector<std::uint64_t> prepare_segments(Scan& scan, std::span<FragmentStats>
 }
 
 void group_morsels(Scan& scan, std::span<const std::uint64_t> expected_rows, const MergePlan& plan,
-                   GroupMerger& merger, std::span<FragmentStats> stats) {
+                   GroupMerger& merger, SliceGroups* apart, std::span<FragmentStats> stats) {
   const std::vector<ScanExpr> inputs =
       prepare_exprs(aggregate_inputs(std::get<AggregateStep>(scan.fragment().output)), scan);
   std::deque<GroupWorker> workers;
-  for (FragmentStats& own : stats) workers.emplace_back(scan, inputs, plan, merger, own);
+  for (FragmentStats& own : stats) workers.emplace_back(scan, inputs, plan, merger, apart, own);
 
   std::vector<Morsel> morsels;
   for (const Morsel& morsel : scan.morsels()) {
@@ -163,16 +170,26 @@ void group_morsels(Scan& scan, std::span<const std::uint64_t> expected_rows, con
 
 }  // namespace
 
-Batches scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentStats> stats) {
+Pieces scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentStats> stats) {
   const std::vector<std::uint64_t> expected_rows = prepare_segments(scan, stats);
   const Stopwatch stopwatch;
   const MergePlan plan(scan, expected_rows, shared);
   GroupMerger merger(std::get<AggregateStep>(scan.fragment().output), plan.domains(),
                      plan.expected_groups(), scan.context());
   stats[0].merge_nanos += stopwatch.nanos();
-  group_morsels(scan, expected_rows, plan, merger, stats);
-  co_yield std::ranges::elements_of(merger.groups(
-      scan.fragment().finishes_aggregates ? AggregateForm::kValues : AggregateForm::kStates));
+  std::optional<SliceGroups> apart;
+  if (plan.keeps_segments_apart()) apart.emplace(scan, merger);
+  group_morsels(scan, expected_rows, plan, merger, apart ? &*apart : nullptr, stats);
+  if (apart) {
+    for (FragmentPiece& piece : apart->finish()) co_yield std::move(piece);
+  }
+
+  const bool finished = scan.fragment().finishes_aggregates && !apart;
+  const Stream groups =
+      stream_of(merger.groups(finished ? AggregateForm::kValues : AggregateForm::kStates));
+  while (std::optional<Batch> batch = groups->next()) {
+    co_yield {.rows = std::move(*batch), .finished = finished};
+  }
 }
 
 }  // namespace ogham

@@ -8,7 +8,7 @@
 
 namespace ogham {
 
-Batches scan_rows(Scan& scan, std::span<FragmentStats> stats) {
+Pieces scan_rows(Scan& scan, std::span<FragmentStats> stats) {
   const auto& output = std::get<RowsOutput>(scan.fragment().output);
   const std::vector<ScanExpr> exprs = prepare_exprs(output.columns, scan);
   std::uint64_t rows_left = output.limit.value_or(std::numeric_limits<std::uint64_t>::max());
@@ -36,9 +36,11 @@ Batches scan_rows(Scan& scan, std::span<FragmentStats> stats) {
         Batch batch = projection->evaluate(passing[i].slice(done, count));
         rows_left -= count;
         stats[0].read_nanos += stopwatch.nanos();
-        co_yield std::move(batch);
+        co_yield {.rows = std::move(batch), .slice = scan.slice_of(wave[i].segment)};
       }
     }
+    // Rows from other servers may be waiting their turn behind the slices that are now done.
+    if (!rest.empty()) co_yield {.slice = scan.slice_of(rest[0].segment)};
   }
 }
 

@@ -90,7 +90,7 @@ std::vector<Morsel> order_by_time(const Scan& scan, bool descending) {
 
 }  // namespace
 
-Batches scan_top_rows(Scan& scan, std::span<FragmentStats> stats) {
+Pieces scan_top_rows(Scan& scan, std::span<FragmentStats> stats) {
   const auto& output = std::get<RowsOutput>(scan.fragment().output);
   const std::vector<ScanExpr> exprs = prepare_exprs(output.columns, scan);
   const Expr& leading = output.columns[output.order[0].column];
@@ -116,7 +116,8 @@ Batches scan_top_rows(Scan& scan, std::span<FragmentStats> stats) {
   for (; !workers.empty(); workers.pop_front()) top.add(workers.front().finish());
   Batch rows = top.finish();
   stats[0].output_nanos += stopwatch.nanos();
-  co_yield std::ranges::elements_of(in_pieces(std::move(rows)));
+  const Stream pieces = stream_of(in_pieces(std::move(rows)));
+  while (std::optional<Batch> batch = pieces->next()) co_yield {.rows = std::move(*batch)};
 }
 
 }  // namespace ogham

@@ -1,25 +1,28 @@
 #include "roles/broker/broker.h"
 
-#include <limits>
 #include <utility>
 
-#include "exec/execute.h"
+#include "roles/stored_rules.h"
 
 namespace ogham {
 
-Broker::Broker(std::string name, MetadataStore& metadata, Notices notices, Transport& transport,
-               WorkerPool& workers, MemoryBudget& memory)
-    : name_(std::move(name)),
-      metadata_(metadata),
+Broker::Presence::Presence(Notices notices, std::string address)
+    : folder_(notices.brokers()), address_(std::move(address)) {
+  update({});  // Until there is a view, nothing may go.
+}
+
+Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
+               WorkerPool& workers, MemoryBudget& memory, ResultCache* cache)
+    : metadata_(metadata),
       notices_(notices),
       transport_(transport),
       workers_(workers),
       memory_(memory),
-      locations_duty_(
-          "Broker",
-          [this] { locations_.update(notices_.served().list(), notices_.load_failures().list()); }),
+      cache_(cache),
+      presence_(notices, std::move(address)),
+      locations_duty_("Broker", [this] { refresh_locations(); }),
       view_duty_("Broker", [this] { run_round(); }) {
-  notices_.brokers().put(name_, {});  // Holds back drops until there is a view.
+  locations_duty_.watch(notices_.historicals());
   locations_duty_.watch(notices_.served());
   locations_duty_.watch(notices_.load_failures());
   locations_duty_.start();
@@ -32,67 +35,39 @@ Broker::~Broker() {
 }
 
 std::shared_ptr<const View> Broker::view() {
-  const std::scoped_lock lock(view_mutex_);
+  const std::scoped_lock lock(snapshots_mutex_);
   return view_;
+}
+
+void Broker::refresh_locations() {
+  // The inventory tells of a change only once, so nothing that can fail comes after it.
+  const std::vector<LoadFailures> failures = notices_.load_failures().list();
+  std::vector<Inventory::Change> changes = inventory_.refresh(notices_);
+  locations_.update(inventory_.servers(), std::move(changes), failures);
+  publish(historicals_, std::make_shared<const Historicals>(inventory_.servers()));
 }
 
 void Broker::run_round() {
   refresh_view();
   std::shared_ptr<const View> oldest;
   while (!(oldest = held_views_.front().lock())) held_views_.pop_front();
-  notices_.brokers().put(name_, {.newest_view = view_->change, .oldest_view = oldest->change});
+  presence_.update({.newest_view = view_->change, .oldest_view = oldest->change});
+  publish(rules_, std::make_shared<const RuleBook>(read_rules(metadata_)));
 }
 
 void Broker::refresh_view() {
-  const std::set<std::string> changed = used_.refresh(metadata_);
-  if (view_ && view_->change == used_.latest_change()) return;
+  const View nothing;
+  const View& known = view_ ? *view_ : nothing;
+  SegmentChanges changes = metadata_.segments_changed_since(known.change);
+  if (view_ && changes.latest == known.change) return;
 
-  auto next = view_ ? std::make_unique<View>(*view_) : std::make_unique<View>();
-  next->change = used_.latest_change();
-  for (const std::string& datasource : changed) {
-    next->tables.erase(datasource);
-    const auto used = used_.datasources().find(datasource);
-    if (used == used_.datasources().end()) continue;
-    auto table = std::make_shared<const TableView>(used->second);
-    if (table->schema()) next->tables.emplace(datasource, std::move(table));
-  }
+  auto next = std::make_unique<View>(known.with(std::move(changes)));
   std::shared_ptr<const View> shared(next.release(), [this](const View* released) {
     delete released;
     view_duty_.wake();
   });
   held_views_.push_back(shared);
-  const std::scoped_lock lock(view_mutex_);
-  view_.swap(shared);
-}
-
-BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options)
-    : broker_(broker),
-      view_(broker.view()),
-      cancellation_(options.timeout),
-      entry_(broker.running_queries_, options.id, cancellation_),
-      memory_(options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()),
-              "maxMemoryBytes", &broker.memory_),
-      context_{.workers = broker.workers_,
-               .memory = memory_,
-               .cancellation = cancellation_,
-               .index_use = options.index_use} {}
-
-std::unique_ptr<BatchStream> BrokerQuery::run(Plan plan) {
-  return execute(std::move(plan), *this, context_);
-}
-
-Dispatch BrokerQuery::dispatch(Fragment fragment) {
-  auto [slices, pruned] = view_->tables.at(fragment.datasource)->select(fragment.intervals);
-  auto assignments = broker_.locations_.assign(std::move(slices), cancellation_);
-  fragment.finishes_aggregates =
-      assignments.size() == 1 && std::holds_alternative<AggregateStep>(fragment.output);
-
-  Dispatch sent = {.aggregates_finished = fragment.finishes_aggregates, .segments_pruned = pruned};
-  for (auto& [server, share] : assignments) {
-    sent.streams.push_back(broker_.transport_.run_fragment(
-        server, {.fragment = fragment, .slices = std::move(share)}, context_));
-  }
-  return sent;
+  publish(view_, std::move(shared));
 }
 
 }  // namespace ogham

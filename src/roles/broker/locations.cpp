@@ -1,91 +1,234 @@
 #include "roles/broker/locations.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
+#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "base/error.h"
-#include "base/stopwatch.h"
+#include "base/hash.h"
+#include "roles/broker/replica_choice.h"
 
 namespace ogham {
 namespace {
 
-constexpr Millis kPatienceMillis = 5 * kMillisPerSecond;
-constexpr std::chrono::milliseconds kCancellationCheck{50};
+constexpr Millis kAvoidedMillis = 30 * kMillisPerSecond;
+constexpr Millis kRememberedMillis = kMillisPerHour;
+
+/// A segment's id within its datasource.
+struct Key {
+  explicit Key(const SegmentId& id)
+      : interval(id.interval), version(id.version), partition(id.partition) {}
+
+  Interval interval;
+  Millis version;
+  std::uint32_t partition;
+
+  bool operator==(const Key&) const = default;
+};
+
+std::size_t hash_value(const Key& key) {
+  std::uint64_t hash = key.partition;
+  for (const Millis part : {key.interval.start, key.interval.end, key.version}) {
+    hash = hash_word(hash ^ static_cast<std::uint64_t>(part));
+  }
+  return hash;
+}
+
+using ServerNumbers = boost::container::small_vector<std::uint32_t, 2>;
+using Holders = boost::unordered_flat_map<Key, ServerNumbers>;
 
 }  // namespace
 
-struct SegmentLocations::Map {
-  std::vector<std::string> servers;
-  boost::unordered_flat_map<SegmentId, std::size_t> server_of;
-  boost::unordered_flat_map<SegmentId, std::string> failures;
+void DataServer::note_failure() {
+  avoided_until_ = age_.millis() + kAvoidedMillis;
+}
 
-  /// The server of each slice, up to the first that has none.
-  std::vector<std::size_t> locate(const std::vector<SliceId>& slices) const {
-    std::vector<std::size_t> found;
-    found.reserve(slices.size());
-    for (const SliceId& slice : slices) {
-      const auto server = server_of.find(slice.segment);
-      if (server == server_of.end()) break;
-      found.push_back(server->second);
+class SegmentLocations::Map {
+ public:
+  void apply(Inventory::Change change, bool is_announced) {
+    const std::uint32_t number = number_of(change.address);
+    Known& known = servers_[number];
+    if (!is_announced) {
+      known.remembered.append_range(std::move(change.removed));
+      known.gone_for = {};
+      return;
     }
-    return found;
+    remove(number, std::exchange(known.remembered, {}));
+    remove(number, change.removed);
+    for (const SegmentId& id : change.added) {
+      ServerNumbers& holders = datasources_[id.datasource][Key(id)];
+      if (!std::ranges::contains(holders, number)) holders.push_back(number);
+    }
   }
 
-  std::vector<Assignment> share_out(std::vector<SliceId> slices,
-                                    const std::vector<std::size_t>& located) const {
-    std::vector<Assignment> assignments(servers.size());
-    for (std::size_t i = 0; i < slices.size(); ++i) {
-      assignments[located[i]].slices.push_back(std::move(slices[i]));
+  void note_servers(const std::map<std::string, Inventory::Server>& announced) {
+    for (std::uint32_t number = 0; number < servers_.size(); ++number) {
+      Known& known = servers_[number];
+      const auto found = announced.find(known.server.address());
+      const bool was_announced = std::exchange(known.replica.announced, found != announced.end());
+      if (known.replica.announced) {
+        const HistoricalNotice& notice = found->second.notice;
+        known.replica.priority = notice.priority;
+        const bool restarted = std::exchange(known.run, notice.run) != notice.run;
+        if (restarted || !was_announced) known.server.note_success();
+        if (!was_announced) remove(number, std::exchange(known.remembered, {}));
+      } else if (known.gone_for.millis() > kRememberedMillis) {
+        remove(number, std::exchange(known.remembered, {}));
+      }
     }
-    for (std::size_t i = 0; i < servers.size(); ++i) assignments[i].server = servers[i];
-    std::erase_if(assignments, [](const Assignment& one) { return one.slices.empty(); });
-    return assignments;
   }
+
+  Choice choose(std::span<const Slice> slices, std::span<const std::uint32_t> wanted,
+                const Exclusions& exclusions) {
+    std::vector<Replica> replicas = current_replicas();
+    Choice choice = {.shares = std::vector<Share>(servers_.size())};
+    const Holders& holders = holders_in(slices.front().segment->id.datasource);
+    std::vector<const Replica*> candidates;
+    for (const std::uint32_t place : wanted) {
+      const Key key(slices[place].segment->id);
+      const auto excluded = exclusions.find(place);
+      candidates.clear();
+      for (const std::uint32_t number : numbers_in(holders, key)) {
+        if (excluded == exclusions.end() ||
+            !std::ranges::contains(excluded->second, &servers_[number].server)) {
+          candidates.push_back(&replicas[number]);
+        }
+      }
+      if (candidates.empty()) {
+        choice.unserved.push_back(place);
+        continue;
+      }
+      const auto number = candidates[choose_replica(candidates, hash_value(key))] - replicas.data();
+      ++replicas[number].load;
+      choice.shares[number].server = &servers_[number].server;
+      choice.shares[number].slices.push_back(place);
+    }
+    std::erase_if(choice.shares, [](const Share& share) { return share.slices.empty(); });
+    return choice;
+  }
+
+  std::vector<std::string> servers_of(const SegmentId& id) const {
+    std::vector<std::string> addresses;
+    for (const std::uint32_t number : numbers_in(holders_in(id.datasource), Key(id))) {
+      const Known& known = servers_[number];
+      if (known.replica.announced) addresses.push_back(known.server.address());
+    }
+    return addresses;
+  }
+
+  std::map<SegmentId, LoadFailure> failures;
+
+ private:
+  struct Known {
+    explicit Known(const std::string& address)
+        : server(address), replica{.seed = hash_bytes(address)} {}
+
+    DataServer server;
+    Replica replica;
+    std::string run;
+    std::vector<SegmentId> remembered;  // What it had when its announcements vanished.
+    Stopwatch gone_for;
+  };
+
+  static std::span<const std::uint32_t> numbers_in(const Holders& holders, const Key& key) {
+    const auto found = holders.find(key);
+    if (found == holders.end()) return {};
+    return {found->second.data(), found->second.size()};
+  }
+
+  const Holders& holders_in(const std::string& datasource) const {
+    const auto found = datasources_.find(datasource);
+    return found == datasources_.end() ? nobody_ : found->second;
+  }
+
+  std::vector<Replica> current_replicas() const {
+    std::vector<Replica> replicas;
+    replicas.reserve(servers_.size());
+    for (const Known& known : servers_) {
+      Replica& replica = replicas.emplace_back(known.replica);
+      replica.avoided = known.server.is_avoided();
+      replica.load = known.server.load();
+    }
+    return replicas;
+  }
+
+  std::uint32_t number_of(const std::string& address) {
+    const auto [found, added] = numbers_.try_emplace(address, servers_.size());
+    if (added) servers_.emplace_back(address);
+    return found->second;
+  }
+
+  void remove(std::uint32_t number, const std::vector<SegmentId>& ids) {
+    for (const SegmentId& id : ids) {
+      Holders& holders = datasources_[id.datasource];
+      if (boost::container::erase(holders[Key(id)], number); holders[Key(id)].empty()) {
+        holders.erase(Key(id));
+      }
+      if (holders.empty()) datasources_.erase(id.datasource);
+    }
+  }
+
+  std::deque<Known> servers_;  // By number. Queries point to them, so none is ever removed.
+  std::map<std::string, std::uint32_t> numbers_;
+  std::map<std::string, Holders> datasources_;
+  Holders nobody_;
 };
 
-void SegmentLocations::update(const std::vector<SegmentPage>& served,
-                              const std::vector<LoadFailures>& failures) {
-  auto map = std::make_shared<Map>();
-  for (const SegmentPage& page : served) {
-    const std::string& server = page.address;
-    if (!std::ranges::contains(map->servers, server)) map->servers.push_back(server);
-    const auto number = std::ranges::find(map->servers, server) - map->servers.begin();
-    for (const SegmentId& id : page.segments) map->server_of.emplace(id, number);
-  }
-  for (const LoadFailures& of_server : failures) {
-    for (const LoadFailure& one : of_server.failures) map->failures[one.segment] = one.reason;
-  }
+SegmentLocations::SegmentLocations() : map_(std::make_unique<Map>()) {}
 
-  std::shared_ptr<const Map> replaced;  // Freed outside the lock.
-  const std::scoped_lock lock(mutex_);
-  replaced = std::exchange(map_, std::move(map));
+SegmentLocations::~SegmentLocations() = default;
+
+void SegmentLocations::update(const std::map<std::string, Inventory::Server>& servers,
+                              std::vector<Inventory::Change> changes,
+                              const std::vector<LoadFailures>& failures) {
+  std::map<SegmentId, LoadFailure> by_segment;
+  for (const LoadFailures& server : failures) {
+    for (const LoadFailure& failure : server.failures) {
+      if (LoadFailure& kept = by_segment[failure.segment]; !kept.lasting) kept = failure;
+    }
+  }
+  {
+    const std::scoped_lock lock(map_mutex_);
+    for (Inventory::Change& change : changes) {
+      const bool is_announced = servers.contains(change.address);
+      map_->apply(std::move(change), is_announced);
+    }
+    map_->note_servers(servers);
+    map_->failures.swap(by_segment);
+  }
+  const std::scoped_lock lock(waiting_mutex_);
+  ++revision_;
   updated_.notify_all();
 }
 
-std::shared_ptr<const SegmentLocations::Map> SegmentLocations::current() {
-  const std::scoped_lock lock(mutex_);
-  return map_;
+SegmentLocations::Choice SegmentLocations::choose(std::span<const Slice> slices,
+                                                  std::span<const std::uint32_t> wanted,
+                                                  const Exclusions& exclusions) const {
+  if (wanted.empty()) return {};
+  const std::uint64_t revision = revision_;
+  const std::shared_lock lock(map_mutex_);
+  Choice choice = map_->choose(slices, wanted, exclusions);
+  choice.revision = revision;
+  return choice;
 }
 
-std::vector<SegmentLocations::Assignment> SegmentLocations::assign(
-    std::vector<SliceId> slices, const Cancellation& cancellation) {
-  for (const Stopwatch waited;; cancellation.check()) {
-    const std::shared_ptr<const Map> map = current();
-    const std::vector<std::size_t> located = map->locate(slices);
-    if (located.size() == slices.size()) return map->share_out(std::move(slices), located);
+bool SegmentLocations::wait_for_update(std::uint64_t revision, Millis longest) const {
+  std::unique_lock lock(waiting_mutex_);
+  return updated_.wait_for(lock, std::chrono::milliseconds(longest),
+                           [&] { return revision_ != revision; });
+}
 
-    const SegmentId& missing = slices[located.size()].segment;
-    const auto failure = map->failures.find(missing);
-    if (failure != map->failures.end() || waited.millis() >= kPatienceMillis) {
-      fail(ErrorKind::kUnavailable, "The query needs segment {}, which no server has loaded. {}",
-           missing.to_string(),
-           failure == map->failures.end() ? "Try again shortly." : failure->second);
-    }
-    std::unique_lock lock(mutex_);
-    updated_.wait_for(lock, kCancellationCheck, [&] { return map_ != map; });
-  }
+std::vector<std::string> SegmentLocations::servers_of(const SegmentId& id) const {
+  const std::shared_lock lock(map_mutex_);
+  return map_->servers_of(id);
+}
+
+std::optional<LoadFailure> SegmentLocations::load_failure(const SegmentId& id) const {
+  const std::shared_lock lock(map_mutex_);
+  const auto found = map_->failures.find(id);
+  return found == map_->failures.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace ogham

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "formats/result_writer.h"
+#include "net/ticker.h"
+#include "roles/broker/broker_query.h"
 #include "roles/broker/sql_request.h"
 #include "sql/sql.h"
 
@@ -39,14 +41,24 @@ void check_empty_buckets(const Plan& plan, bool skip) {
   for (const Plan& input : plan.inputs) check_empty_buckets(input, skip);
 }
 
-void answer_sql(Broker& broker, HttpExchange& exchange) {
+/// For just before the reply begins.
+void name_missing_segments(BrokerQuery& query, HttpExchange& exchange) {
+  if (!query.missing_segments().are_allowed()) return;
+  const std::string names = query.missing_segments().close();
+  if (!names.empty()) exchange.add_header("X-Druid-Response-Context", names);
+}
+
+void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   const SqlRequest request =
       parse_sql_request(exchange.header("Content-Type"), exchange.read_body());
   exchange.add_header("X-Druid-SQL-Query-Id", request.options.id);
   exchange.add_header("X-Druid-Query-Id", request.options.id);
 
   BrokerQuery query(broker, request.options);
-  Plan plan = plan_sql(request.query, query.catalog(),
+  const Ticker::Subscription watching_client(ticker, [&] {
+    if (exchange.client_gone()) query.cancellation().cancel();
+  });
+  Plan plan = plan_sql(request.query, query,
                        {.time_zone = request.result.time_zone,
                         .current_time = request.now,
                         .parameters = request.parameters});
@@ -59,13 +71,15 @@ void answer_sql(Broker& broker, HttpExchange& exchange) {
   std::string text;
   writer.start(text);
   while (const std::optional<Batch> batch = rows->next()) {
-    query.check();
+    query.cancellation().check();
     writer.write(*batch, text);
     if (text.size() < kPieceBytes) continue;
+    name_missing_segments(query, exchange);
     exchange.send_piece(type, text);
     text.clear();
   }
   writer.finish(text);
+  name_missing_segments(query, exchange);
   exchange.reply(200, type, text);
 }
 
@@ -74,7 +88,9 @@ void answer_sql(Broker& broker, HttpExchange& exchange) {
 Routes broker_routes(Broker& broker) {
   Routes routes;
   routes.add("POST", "/druid/v2/sql",
-             [&](HttpExchange& exchange, const std::string&) { answer_sql(broker, exchange); });
+             [&broker, ticker = std::make_shared<Ticker>()](HttpExchange& exchange, const auto&) {
+               answer_sql(broker, *ticker, exchange);
+             });
   routes.add("DELETE", "/druid/v2/sql/*", [&](HttpExchange& exchange, const std::string& id) {
     if (!broker.running_queries().cancel(id)) {
       fail(ErrorKind::kNotFound, "No query with the id {} is running.", id);
@@ -88,6 +104,9 @@ Routes broker_routes(Broker& broker) {
   // A Broker has its inventory before it can be given routes.
   routes.add("GET", "/druid/broker/v1/loadstatus", [](HttpExchange& exchange, const std::string&) {
     exchange.reply(200, kJsonType, R"({"inventoryInitialized":true})");
+  });
+  routes.add("GET", "/druid/broker/v1/readiness", [](HttpExchange& exchange, const std::string&) {
+    exchange.reply(200, kJsonType, "");
   });
   return routes;
 }

@@ -93,6 +93,9 @@ void read_context(const JsonField& context, SqlRequest& request) {
   options.timeout = context["timeout"].integer_or(options.timeout, 0);
   options.memory_bytes = read_count(context["maxMemoryBytes"]);
   options.index_use = read_index_use(context["indexUse"]);
+  options.use_cache = context["useCache"].flag_or(true);
+  options.populate_cache = context["populateCache"].flag_or(true);
+  options.allow_partial_results = context["allowPartialResults"].flag_or(false);
   request.outer_limit = read_count(context["sqlOuterLimit"]);
   if (const JsonField skip = context["skipEmptyBuckets"]; !skip.is_null()) {
     request.skip_empty_buckets = skip.flag();

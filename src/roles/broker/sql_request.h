@@ -8,7 +8,7 @@
 
 #include "expr/expr.h"
 #include "formats/result_writer.h"
-#include "roles/broker/broker.h"
+#include "roles/broker/query_options.h"
 
 namespace ogham {
 

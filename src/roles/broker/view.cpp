@@ -1,80 +1,172 @@
 #include "roles/broker/view.h"
 
 #include <algorithm>
-#include <ranges>
+#include <iterator>
+#include <set>
+#include <utility>
 
 namespace ogham {
 namespace {
 
-std::vector<SegmentRecord> due_segments(const UsedSegments::Segments& used) {
-  return {std::from_range, used | std::views::values | std::views::filter(&SegmentRecord::due)};
+using Blocks = TableView::Blocks;
+
+/// The used ones of `segments` and `changes`, of which the latter win. All ascend by id.
+std::vector<SegmentRecord> overlay(std::vector<SegmentRecord> segments,
+                                   std::vector<SegmentRecord> changes) {
+  std::vector<SegmentRecord> merged;
+  merged.reserve(segments.size() + changes.size());
+  std::set_union(std::move_iterator(changes.begin()), std::move_iterator(changes.end()),
+                 std::move_iterator(segments.begin()), std::move_iterator(segments.end()),
+                 std::back_inserter(merged),
+                 [](const SegmentRecord& a, const SegmentRecord& b) { return a.id < b.id; });
+  std::erase_if(merged, [](const SegmentRecord& segment) { return !segment.used; });
+  return merged;
 }
 
-std::vector<TimelineEntry> entries_of(const std::vector<SegmentRecord>& segments) {
-  return {std::from_range, segments | std::views::transform(&SegmentRecord::timeline_entry)};
+/// Cuts segments into blocks that go between those `kept`, and returns them all in order.
+Blocks cut_into_blocks(std::vector<SegmentRecord> segments, const Blocks& kept,
+                       std::size_t block_segments) {
+  Blocks blocks;
+  auto next_kept = kept.begin();
+  const auto kept_comes_before = [&](Millis time) {
+    return next_kept != kept.end() && (*next_kept)->interval().start < time;
+  };
+  for (auto next = segments.begin(); next != segments.end();) {
+    while (kept_comes_before(next->id.interval.start)) blocks.push_back(*next_kept++);
+    std::vector<SegmentRecord> block;
+    for (Millis end = next->id.interval.end; next != segments.end(); ++next) {
+      const Interval chunk = next->id.interval;
+      const bool may_cut = chunk.start >= end;
+      if (may_cut && (block.size() >= block_segments || kept_comes_before(chunk.start))) break;
+      end = std::max(end, chunk.end);
+      block.push_back(std::move(*next));
+    }
+    blocks.push_back(std::make_shared<const SegmentBlock>(std::move(block)));
+  }
+  blocks.insert(blocks.end(), next_kept, kept.end());
+  return blocks;
 }
 
-bool is_read(const SegmentRecord& segment) {
-  return segment.file && !segment.cold;
-}
+/// Gathers the slices of spans that come in order of time.
+class Selector {
+ public:
+  explicit Selector(const std::function<bool(const SegmentRecord&)>& may_match)
+      : may_match_(may_match) {}
 
-/// A segment that a newer version cuts in two has two slices.
-std::size_t count_distinct(std::vector<std::uint32_t>& entries) {
-  std::ranges::sort(entries);
-  entries.erase(std::ranges::unique(entries).begin(), entries.end());
-  return entries.size();
-}
-
-/// Columns are in the order in which they were first published, so new ones come last.
-TableSchema merge_schemas(std::vector<const SegmentRecord*> segments) {
-  std::ranges::stable_sort(segments, {}, &SegmentRecord::publication);
-  TableSchema schema;
-  std::map<std::string_view, std::size_t> positions;
-  const std::vector<Field>* previous = nullptr;
-  for (const SegmentRecord* segment : segments) {
-    schema.estimated_rows += segment->rows;
-    if (std::exchange(previous, segment->fields.get()) == segment->fields.get()) continue;
-    for (const Field& field : *segment->fields) {
-      const auto [position, added] = positions.try_emplace(field.name, schema.fields.size());
-      if (added) schema.fields.push_back(field);
-      Type& type = schema.fields[position->second].type;
-      type = widen(type, field.type);
+  void add(const SegmentBlock& block, const Timeline::Span& span) {
+    if (std::exchange(previous_, &span) == &span) return;
+    const bool is_new = span.interval == span.chunk || cut_sets_.insert(span.entries.data()).second;
+    for (const std::uint32_t entry : span.entries) {
+      const SegmentRecord& segment = block.due(entry);
+      if (!is_readable(segment)) continue;
+      const bool matches = !may_match_ || may_match_(segment);
+      if (matches) selection_.slices.push_back({.segment = &segment, .interval = span.interval});
+      if (is_new) ++(matches ? selected_ : selection_.pruned_by_partition);
     }
   }
-  return schema;
-}
+
+  TableView::Selection finish(std::uint64_t visible_segments) {
+    selection_.pruned_by_time = visible_segments - selected_ - selection_.pruned_by_partition;
+    return std::move(selection_);
+  }
+
+ private:
+  const std::function<bool(const SegmentRecord&)>& may_match_;
+  TableView::Selection selection_;
+  std::uint64_t selected_ = 0;
+  const Timeline::Span* previous_ = nullptr;
+  std::set<const std::uint32_t*> cut_sets_;  // Those that may have several spans.
+};
 
 }  // namespace
 
-TableView::TableView(const UsedSegments::Segments& used)
-    : segments_(due_segments(used)), timeline_(entries_of(segments_)) {
-  std::vector<std::uint32_t> entries;
-  for (const Timeline::Span& span : timeline_.lookup(kEternity)) entries.append_range(span.entries);
-  std::erase_if(entries, [this](std::uint32_t entry) { return !is_read(segments_[entry]); });
-  visible_segments_ = count_distinct(entries);
-  if (entries.empty()) return;
-
-  const auto record = [this](std::uint32_t entry) { return &segments_[entry]; };
-  schema_ = std::make_shared<const TableSchema>(
-      merge_schemas({std::from_range, entries | std::views::transform(record)}));
+TableView TableView::with(std::vector<SegmentRecord> changes, std::size_t block_segments) const {
+  std::ranges::sort(changes, {}, &SegmentRecord::id);
+  std::vector<bool> touched(blocks_.size());
+  for (const SegmentRecord& change : changes) {
+    const auto met = overlapping(change.id.interval);
+    const auto first = met.data() - blocks_.data();
+    std::fill_n(touched.begin() + first, met.size(), true);
+    // A new chunk joins a neighbour, or each day would make a block of its own.
+    if (met.empty() && !blocks_.empty()) touched[std::max<std::ptrdiff_t>(first - 1, 0)] = true;
+  }
+  Blocks kept;
+  std::vector<SegmentRecord> loose;
+  for (std::size_t block = 0; block < blocks_.size(); ++block) {
+    if (touched[block]) {
+      loose.append_range(blocks_[block]->segments());
+    } else {
+      kept.push_back(blocks_[block]);
+    }
+  }
+  TableView next;
+  next.blocks_ =
+      cut_into_blocks(overlay(std::move(loose), std::move(changes)), kept, block_segments);
+  next.summarise();
+  return next;
 }
 
-TableView::Selection TableView::select(std::span<const Interval> intervals) const {
-  Selection selection;
-  std::vector<std::uint32_t> selected;
-  const Timeline::Span* previous = nullptr;
+void TableView::summarise() {
+  TableSchema schema;
+  std::vector<PublishedField> fields;
+  for (const auto& block : blocks_) {
+    used_segments_ += block->segments().size();
+    visible_segments_ += block->visible_segments();
+    schema.estimated_rows += block->visible_rows();
+    fields.append_range(block->visible_fields());
+  }
+  if (visible_segments_ == 0) return;
+  for (PublishedField& merged : merge_fields(std::move(fields))) {
+    schema.fields.push_back(std::move(merged.field));
+  }
+  schema_ = std::make_shared<const TableSchema>(std::move(schema));
+}
+
+std::span<const std::shared_ptr<const SegmentBlock>> TableView::overlapping(
+    Interval interval) const {
+  const auto first = std::ranges::partition_point(
+      blocks_, [&](const auto& block) { return block->interval().end <= interval.start; });
+  const auto last = std::ranges::partition_point(first, blocks_.end(), [&](const auto& block) {
+    return block->interval().start < interval.end;
+  });
+  return {first, last};
+}
+
+const SegmentRecord* TableView::find(const SegmentId& id) const {
+  const auto blocks = overlapping(id.interval);
+  if (blocks.empty()) return nullptr;
+  const std::span<const SegmentRecord> segments = blocks[0]->segments();
+  const auto found = std::ranges::lower_bound(segments, id, {}, &SegmentRecord::id);
+  return found != segments.end() && found->id == id ? &*found : nullptr;
+}
+
+TableView::Selection TableView::select(
+    std::span<const Interval> intervals,
+    const std::function<bool(const SegmentRecord&)>& may_match) const {
+  Selector selector(may_match);
   for (const Interval interval : intervals) {
-    for (const Timeline::Span& span : timeline_.lookup(interval)) {
-      if (std::exchange(previous, &span) == &span) continue;
-      for (const std::uint32_t entry : span.entries) {
-        if (!is_read(segments_[entry])) continue;
-        selection.slices.push_back({.segment = segments_[entry].id, .interval = span.interval});
-        selected.push_back(entry);
+    for (const auto& block : overlapping(interval)) {
+      for (const Timeline::Span& span : block->timeline().lookup(interval)) {
+        selector.add(*block, span);
       }
     }
   }
-  selection.segments_pruned = visible_segments_ - count_distinct(selected);
-  return selection;
+  return selector.finish(visible_segments_);
+}
+
+View View::with(SegmentChanges changes) const {
+  std::map<std::string, std::vector<SegmentRecord>> by_datasource;
+  for (SegmentRecord& segment : changes.segments) {
+    by_datasource[segment.id.datasource].push_back(std::move(segment));
+  }
+  View next = {.change = changes.latest, .tables = tables};
+  for (auto& [datasource, segments] : by_datasource) {
+    std::shared_ptr<const TableView>& table = next.tables[datasource];
+    if (!table) table = std::make_shared<const TableView>();
+    table = std::make_shared<const TableView>(table->with(std::move(segments)));
+    if (table->blocks().empty()) next.tables.erase(datasource);
+  }
+  return next;
 }
 
 std::shared_ptr<const TableSchema> View::find_table(std::string_view name) const {
@@ -83,7 +175,11 @@ std::shared_ptr<const TableSchema> View::find_table(std::string_view name) const
 }
 
 std::vector<std::string> View::table_names() const {
-  return {std::from_range, tables | std::views::keys};
+  std::vector<std::string> names;
+  for (const auto& [name, table] : tables) {
+    if (table->schema()) names.push_back(name);
+  }
+  return names;
 }
 
 }  // namespace ogham

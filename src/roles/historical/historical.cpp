@@ -11,7 +11,7 @@ class Historical::WatchedStream final : public FragmentStream {
   WatchedStream(SegmentLoader& loader, std::unique_ptr<FragmentStream> stream)
       : loader_(loader), stream_(std::move(stream)) {}
 
-  std::optional<Batch> next() override {
+  std::optional<FragmentPiece> next() override {
     try {
       return stream_->next();
     } catch (const Error& error) {
@@ -37,14 +37,13 @@ std::unique_ptr<FragmentStream> Historical::run(FragmentRequest request,
                                                 const QueryContext& context) {
   std::vector<SegmentSlice> slices;
   slices.reserve(request.slices.size());
+  std::vector<std::uint32_t> lacking;
   for (const auto& [id, interval] : request.slices) {
     std::shared_ptr<const Segment> segment = segments_.find(id);
-    if (!segment) {
-      fail(ErrorKind::kUnavailable, "{} no longer serves segment {}. Run the query again.",
-           address_, id.to_string());
-    }
+    if (!segment) lacking.push_back(slices.size());
     slices.push_back({.segment = std::move(segment), .interval = interval});
   }
+  if (!lacking.empty()) throw SlicesLacking(address_, std::move(lacking));
   try {
     return std::make_unique<WatchedStream>(
         loader_, runner_.run(std::move(request.fragment), slices, context));

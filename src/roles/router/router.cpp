@@ -25,9 +25,9 @@ bool concerns_operator(ErrorKind kind) {
 
 }  // namespace
 
-Router::Router(HttpHandler& broker, HttpHandler& overlord, const MemoryBudget& memory,
-               std::string version)
-    : broker_(broker), overlord_(overlord) {
+Router::Router(HttpHandler& broker, HttpHandler& overlord, HttpHandler& internal,
+               const MemoryBudget& memory, std::string version)
+    : broker_(broker), overlord_(overlord), internal_(internal) {
   own_routes_.add("GET", "/status",
                   [&memory, version = std::move(version)](HttpExchange& exchange, const auto&) {
                     exchange.reply(200, kJsonType, status_json(memory, version));
@@ -44,7 +44,7 @@ HttpHandler& Router::owner_of(const std::vector<std::string>& path) {
   if (path_starts_with(path, "/druid/indexer") || path_starts_with(path, "/ogham/v1/uploads")) {
     return overlord_;
   }
-  return own_routes_;
+  return path_starts_with(path, "/ogham/internal") ? internal_ : own_routes_;
 }
 
 void Router::handle(HttpExchange& exchange) {

@@ -11,8 +11,8 @@ namespace ogham {
 /// The arguments outlive it.
 class Router final : public HttpHandler {
  public:
-  Router(HttpHandler& broker, HttpHandler& overlord, const MemoryBudget& memory,
-         std::string version);
+  Router(HttpHandler& broker, HttpHandler& overlord, HttpHandler& internal,
+         const MemoryBudget& memory, std::string version);
 
   void handle(HttpExchange& exchange) override;
 
@@ -21,6 +21,7 @@ class Router final : public HttpHandler {
 
   HttpHandler& broker_;
   HttpHandler& overlord_;
+  HttpHandler& internal_;
   Routes own_routes_;
 };
 

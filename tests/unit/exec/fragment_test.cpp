@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "exec/fragment_runner.h"
+#include "exec/stream.h"
 #include "segment/writer.h"
 #include "vectors.h"
 
@@ -46,7 +47,10 @@ class Fragments : public testing::Test {
                                .output = std::move(step),
                                .finishes_aggregates = true};
     const auto stream = runner.run(fragment, slices_, context_);
-    std::vector<Values> rows = rows_of(*stream);
+    std::vector<Values> rows;
+    while (const std::optional<FragmentPiece> piece = stream->next()) {
+      rows.append_range(rows_of(*stream_of(in_pieces(piece->rows))));
+    }
     stats_ = stream->stats();
     std::ranges::sort(rows);
     return rows;

@@ -1,0 +1,54 @@
+#include "roles/broker/broker_query.h"
+
+#include <limits>
+#include <utility>
+
+#include "exec/execute.h"
+#include "roles/broker/gather.h"
+
+namespace ogham {
+
+BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options)
+    : broker_(broker),
+      options_(options),
+      view_(broker.view()),
+      cancellation_(options.timeout),
+      entry_(broker.running_queries_, options.id, cancellation_),
+      memory_(options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()),
+              "maxMemoryBytes", &broker.memory_),
+      context_{.workers = broker.workers_,
+               .memory = memory_,
+               .cancellation = cancellation_,
+               .index_use = options.index_use},
+      missing_(options.allow_partial_results) {}
+
+std::shared_ptr<const TableSchema> BrokerQuery::find_table(std::string_view name) const {
+  return view_->find_table(name);
+}
+
+std::vector<std::string> BrokerQuery::table_names() const {
+  return view_->table_names();
+}
+
+std::unique_ptr<BatchStream> BrokerQuery::run(Plan plan) {
+  return execute(std::move(plan), *this, context_);
+}
+
+std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
+  TableView::Selection selection =
+      view_->tables.at(fragment.datasource)->select(fragment.intervals);
+  return gather(std::move(fragment), std::move(selection),
+                {.locations = broker_.locations_,
+                 .transport = broker_.transport_,
+                 .missing = missing_,
+                 .context = context_},
+                {.to_read = options_.use_cache ? broker_.cache_ : nullptr,
+                 .to_fill = options_.populate_cache ? broker_.cache_ : nullptr});
+}
+
+std::unique_ptr<BatchStream> BrokerQuery::scan_system_table(const std::string& /*name*/,
+                                                            std::vector<Field> /*fields*/) {
+  fail_internal("the catalog has no system tables");
+}
+
+}  // namespace ogham

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "exec/dispatcher.h"
+#include "roles/broker/broker.h"
+#include "roles/broker/missing_segments.h"
+#include "roles/broker/query_options.h"
+
+namespace ogham {
+
+/// One query, from planning to its last row. For one thread.
+class BrokerQuery final : public Catalog, private Dispatcher {
+ public:
+  /// `options` outlive the query, whose time counts from now.
+  BrokerQuery(Broker& broker, const QueryOptions& options);
+
+  std::shared_ptr<const TableSchema> find_table(std::string_view name) const override;
+  std::vector<std::string> table_names() const override;
+
+  /// The stream must not outlive this query.
+  std::unique_ptr<BatchStream> run(Plan plan);
+
+  /// Any thread may use this one.
+  Cancellation& cancellation() { return cancellation_; }
+  MissingSegments& missing_segments() { return missing_; }
+
+ private:
+  std::unique_ptr<Gather> dispatch(Fragment fragment) override;
+  std::unique_ptr<BatchStream> scan_system_table(const std::string& name,
+                                                 std::vector<Field> fields) override;
+
+  Broker& broker_;
+  const QueryOptions& options_;
+  std::shared_ptr<const View> view_;
+  Cancellation cancellation_;
+  RunningQueries::Entry entry_;
+  MemoryBudget memory_;
+  QueryContext context_;
+  MissingSegments missing_;
+};
+
+}  // namespace ogham

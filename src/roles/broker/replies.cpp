@@ -1,0 +1,99 @@
+#include "roles/broker/replies.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ogham {
+namespace {
+
+// Reading several long replies by turns keeps their servers working; reading all would hold all.
+constexpr std::size_t kRepliesAtOnce = 4;
+
+}  // namespace
+
+RowsInOrder::RowsInOrder(Scatter& scatter, const Scatter::Calls& calls)
+    : scatter_(scatter), owners_(scatter.slices().size()) {
+  adopt(calls);
+}
+
+void RowsInOrder::adopt(const Scatter::Calls& calls) {
+  for (ServerCall* call : calls) {
+    for (const std::uint32_t slice : call->slices) owners_[slice] = call;
+  }
+}
+
+std::optional<Batch> RowsInOrder::next() {
+  while (slice_ < owners_.size()) {
+    std::optional<Batch> batch = next_of_slice();
+    if (!batch) {
+      ++slice_;
+      rows_given_ = rows_read_ = 0;
+      continue;
+    }
+    rows_read_ += batch->rows;
+    if (rows_read_ <= rows_given_) continue;
+    const std::uint64_t fresh = rows_read_ - std::exchange(rows_given_, rows_read_);
+    return fresh == batch->rows ? std::move(*batch)
+                                : batch->take(Rows::range(batch->rows - fresh, fresh));
+  }
+  return std::nullopt;
+}
+
+std::optional<Batch> RowsInOrder::next_of_slice() {
+  while (ServerCall* call = owners_[slice_]) {
+    if (const auto waiting = waiting_.find(call); waiting != waiting_.end()) {
+      if (*waiting->second.slice > slice_) break;
+      return std::move(waiting_.extract(waiting).mapped().rows);
+    }
+    if (std::optional<FragmentPiece> piece = scatter_.read(*call)) {
+      ensure(piece->slice.has_value(), "rows came without their slice");
+      waiting_.emplace(call, std::move(*piece));
+      continue;
+    }
+    if (!call->failure) break;
+    for (const std::uint32_t slice : call->slices) owners_[slice] = nullptr;
+    adopt(scatter_.resend(*call, slice_));
+    rows_read_ = 0;
+  }
+  return std::nullopt;
+}
+
+WholeReplies::WholeReplies(Scatter& scatter, const Scatter::Calls& calls) : scatter_(scatter) {
+  adopt(calls);
+}
+
+void WholeReplies::adopt(const Scatter::Calls& calls) {
+  for (ServerCall* call : calls) {
+    // A server in this process works only while it is read, so the others should not go first.
+    readings_.insert(call->is_local ? readings_.begin() : readings_.end(),
+                     {.call = call, .reply = {.memory = Reservation(scatter_.context().memory)}});
+  }
+}
+
+std::optional<WholeReplies::Reply> WholeReplies::next() {
+  while (!readings_.empty()) {
+    if (turn_ >= std::min(kRepliesAtOnce, readings_.size())) turn_ = 0;
+    Reading& reading = readings_[turn_];
+    if (std::optional<FragmentPiece> piece = scatter_.read(*reading.call)) {
+      ++turn_;
+      Reply& reply = reading.reply;
+      if (piece->finished && reading.call->is_local) {
+        // This process cannot die half-way and leave the query running, so nothing need be held.
+        reading.passed_on = true;
+        return Reply{.pieces = {std::move(*piece)},
+                     .memory = Reservation(scatter_.context().memory)};
+      }
+      reply.memory.resize(reply.memory.bytes() + piece->rows.memory_bytes());
+      reply.pieces.push_back(std::move(*piece));
+      continue;
+    }
+    Reading ended = std::move(reading);
+    readings_.erase(readings_.begin() + turn_);
+    if (!ended.call->failure) return std::move(ended.reply);
+    if (ended.passed_on) throw Error(*ended.call->failure);
+    adopt(scatter_.resend(*ended.call));
+  }
+  return std::nullopt;
+}
+
+}  // namespace ogham
