@@ -96,7 +96,7 @@ class Service(ABC):
         self.processes[name] = Process(command, self.folder / f"{name}.log", environment)
 
     def java(self, jars: Path, *arguments: str) -> Command:
-        """A command for a virtual machine that starts fast, and finds its settings in the folder."""
+        """A command for a small, quick virtual machine that finds its settings in the folder."""
         frugal = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
         local = ["-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={self.folder}"]
         return [java_program("java"), *frugal, *local, "-cp", f"{self.folder}:{jars}/*", *arguments]

@@ -1,4 +1,4 @@
-#include "roles/log.h"
+#include "backends/log.h"
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
