@@ -6,6 +6,7 @@
 
 #include "backends/metadata/sql_connection.h"
 #include "base/error.h"
+#include "base/stopwatch.h"
 
 namespace ogham {
 namespace {
@@ -42,8 +43,8 @@ class Sqlite final : public SqlConnection {
     database_.reset(opened);
     check(code);
     check(sqlite3_busy_timeout(opened, kBusyTimeoutMillis));
+    use_write_ahead_log();
     // With anything less than FULL, a power cut can undo a commit.
-    run("PRAGMA journal_mode = WAL", {}, {});
     run("PRAGMA synchronous = FULL", {}, {});
     run("PRAGMA foreign_keys = ON", {}, {});
   }
@@ -81,6 +82,20 @@ class Sqlite final : public SqlConnection {
   }
 
  private:
+  /// When processes do this at once, all but one fail despite the busy timeout.
+  void use_write_ahead_log() {
+    const Stopwatch waited;
+    while (true) {
+      const int code =
+          sqlite3_exec(database_.get(), "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr);
+      if (code != SQLITE_BUSY || waited.millis() > kBusyTimeoutMillis) {
+        check(code);
+        return;
+      }
+      sqlite3_sleep(1);
+    }
+  }
+
   sqlite3_stmt* prepared(const std::string& sql) {
     if (const auto found = statements_.find(sql); found != statements_.end()) {
       return found->second.get();
@@ -93,8 +108,8 @@ class Sqlite final : public SqlConnection {
 
   void check(int code) const {
     if (code == SQLITE_OK) return;
-    fail(ErrorKind::kIo, "The metadata store {} failed: {}.", path_,
-         sqlite3_errmsg(database_.get()));
+    fail(code == SQLITE_BUSY ? ErrorKind::kUnavailable : ErrorKind::kIo,
+         "The metadata store {} failed: {}.", path_, sqlite3_errmsg(database_.get()));
   }
 
   std::string path_;
