@@ -12,6 +12,7 @@ from scripts.services.service import HOST, Config, Service
 VERSION = "3.4.2"
 JARS = [f"org.apache.hadoop:hadoop-{part}:{VERSION}" for part in ("common", "hdfs", "hdfs-client")]
 USER = "ogham"
+FOR_WEBHDFS = "--add-opens=java.base/java.lang=ALL-UNNAMED"
 
 SETTINGS = {
     "dfs.replication": "1",
@@ -52,7 +53,7 @@ class Hdfs(Service):
         for pages in ("hdfs", "datanode", "static"):  # The jars lack the status pages.
             (self.folder / "webapps" / pages).mkdir(parents=True, exist_ok=True)
         jars, package = from_maven("hdfs", *JARS), "org.apache.hadoop.hdfs.server"
-        name_node = self.java(jars, f"{package}.namenode.NameNode")
+        name_node = self.java(jars, FOR_WEBHDFS, f"{package}.namenode.NameNode")
         as_user = {"HADOOP_USER_NAME": USER}  # Whoever runs the NameNode owns the file system.
         if not (self.folder / "dfs/name/current/VERSION").exists():
             run([*name_node, "-format", "-force"], as_user)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,7 +11,8 @@
 namespace ogham {
 
 /// Keeps immutable files under keys, which are relative paths made by storage/keys.h. A key is
-/// never used twice. Thread-safe. Every failure throws kIo, unless said otherwise.
+/// never used for other bytes. Thread-safe. An outage throws kUnavailable, after brief retries and
+/// bounded waits; other failures throw kIo, unless said otherwise.
 class DeepStorage {
  public:
   struct Item {
@@ -20,13 +22,15 @@ class DeepStorage {
 
   virtual ~DeepStorage() = default;
 
-  /// Stores the local file at `path`, which may be removed afterwards but never changed.
+  /// Stores the local file at `path`, which may be removed afterwards but never changed. Nobody
+  /// sees a part of it. After a failure it may be stored all the same, and can be put again.
   virtual void put(const std::string& key, const std::string& path) = 0;
 
   /// Returns once these files would survive a power cut. Many cost little more than one.
   virtual void sync(std::span<const std::string> keys) = 0;
 
-  /// Creates a local file at `path`, never to be changed. Throws kNotFound for an unknown key.
+  /// Creates a local file at `path`, never to be changed, or else throws and leaves none. Throws
+  /// kNotFound for an unknown key.
   virtual void fetch(const std::string& key, const std::string& path) = 0;
 
   /// Does nothing for an unknown key.
@@ -36,8 +40,15 @@ class DeepStorage {
   virtual std::vector<Item> list(const std::string& folder) = 0;
 };
 
-/// Deep storage in a folder. On one file system it makes hard links instead of copies, so that a
-/// segment's bytes are on disk once.
-std::unique_ptr<DeepStorage> open_folder_storage(const std::string& root);
+enum class FolderTransfer : std::uint8_t {
+  /// Damage to a local file leaves the stored one whole.
+  kCopy,
+  /// Hard links where the file system allows, so that a segment's bytes are on disk once.
+  kLink,
+};
+
+/// Deep storage in a folder, which many machines may share.
+std::unique_ptr<DeepStorage> open_folder_storage(const std::string& root,
+                                                 FolderTransfer transfer = FolderTransfer::kCopy);
 
 }  // namespace ogham

@@ -1,0 +1,45 @@
+#include "backends/storage/transfers.h"
+
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/stopwatch.h"
+
+namespace ogham {
+
+std::string incoming_key() {
+  std::random_device random;
+  return fmt::format("{}/{:08x}{:08x}{:08x}", kIncomingFolder, random(), random(), random());
+}
+
+void with_retries(const std::function<void()>& attempt) {
+  const Stopwatch elapsed;
+  for (const Millis pause : {50, 250, 700}) {
+    try {
+      attempt();
+      return;
+    } catch (const Error& error) {
+      const bool is_brief = elapsed.millis() < kStorageSilenceTimeout;
+      if (error.kind() != ErrorKind::kUnavailable || !is_brief) throw;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+  }
+  attempt();
+}
+
+void create_whole_file(const std::string& path, const std::function<void(File&)>& fill) {
+  File file = File::create(path);
+  try {
+    fill(file);
+  } catch (...) {
+    std::remove(path.c_str());
+    throw;
+  }
+}
+
+}  // namespace ogham
