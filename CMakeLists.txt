@@ -40,6 +40,7 @@ endforeach()
 
 enable_testing()
 add_subdirectory(tests/unit)
+add_subdirectory(tests/backends)
 if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(bench)
 endif()

@@ -14,7 +14,7 @@ def service_fixture(name, kind):
 
     @pytest.fixture(scope="session", name=name)
     def fixture(tmp_path_factory):
-        with kind(tmp_path_factory.mktemp(name)) as service:
+        with kind(tmp_path_factory.mktemp(name), syncs=False) as service:
             yield service
 
     return fixture

@@ -6,23 +6,24 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
-from scripts.services.packages import from_maven, run
+from scripts.services.packages import Command, from_maven, run
 from scripts.services.service import HOST, Config, Service
 
 VERSION = "3.4.2"
 JARS = [f"org.apache.hadoop:hadoop-{part}:{VERSION}" for part in ("common", "hdfs", "hdfs-client")]
 USER = "ogham"
+AS_USER = {"HADOOP_USER_NAME": USER}  # Whoever runs the NameNode owns the file system.
 FOR_WEBHDFS = "--add-opens=java.base/java.lang=ALL-UNNAMED"
 
 SETTINGS = {
     "dfs.replication": "1",
     "dfs.blocksize": "16m",
+    "dfs.ls.limit": "10",  # So that a few files make several pages.
     "dfs.heartbeat.interval": "1s",
     "dfs.namenode.safemode.extension": "0",
     "dfs.namenode.safemode.recheck.interval": "50",
     "dfs.namenode.datanode.registration.ip-hostname-check": "false",
     "dfs.datanode.hostname": HOST,
-    "dfs.datanode.synconclose": "true",
     "ipc.client.connect.retry.interval": "100",
     "ipc.client.connect.max.retries": "100",
 }
@@ -38,8 +39,8 @@ log4j.appender.out.layout.ConversionPattern=%d %p %c{1} %m%n
 class Hdfs(Service):
     stop_signal = signal.SIGKILL  # An orderly end takes seconds, and saves nothing more.
 
-    def __init__(self, folder: Path | str) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: Path | str, *, syncs: bool = True) -> None:
+        super().__init__(folder, syncs=syncs)
         self._addresses = {
             "fs.defaultFS": f"hdfs://{HOST}:{self.reserve_port()}",
             "dfs.namenode.http-address": f"{HOST}:{self.port}",
@@ -48,17 +49,19 @@ class Hdfs(Service):
             "dfs.datanode.ipc.address": f"{HOST}:{self.reserve_port()}",
         }
 
+    def settings(self) -> dict[str, str]:
+        return SETTINGS | self._addresses | {"hadoop.tmp.dir": str(self.folder)}
+
     def launch(self) -> None:
+        self.launch_name_node()
+        self.spawn("data-node", self._server("datanode.DataNode"), AS_USER)
+
+    def launch_name_node(self) -> None:
         self._write_settings()
-        for pages in ("hdfs", "datanode", "static"):  # The jars lack the status pages.
-            (self.folder / "webapps" / pages).mkdir(parents=True, exist_ok=True)
-        jars, package = from_maven("hdfs", *JARS), "org.apache.hadoop.hdfs.server"
-        name_node = self.java(jars, FOR_WEBHDFS, f"{package}.namenode.NameNode")
-        as_user = {"HADOOP_USER_NAME": USER}  # Whoever runs the NameNode owns the file system.
+        name_node = self._server("namenode.NameNode")
         if not (self.folder / "dfs/name/current/VERSION").exists():
-            run([*name_node, "-format", "-force"], as_user)
-        self.spawn("name-node", name_node, as_user)
-        self.spawn("data-node", self.java(jars, f"{package}.datanode.DataNode"), as_user)
+            run([*name_node, "-format", "-force"], AS_USER)
+        self.spawn("name-node", name_node, AS_USER)
 
     def answers(self) -> bool:
         """Writes a file, for the NameNode takes a killed DataNode to be alive for minutes."""
@@ -77,11 +80,16 @@ class Hdfs(Service):
             "user": USER,
         }
 
+    def _server(self, main: str) -> Command:
+        jars = from_maven("hdfs", *JARS)
+        return self.java(jars, FOR_WEBHDFS, f"org.apache.hadoop.hdfs.server.{main}")
+
     def _write_settings(self) -> None:
-        settings = SETTINGS | self._addresses | {"hadoop.tmp.dir": str(self.folder)}
+        for pages in ("hdfs", "datanode", "static"):  # The jars lack the status pages.
+            (self.folder / "webapps" / pages).mkdir(parents=True, exist_ok=True)
         properties = "".join(
             f"<property><name>{name}</name><value>{escape(value)}</value></property>\n"
-            for name, value in settings.items()
+            for name, value in self.settings().items()
         )
         (self.folder / "hdfs-site.xml").write_text(f"<configuration>\n{properties}</configuration>")
         (self.folder / "log4j.properties").write_text(LOGGING)

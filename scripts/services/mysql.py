@@ -36,6 +36,7 @@ class MySql(Service):
         data, accounts = self.folder / "data", self.folder / "accounts.sql"
         server = [str(self.programs / "mysqld"), "--no-defaults", f"--user={getpass.getuser()}"]
         server += [f"--datadir={data}", "--auto-generate-certs=OFF", *FRUGAL]
+        server += [] if self.syncs else ["--innodb-flush-method=nosync"]
         if not self.certificate.exists():
             shutil.rmtree(data, ignore_errors=True)
             accounts.write_text(ACCOUNTS)

@@ -38,6 +38,7 @@ class PostgreSql(Service):
         settings = [f"--listen_addresses={HOST}", f"--port={self.port}", "--ssl=on"]
         settings += ["--unix_socket_directories=", "--shared_buffers=32MB", "--jit=off"]
         settings += ["--dynamic_shared_memory_type=mmap", "--io_method=sync"]
+        settings += [f"--fsync={self.syncs}"]
         server = [self.programs / "postgres", "-D", self.folder / "data"]
         self.spawn("postgresql", [*AS_ORDINARY_USER, *server, *settings])
 

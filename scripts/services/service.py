@@ -21,11 +21,15 @@ Config = dict[str, str | int | bool | list[str]]
 
 
 class Service(ABC):
-    """A server on free loopback ports, with its data and logs in `folder`. Runs within `with`."""
+    """A server on free loopback ports, with its data and logs in `folder`. Runs within `with`.
+
+    Unless it `syncs`, its data survives kill -9 but not a power cut, and it recovers much sooner.
+    """
 
     stop_signal = signal.SIGTERM
 
-    def __init__(self, folder: Path | str) -> None:
+    def __init__(self, folder: Path | str, *, syncs: bool = True) -> None:
+        self.syncs = syncs
         self.folder = Path(folder).resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.processes: dict[str, Process] = {}

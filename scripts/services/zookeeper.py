@@ -37,6 +37,7 @@ class ZooKeeper(Service):
         (self.folder / "zoo.cfg").write_text(SETTINGS.format(host=HOST, port=self.port))
         (self.folder / "logback.xml").write_text(LOGGING)
         flags = ["-Dzookeeper.jmx.log4j.disable=true", "-Dznode.container.checkIntervalMs=500"]
+        flags += [] if self.syncs else ["-Dzookeeper.forceSync=no"]
         main = "org.apache.zookeeper.server.ZooKeeperServerMain"
         jars = from_maven("zookeeper", *JARS)
         self.spawn("zookeeper", self.java(jars, *flags, main, "./zoo.cfg"))

@@ -81,7 +81,8 @@ class EmbeddedServer::Parts {
   MemoryBudget memory_{config_.memory_bytes, "--memory"};
 
   MetadataStore metadata_{open_sqlite(path("metadata.sqlite"))};
-  std::unique_ptr<DeepStorage> storage_ = open_folder_storage(path("deep-storage"));
+  std::unique_ptr<DeepStorage> storage_ =
+      open_folder_storage(path("deep-storage"), FolderTransfer::kLink);
   std::string scratch_folder_ = emptied(path("ogham-scratch"));
   Uploads uploads_{*storage_, scratch_folder_};
   std::unique_ptr<Coordination> coordination_ = make_in_process_coordination();

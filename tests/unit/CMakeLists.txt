@@ -1,4 +1,4 @@
-find_package(GTest CONFIG REQUIRED)
+find_package(GTest CONFIG REQUIRED GLOBAL)
 
 # One test program for each layer that has a folder here: test_base, test_vector and so on.
 foreach(layer IN LISTS OGHAM_LAYERS)

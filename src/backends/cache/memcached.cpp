@@ -117,7 +117,8 @@ class Memcached final : public ResultCache {
   std::optional<Write> next_write(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const std::chrono::milliseconds longest(kCheckInterval);
-    if (!queued_.wait_for(lock, stop, longest, [&] { return !queue_.empty(); })) return std::nullopt;
+    if (!queued_.wait_for(lock, stop, longest, [&] { return !queue_.empty(); }))
+      return std::nullopt;
     Write write = std::move(queue_.front());
     queue_.pop_front();
     queued_bytes_ -= write.bytes();

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
-#include <functional>
 #include <vector>
 
 #include "backends/host_and_port.h"

@@ -22,8 +22,9 @@ void migrate(SqlConnection& connection) {
            found, steps.size());
     }
     for (std::int64_t step = found; step < std::ssize(steps); ++step) {
-      connection.run(fmt::format(fmt::runtime(steps[step]), fmt::arg("key", dialect.key_type),
-                                 fmt::arg("bytes", dialect.bytes_type)));
+      connection.run_migration_step(fmt::format(fmt::runtime(steps[step]),
+                                                fmt::arg("key", dialect.key_type),
+                                                fmt::arg("bytes", dialect.bytes_type)));
       connection.run("INSERT INTO ogham_schema (version) VALUES (?)", {step + 1});
     }
   });

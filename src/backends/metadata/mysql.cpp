@@ -252,15 +252,28 @@ class MySql final : public ServerConnection {
     // With TLS, a broken connection and a bad certificate have one code.
     const bool is_bad_tls = message.contains("ertificate") || message.contains("erif") ||
                             message.contains("does not support");
-    const bool is_outage =
-        (code == CR_SSL_CONNECTION_ERROR && !is_bad_tls) ||
-        is_one_of(code, {CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR, CR_UNKNOWN_HOST,
-                         CR_SERVER_GONE_ERROR, CR_SERVER_LOST, CR_SERVER_LOST_EXTENDED,
-                         CR_ERR_NET_READ, CR_ERR_NET_WRITE, ER_CON_COUNT_ERROR, ER_SERVER_SHUTDOWN,
-                         ER_NET_READ_ERROR, ER_NET_READ_INTERRUPTED, ER_NET_ERROR_ON_WRITE,
-                         ER_NET_WRITE_INTERRUPTED, ER_TOO_MANY_USER_CONNECTIONS,
-                         ER_LOCK_WAIT_TIMEOUT, ER_QUERY_INTERRUPTED, ER_CONNECTION_KILLED,
-                         ER_OPTION_PREVENTS_STATEMENT, ER_READ_ONLY_MODE, kClientIdleError});
+    const bool is_outage = (code == CR_SSL_CONNECTION_ERROR && !is_bad_tls) ||
+                           is_one_of(code, {CR_CONNECTION_ERROR,
+                                            CR_CONN_HOST_ERROR,
+                                            CR_UNKNOWN_HOST,
+                                            CR_SERVER_GONE_ERROR,
+                                            CR_SERVER_LOST,
+                                            CR_SERVER_LOST_EXTENDED,
+                                            CR_ERR_NET_READ,
+                                            CR_ERR_NET_WRITE,
+                                            ER_CON_COUNT_ERROR,
+                                            ER_SERVER_SHUTDOWN,
+                                            ER_NET_READ_ERROR,
+                                            ER_NET_READ_INTERRUPTED,
+                                            ER_NET_ERROR_ON_WRITE,
+                                            ER_NET_WRITE_INTERRUPTED,
+                                            ER_TOO_MANY_USER_CONNECTIONS,
+                                            ER_LOCK_WAIT_TIMEOUT,
+                                            ER_QUERY_INTERRUPTED,
+                                            ER_CONNECTION_KILLED,
+                                            ER_OPTION_PREVENTS_STATEMENT,
+                                            ER_READ_ONLY_MODE,
+                                            kClientIdleError});
     fail_with(is_outage ? Trouble::kOutage : Trouble::kLasting, message);
   }
 

@@ -191,11 +191,11 @@ class PostgreSql final : public ServerConnection {
       return;
     }
     // A snapshot would date from before the wait for the lock.
-    command(fmt::format(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; {}; SELECT pg_advisory_xact_lock({});"
-        "SELECT set_config('synchronous_commit', 'on', true)"
-        " WHERE current_setting('synchronous_commit') = 'off'",
-        limits, kWritersLock));
+    command(
+        fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED; {}; SELECT pg_advisory_xact_lock({});"
+                    "SELECT set_config('synchronous_commit', 'on', true)"
+                    " WHERE current_setting('synchronous_commit') = 'off'",
+                    limits, kWritersLock));
   }
 
   void commit(Access /*access*/) override { command("COMMIT"); }

@@ -82,7 +82,9 @@ int status_of(const S3Error& error) {
 class S3Storage final : public DeepStorage {
  public:
   explicit S3Storage(const S3Options& options)
-      : bucket_(options.bucket), prefix_(as_folder(options.prefix)), client_(make_client(options)) {}
+      : bucket_(options.bucket),
+        prefix_(as_folder(options.prefix)),
+        client_(make_client(options)) {}
 
   void put(const std::string& key, const std::string& path) override {
     const MappedFile file(path);
@@ -238,7 +240,8 @@ class S3Storage final : public DeepStorage {
     const std::string_view range = part.GetContentRange();  // Like "bytes 0-9/443".
     const std::int64_t total =
         parse_long(range.substr(range.rfind('/') + 1)).value_or(part.GetContentLength());
-    const std::int64_t end = range.empty() ? total : std::min<std::int64_t>(total, start + kPartBytes);
+    const std::int64_t end =
+        range.empty() ? total : std::min<std::int64_t>(total, start + kPartBytes);
 
     std::string bytes(part.GetContentLength(), '\0');
     check_length(key, part.GetBody().read(bytes.data(), std::ssize(bytes)).gcount(), end - start);

@@ -4,17 +4,13 @@
 
 #include "backends/metadata/used_segments.h"
 #include "backends/storage/keys.h"
-#include "backends/storage/local_files.h"
+#include "backends/under_test.h"
 #include "base/error.h"
 
 namespace ogham {
 namespace {
 
 using testing::IsEmpty;
-
-auto throws(ErrorKind kind) {
-  return testing::Throws<Error>(testing::Property(&Error::kind, kind));
-}
 
 SegmentRecord segment(Millis version, std::uint32_t partition = 0) {
   const std::vector<Field> fields = {{"__time", kTimestampType}, {"名\"", kFloatType}};
@@ -34,9 +30,8 @@ struct Metadata : testing::Test {
     return store.publish(epoch, id, segments, "{}").publication;
   }
 
-  ScratchFolder folder{testing::TempDir()};
-  std::string path = folder.path() + "/metadata.sqlite";
-  MetadataStore store{open_sqlite(path)};
+  Opener<std::unique_ptr<SqlConnection>> open = new_database();
+  MetadataStore store{open()};
   Epoch epoch = store.begin_epoch(Leader::kOverlord);
 };
 
@@ -47,7 +42,7 @@ TEST_F(Metadata, KeepsSegmentsAndTombstones) {
   EXPECT_EQ(publish("a", {segment(1), tombstone}), publication);
 
   UsedSegments used;
-  MetadataStore reopened(open_sqlite(path));
+  MetadataStore reopened(open());
   used.refresh(reopened);
   const UsedSegments::Segments& found = used.datasources().at("t");
   EXPECT_EQ(found.at(segment(1).id).file->hash, segment(1).file->hash);
@@ -92,8 +87,8 @@ TEST_F(Metadata, ADeposedLeaderChangesNothing) {
 }
 
 TEST_F(Metadata, RefusesANewerSchema) {
-  open_sqlite(path)->run("INSERT INTO ogham_schema (version) VALUES (1000)");
-  EXPECT_THAT([&] { MetadataStore{open_sqlite(path)}; }, throws(ErrorKind::kUnsupported));
+  open()->run("INSERT INTO ogham_schema (version) VALUES (1000)");
+  EXPECT_THAT([&] { MetadataStore{open()}; }, throws(ErrorKind::kUnsupported));
 }
 
 TEST(StorageKeys, NamesStayWithinOneShortPart) {

@@ -88,9 +88,9 @@ std::string addresses_of(const std::vector<std::string>& hosts) {
   }
   if (addresses.empty()) {
     fail(ErrorKind::kUnavailable, "Cannot find the address of ZooKeeper at {}.",
-         fmt::join(hosts, ", "));
+         fmt::to_string(fmt::join(hosts, ", ")));
   }
-  return fmt::format("{}", fmt::join(addresses, ","));
+  return fmt::to_string(fmt::join(addresses, ","));
 }
 
 }  // namespace
