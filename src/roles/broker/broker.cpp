@@ -20,6 +20,7 @@ Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Tr
       memory_(memory),
       cache_(cache),
       presence_(notices, std::move(address)),
+      directory_(notices),
       locations_duty_("Broker", [this] { refresh_locations(); }),
       view_duty_("Broker", [this] { run_round(); }) {
   locations_duty_.watch(notices_.historicals());
@@ -37,6 +38,16 @@ Broker::~Broker() {
 std::shared_ptr<const View> Broker::view() {
   const std::scoped_lock lock(snapshots_mutex_);
   return view_;
+}
+
+ClusterFacts Broker::facts(std::shared_ptr<const View> view) {
+  const std::scoped_lock lock(snapshots_mutex_);
+  return {.view = std::move(view),
+          .historicals = historicals_,
+          .rules = rules_,
+          .locations = locations_,
+          .directory = directory_,
+          .metadata = metadata_};
 }
 
 void Broker::refresh_locations() {

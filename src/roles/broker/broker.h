@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -10,10 +9,10 @@
 #include "protocol/transport.h"
 #include "roles/broker/locations.h"
 #include "roles/broker/running_queries.h"
+#include "roles/broker/sys/system_tables.h"
 #include "roles/broker/view.h"
 #include "roles/duty.h"
 #include "roles/inventory.h"
-#include "timeline/rules.h"
 
 namespace ogham {
 
@@ -30,13 +29,13 @@ class Broker {
   /// No segment of a view is dropped while the view is held, which must not outlast the Broker.
   std::shared_ptr<const View> view();
 
-  const SegmentLocations& locations() const { return locations_; }
+  /// What is now known of the cluster, beside a view. It must not outlast the Broker either.
+  ClusterFacts facts(std::shared_ptr<const View> view);
+
   RunningQueries& running_queries() { return running_queries_; }
 
  private:
   friend class BrokerQuery;
-
-  using Historicals = std::map<std::string, Inventory::Server>;
 
   /// The Broker's notice, which holds back drops for as long as it stands.
   class Presence {
@@ -72,6 +71,7 @@ class Broker {
   ResultCache* cache_;
   Presence presence_;
   RunningQueries running_queries_;
+  Directory directory_;
   Inventory inventory_;
   SegmentLocations locations_;
 

@@ -4,9 +4,20 @@
 #include <utility>
 
 #include "exec/execute.h"
+#include "plan/partition_filter.h"
 #include "roles/broker/gather.h"
 
 namespace ogham {
+namespace {
+
+TableView::Selection select(const TableView& table, const Fragment& fragment) {
+  PartitionFilter partitions(fragment);
+  return table.select(fragment.intervals, [&](const SegmentRecord& segment) {
+    return partitions.may_match(segment.partitioning.get());
+  });
+}
+
+}  // namespace
 
 BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options)
     : broker_(broker),
@@ -30,13 +41,20 @@ std::vector<std::string> BrokerQuery::table_names() const {
   return view_->table_names();
 }
 
+std::shared_ptr<const TableSchema> BrokerQuery::find_system_table(std::string_view name) const {
+  return system_table_schema(name, *view_);
+}
+
+std::vector<std::string> BrokerQuery::system_table_names() const {
+  return ogham::system_table_names();
+}
+
 std::unique_ptr<BatchStream> BrokerQuery::run(Plan plan) {
   return execute(std::move(plan), *this, context_);
 }
 
 std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
-  TableView::Selection selection =
-      view_->tables.at(fragment.datasource)->select(fragment.intervals);
+  TableView::Selection selection = select(*view_->tables.at(fragment.datasource), fragment);
   return gather(std::move(fragment), std::move(selection),
                 {.locations = broker_.locations_,
                  .transport = broker_.transport_,
@@ -46,9 +64,9 @@ std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
                  .to_fill = options_.populate_cache ? broker_.cache_ : nullptr});
 }
 
-std::unique_ptr<BatchStream> BrokerQuery::scan_system_table(const std::string& /*name*/,
-                                                            std::vector<Field> /*fields*/) {
-  fail_internal("the catalog has no system tables");
+std::unique_ptr<BatchStream> BrokerQuery::scan_system_table(const std::string& name,
+                                                            std::vector<Field> fields) {
+  return read_system_table(name, std::move(fields), broker_.facts(view_));
 }
 
 }  // namespace ogham

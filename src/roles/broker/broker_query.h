@@ -18,6 +18,8 @@ class BrokerQuery final : public Catalog, private Dispatcher {
 
   std::shared_ptr<const TableSchema> find_table(std::string_view name) const override;
   std::vector<std::string> table_names() const override;
+  std::shared_ptr<const TableSchema> find_system_table(std::string_view name) const override;
+  std::vector<std::string> system_table_names() const override;
 
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);

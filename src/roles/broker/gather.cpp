@@ -13,7 +13,7 @@
 namespace ogham {
 namespace {
 
-constexpr std::size_t kKeysAtOnce = 512;
+constexpr std::size_t kKeysAtOnce = 256;
 constexpr std::size_t kCachedBytesMax = 900'000;  // Fits an item of memcached.
 
 class BrokerGather final : public Gather {

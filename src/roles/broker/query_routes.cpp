@@ -2,13 +2,11 @@
 
 #include <utility>
 
-#include <boost/json/serialize.hpp>
-#include <boost/json/value_from.hpp>
-
 #include "base/error.h"
 #include "formats/result_writer.h"
 #include "net/ticker.h"
 #include "roles/broker/broker_query.h"
+#include "roles/broker/datasource_routes.h"
 #include "roles/broker/sql_request.h"
 #include "sql/sql.h"
 
@@ -97,10 +95,7 @@ Routes broker_routes(Broker& broker) {
     }
     exchange.reply(202, kJsonType, "");
   });
-  routes.add("GET", "/druid/v2/datasources", [&](HttpExchange& exchange, const std::string&) {
-    const boost::json::value names = boost::json::value_from(broker.view()->table_names());
-    exchange.reply(200, kJsonType, boost::json::serialize(names));
-  });
+  add_datasource_routes(broker, routes);
   // A Broker has its inventory before it can be given routes.
   routes.add("GET", "/druid/broker/v1/loadstatus", [](HttpExchange& exchange, const std::string&) {
     exchange.reply(200, kJsonType, R"({"inventoryInitialized":true})");

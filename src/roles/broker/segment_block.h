@@ -14,6 +14,15 @@ inline bool is_readable(const SegmentRecord& segment) {
   return segment.file && !segment.cold;
 }
 
+/// The fields of a readable segment are the time, then these two.
+inline std::span<const Field> dimensions_of(const SegmentRecord& segment) {
+  return std::span(*segment.fields).subspan(1, segment.fields->size() - 1 - segment.metrics);
+}
+
+inline std::span<const Field> metrics_of(const SegmentRecord& segment) {
+  return std::span(*segment.fields).last(segment.metrics);
+}
+
 /// A column, and the change that first published it.
 struct PublishedField {
   Field field;

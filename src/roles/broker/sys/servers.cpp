@@ -1,0 +1,75 @@
+#include "base/number_text.h"
+#include "base/time_text.h"
+#include "roles/broker/sys/table.h"
+
+namespace ogham {
+namespace {
+
+/// One role of one process.
+struct ServerRow {
+  MemberNotice member;
+  std::string type;
+  const HistoricalNotice* historical = nullptr;
+  std::optional<std::int64_t> is_leader;
+
+  std::string host() const { return member.address.substr(0, member.address.rfind(':')); }
+  std::int64_t port() const {
+    return parse_long(member.address.substr(member.address.rfind(':') + 1)).value_or(-1);
+  }
+  Value historical_bytes(std::uint64_t HistoricalNotice::* size) const {
+    return long_cell(historical != nullptr ? historical->*size : 0);
+  }
+};
+
+std::generator<ServerRow> server_rows(const ClusterFacts& facts) {
+  for (const MemberNotice& member : facts.directory.members()) {
+    for (const std::string& role : member.roles) {
+      ServerRow row = {.member = member, .type = role};
+      std::ranges::replace(row.type, '-', '_');
+      const auto historical = facts.historicals->find(member.address);
+      if (role == "historical" && historical != facts.historicals->end()) {
+        row.historical = &historical->second.notice;
+      }
+      if (role == "coordinator" || role == "overlord") {
+        const Leader office = role == "overlord" ? Leader::kOverlord : Leader::kCoordinator;
+        row.is_leader = facts.directory.leader(office) == member.address ? 1 : 0;
+      }
+      co_yield std::move(row);
+    }
+  }
+}
+
+}  // namespace
+
+SystemTable servers_table() {
+  using Row = ServerRow;
+  return SystemTableOf<Row>::make(
+      "servers", server_rows,
+      {
+          {"server", kStringType, [](const Row& row) -> Value { return row.member.address; }},
+          {"host", kStringType, [](const Row& row) -> Value { return row.host(); }},
+          {"plaintext_port", kLongType, [](const Row& row) { return long_cell(row.port()); }},
+          {"tls_port", kLongType, [](const Row& /*row*/) { return long_cell(-1); }},
+          {"server_type", kStringType, [](const Row& row) -> Value { return row.type; }},
+          {"tier", kStringType,
+           [](const Row& row) {
+             return row.historical != nullptr ? Value(row.historical->tier) : Value();
+           }},
+          {"current_size", kLongType,
+           [](const Row& row) { return row.historical_bytes(&HistoricalNotice::used_bytes); }},
+          {"max_size", kLongType,
+           [](const Row& row) { return row.historical_bytes(&HistoricalNotice::capacity_bytes); }},
+          {"is_leader", kLongType, [](const Row& row) { return cell_or_null(row.is_leader); }},
+          {"start_time", kStringType,
+           [](const Row& row) -> Value { return format_iso_time(row.member.started_at); }},
+          {"version", kStringType, [](const Row& row) -> Value { return row.member.version; }},
+          {"build_revision", kStringType, [](const Row& /*row*/) { return Value(); }},
+          {"labels", kStringType, [](const Row& /*row*/) { return Value(); }},
+          {"available_processors", kLongType,
+           [](const Row& row) { return long_cell(row.member.threads); }},
+          {"total_memory", kLongType,
+           [](const Row& row) { return long_cell(row.member.memory_bytes); }},
+      });
+}
+
+}  // namespace ogham
