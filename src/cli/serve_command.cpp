@@ -1,41 +1,53 @@
 #include <csignal>
 #include <cstdio>
-#include <filesystem>
 #include <memory>
 
 #include <CLI/CLI.hpp>
-#include <fmt/base.h>
-#include <sched.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "base/number_text.h"
 #include "cli/commands.h"
+#include "cli/config_sources.h"
 #include "cli/demo.h"
-#include "cli/embedded_server.h"
+#include "cli/server.h"
 
 namespace ogham {
 namespace {
 
-constexpr std::size_t kMemoryBytesMin = std::size_t{16} << 20;
-
 struct ServeFlags {
-  ServerConfig config;
+  std::string config_file;
+  std::vector<Setting> settings;
   std::string transport = "direct";
   bool demo = false;
 };
 
-std::size_t usable_cores() {
-  cpu_set_t allowed;
-  return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                               : ::sysconf(_SC_NPROCESSORS_ONLN);
-}
+/// Blocks SIGINT and SIGTERM until one is waited for. Made before any thread, which inherits that.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    sigaddset(&signals_, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
 
-/// The other half is for the page cache, from which segments are read.
-std::size_t half_of_memory() {
-  return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE) / 2;
-}
+  void pause_unless_stopped() const {
+    constexpr timespec kPause = {.tv_nsec = 50'000'000};
+    if (sigtimedwait(&signals_, nullptr, &kPause) > 0) {
+      fail(ErrorKind::kCancelled, "Stopped before it was ready.");
+    }
+  }
+
+  void wait() const {
+    int received = 0;
+    sigwait(&signals_, &received);
+    pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);  // A second signal ends the process.
+  }
+
+ private:
+  sigset_t signals_{};
+};
 
 /// The usual soft limit of 1,024 is for programs that use select().
 void raise_open_file_limit() {
@@ -45,60 +57,68 @@ void raise_open_file_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void serve(ServeFlags flags) {
-  ServerConfig& config = flags.config;
-  if (config.memory_bytes < kMemoryBytesMin) {
-    fail(ErrorKind::kInvalidInput, "--memory is {}, and must be at least {}. Write it like 4G.",
-         format_bytes(config.memory_bytes), format_bytes(kMemoryBytesMin));
-  }
-  if (config.read_roots.empty()) config.read_roots = {"."};
-  for (std::string& root : config.read_roots) root = std::filesystem::absolute(root);
+Config read_config(const ServeFlags& flags) {
+  std::vector<Setting> settings;
+  if (!flags.config_file.empty()) settings = settings_in_file(flags.config_file);
+  settings.append_range(settings_in_environment());
+  settings.append_range(flags.settings);
+  Config config = make_config(settings);
   config.serialise_calls = flags.transport == "serialised";
+  if (flags.demo && !config.has_role("router")) {
+    fail(ErrorKind::kInvalidInput,
+         "--demo needs the role router, through which it loads its rows.");
+  }
+  return config;
+}
+
+void serve(const ServeFlags& flags) {
+  const Config config = read_config(flags);
   raise_open_file_limit();
-
-  // Blocked before any thread starts, so that only sigwait() receives them.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  const StopSignals signals;
 
-  const EmbeddedServer server(config);
-  fmt::println("Ogham is ready at {}, with its data in {}", server.url(), config.data_dir);
+  const Server server(config, [&] { signals.pause_unless_stopped(); });
+  if (config.is_cluster()) {
+    fmt::println("Ogham is ready at {}, as {}", server.url(), fmt::join(config.server.roles, ", "));
+  } else {
+    fmt::println("Ogham is ready at {}, with its data in {}", server.url(), config.server.data_dir);
+  }
   std::fflush(stdout);
   if (flags.demo) run_demo(server.url());
-
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);  // A second signal ends the process.
+  signals.wait();
 }
 
 }  // namespace
 
 void add_serve_command(CLI::App& program) {
   const auto flags = std::make_shared<ServeFlags>();
-  ServerConfig& config = flags->config;
-  config = {.data_dir = "./ogham-data",
-            .port = 8888,
-            .threads = usable_cores(),
-            .memory_bytes = half_of_memory()};
+  CLI::App& command = *program.add_subcommand("serve", "Run a server, alone or in a cluster");
+  // Each of these flags sets the key of the same name in [server].
+  const auto add_setting = [&](const std::string& flag, const std::string& help) {
+    std::string key = "server." + flag.substr(2);
+    std::ranges::replace(key, '-', '_');
+    return command.add_option_function<std::vector<std::string>>(
+        flag,
+        [=](const std::vector<std::string>& texts) {
+          flags->settings.push_back({.key = key, .texts = texts, .source = flag});
+        },
+        help);
+  };
 
-  CLI::App& command = *program.add_subcommand("serve", "Run a server on 127.0.0.1");
-  command.add_option("--data-dir", config.data_dir, "The folder for all that is stored")
-      ->option_text("DIR [./ogham-data]");
-  command.add_option("--port", config.port, "The port, or 0 for any free one")
-      ->option_text("N [8888]");
   command
-      .add_option("--allow-read", config.read_roots,
-                  "A folder whose files tasks may read; can be repeated")
-      ->check(CLI::ExistingDirectory)
+      .add_option("--config", flags->config_file, "A TOML file of settings, which flags override")
+      ->option_text("FILE");
+  add_setting("--roles",
+              "Any of router, broker, historical, coordinator, overlord and middle-manager, and of "
+              "the groups master, query and data")
+      ->delimiter(',')
+      ->option_text("R,... [all]");
+  add_setting("--data-dir", "The folder for all that is stored")->option_text("DIR [./ogham-data]");
+  add_setting("--port", "The port, or 0 for any free one")->option_text("N [8888]");
+  add_setting("--allow-read", "A folder whose files tasks may read; can be repeated")
       ->option_text("DIR [.]");
-  command.add_option("--threads", config.threads, "Threads for one query or task")
-      ->check(CLI::Range(1, 4096))
-      ->option_text("N [all cores]");
-  command.add_option("--memory", config.memory_bytes, "Memory for queries and tasks, like 4G")
-      ->transform(CLI::AsSizeValue(false))
+  add_setting("--threads", "Threads for one query or task")->option_text("N [all cores]");
+  add_setting("--memory", "Memory for queries and tasks, like 4G")
       ->option_text("SIZE [half of the machine's]");
   command.add_flag("--demo", flags->demo, "Load a generated datasource, and print a query to try");
   command.add_option("--transport", flags->transport)

@@ -14,7 +14,6 @@
 #include "base/number_text.h"
 #include "base/stopwatch.h"
 #include "net/error_reply.h"
-#include "net/origin_check.h"
 
 namespace ogham {
 namespace {
@@ -166,7 +165,6 @@ class Exchange final : public HttpExchange {
     for (const Stopwatch waited; !parser_.is_header_done();) {
       parse_more(kHeaderPatience - waited.millis());
     }
-    check_origin(header("Host"), header("Origin"));
     if (const auto encoding = header("Content-Encoding");
         !encoding.empty() && !beast::iequals(encoding, "identity")) {
       fail(ErrorKind::kUnsupported, "Content-Encoding is not supported. Send the body as it is.");

@@ -1,5 +1,7 @@
 #include "net/origin_check.h"
 
+#include <algorithm>
+
 #include <boost/url/authority_view.hpp>
 #include <boost/url/grammar/ci_string.hpp>
 
@@ -11,26 +13,31 @@ namespace {
 namespace urls = boost::urls;
 
 // Any port will do, since a tunnel may change it.
-bool is_loopback(std::string_view host) {
+bool is_allowed(std::string_view host, const AllowedHosts& allowed) {
   const auto authority = urls::parse_authority(host);
   if (!authority || authority->has_userinfo()) return false;
+  const auto matches = [&](std::string_view name) {
+    return name == "*" || urls::grammar::ci_is_equal(authority->encoded_host_address(), name);
+  };
+  if (std::ranges::any_of(allowed.names, matches)) return true;
   switch (authority->host_type()) {
     case urls::host_type::ipv4:
-      return authority->host_ipv4_address().is_loopback();
+      return allowed.any_address || authority->host_ipv4_address().is_loopback();
     case urls::host_type::ipv6:
-      return authority->host_ipv6_address().is_loopback();
+      return allowed.any_address || authority->host_ipv6_address().is_loopback();
     default:
-      return urls::grammar::ci_is_equal(authority->encoded_host(), std::string_view("localhost"));
+      return matches("localhost");
   }
 }
 
 }  // namespace
 
-void check_origin(std::string_view host, std::string_view origin) {
+void check_origin(std::string_view host, std::string_view origin, const AllowedHosts& allowed) {
   // Browsers always send Host, so a request without one is from some other program.
-  if (!host.empty() && !is_loopback(host)) {
+  if (!host.empty() && !is_allowed(host, allowed)) {
     fail(ErrorKind::kForbidden,
-         "This server answers only to localhost and loopback addresses, as the Host header.");
+         "This server does not answer to the name in the Host header. Use its address, or add the "
+         "name to server.allowed_hosts.");
   }
   constexpr std::string_view kScheme = "http://";
   if (!origin.empty() && !(origin.starts_with(kScheme) && origin.substr(kScheme.size()) == host)) {

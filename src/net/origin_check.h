@@ -1,11 +1,19 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace ogham {
 
-/// Keeps web pages from driving a local server. Throws kForbidden unless the Host header names
-/// this machine's loopback, which defeats DNS rebinding, and any Origin is the server's own.
-void check_origin(std::string_view host, std::string_view origin);
+/// What a request's Host header may be, beside localhost and loopback addresses.
+struct AllowedHosts {
+  bool any_address = false;
+  std::vector<std::string> names;  // "*" for all.
+};
+
+/// Keeps web pages from driving the server, directly or through a name that they point at it.
+/// Throws kForbidden unless the Host header is allowed and the Origin header, if any, is the same.
+void check_origin(std::string_view host, std::string_view origin, const AllowedHosts& allowed);
 
 }  // namespace ogham

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include <boost/url/parse.hpp>
 #include <fmt/ranges.h>
 
 #include "base/error.h"
@@ -23,6 +24,15 @@ auto segments_of(std::string_view path) {
 
 bool path_starts_with(const std::vector<std::string>& path, std::string_view prefix) {
   return std::ranges::starts_with(path, segments_of(prefix));
+}
+
+std::vector<std::string> query_values(const HttpExchange& exchange, std::string_view name) {
+  const boost::urls::url_view target = boost::urls::parse_origin_form(exchange.target()).value();
+  std::vector<std::string> values;
+  for (boost::urls::param parameter : target.params()) {
+    if (parameter.key == name) values.push_back(std::move(parameter.value));
+  }
+  return values;
 }
 
 void Routes::add(std::string method, std::string_view pattern, Action action) {

@@ -12,10 +12,13 @@ namespace ogham {
 /// Whether `path` starts with the segments of `prefix`, such as "/druid/v2".
 bool path_starts_with(const std::vector<std::string>& path, std::string_view prefix);
 
+/// Every value that the request's query gives a parameter.
+std::vector<std::string> query_values(const HttpExchange& exchange, std::string_view name);
+
 /// A table of routes. Filled before the first request, and only read afterwards.
 class Routes : public HttpHandler {
  public:
-  /// `id` is the segment that matched the pattern's star, if it has one.
+  /// `id` is the segment that matched the pattern's first star, if it has one.
   using Action = std::function<void(HttpExchange& exchange, const std::string& id)>;
 
   /// `pattern` is like "/druid/indexer/v1/task/*/status".

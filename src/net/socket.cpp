@@ -15,6 +15,7 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
+#include "net/addresses.h"
 
 namespace ogham {
 namespace {
@@ -111,27 +112,26 @@ void Socket::interrupt() {
   ::shutdown(descriptor_.descriptor(), SHUT_RDWR);
 }
 
-Listener::Listener(std::uint16_t port)
-    : descriptor_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "a socket") {
+Listener::Listener(const std::string& host, std::uint16_t port) : descriptor_(-1, "a socket") {
+  const SocketAddress address = resolve(host, port);
+  descriptor_ =
+      File(::socket(address.general.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "a socket");
   if (descriptor_.descriptor() < 0) fail_io("create", "a socket");
   set_option(descriptor_, SOL_SOCKET, SO_REUSEADDR, 1);
-  const sockaddr_in address = {
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  const auto* general = reinterpret_cast<const sockaddr*>(&address);
-  if (::bind(descriptor_.descriptor(), general, sizeof address) == 0 &&
+  if (::bind(descriptor_.descriptor(), &address.general, sizeof address) == 0 &&
       ::listen(descriptor_.descriptor(), SOMAXCONN) == 0) {
     return;
   }
-  if (errno != EADDRINUSE) fail_io("listen on port", std::to_string(port));
+  if (errno != EADDRINUSE) fail_io("listen on", join_address(host, port));
   fail(ErrorKind::kConflict, "Port {} is in use. Stop what uses it, or choose another with --port.",
        port);
 }
 
 std::uint16_t Listener::port() const {
-  sockaddr_in address{};
+  SocketAddress address{};
   socklen_t size = sizeof address;
-  ::getsockname(descriptor_.descriptor(), reinterpret_cast<sockaddr*>(&address), &size);
-  return ntohs(address.sin_port);
+  ::getsockname(descriptor_.descriptor(), &address.general, &size);
+  return ntohs(address.general.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
 }
 
 std::optional<Socket> Listener::accept() {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/file.h"
@@ -43,11 +44,10 @@ class Socket {
   File descriptor_;
 };
 
-/// Listens on 127.0.0.1.
 class Listener {
  public:
   /// Port 0 means any free one. Throws kConflict if the port is taken.
-  explicit Listener(std::uint16_t port);
+  Listener(const std::string& host, std::uint16_t port);
 
   std::uint16_t port() const;
 

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import re
 import select
 import signal
@@ -10,9 +9,10 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
-ROOT = Path(__file__).resolve().parents[2]
-OGHAM = Path(os.environ.get("OGHAM_BINARY", ROOT / "build/release/ogham"))
+from scripts.cluster import OGHAM
+
 PATIENCE_SECONDS = 120  # Only ends a test that hangs.
 
 
@@ -60,7 +60,72 @@ class ApiError(Exception):
         super().__init__(self.error["errorMessage"])
 
 
-class Server:
+def task_path(task_id):
+    return f"/druid/indexer/v1/task/{quote(task_id, safe='')}"
+
+
+class Api:
+    """The calls of a user, to whatever has a `port`, a `url` and a `folder`."""
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
+
+    def request(self, method, path, body=None, headers=None):
+        """Sends a dict or a list as JSON, and anything else as it is. Returns a Reply of any status."""
+        if isinstance(body, dict | list):
+            body = json.dumps(body)
+            headers = {"Content-Type": "application/json"} | (headers or {})
+        connection = self.connect()
+        try:
+            encoded = body.encode() if isinstance(body, str) else body
+            connection.request(method, path, encoded, headers or {})
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def call(self, method, path, body=None):
+        """The reply's JSON. Raises ApiError unless the request succeeded."""
+        reply = self.request(method, path, body)
+        if reply.status >= 300:
+            raise ApiError(reply)
+        return reply.json()
+
+    def sql(self, query, **fields):
+        """The rows, as lists. `fields` join the request: context, parameters, header and so on."""
+        request = {"query": query, "resultFormat": "array"} | fields
+        return self.call("POST", "/druid/v2/sql", request)
+
+    def submit(self, task):
+        """Submits a task and returns its id."""
+        return self.call("POST", "/druid/indexer/v1/task", task)["task"]
+
+    def status(self, task_id):
+        """Druid's status object, with `status` and `errorMsg`."""
+        return self.call("GET", f"{task_path(task_id)}/status")["status"]
+
+    def report(self, task_id):
+        """The payload of the task's ingestionStatsAndErrors report."""
+        reports = self.call("GET", f"{task_path(task_id)}/reports")
+        return reports["ingestionStatsAndErrors"]["payload"]
+
+    def wait_for(self, task_id):
+        """The status once the task has ended, either way."""
+        wait_until(lambda: self.status(task_id)["status"] != "RUNNING")
+        return self.status(task_id)
+
+    def run_task(self, task):
+        """Runs a task that must succeed, and returns its report."""
+        status = self.wait_for(self.submit(task))
+        assert status["status"] == "SUCCESS", status["errorMsg"]
+        return self.report(status["id"])
+
+    def cli(self, command, *arguments, stdin=None):
+        """Runs `ogham sql` or `ogham ingest` against this server, from its folder."""
+        return ogham(command, "--url", self.url, *arguments, stdin=stdin, cwd=self.folder)
+
+
+class Server(Api):
     """`ogham serve` on a free loopback port. It works in `folder`, so it may read files there."""
 
     def __init__(self, folder, *flags):
@@ -113,60 +178,3 @@ class Server:
     def restart(self):
         self.stop()
         self.start()
-
-    def connect(self):
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
-
-    def request(self, method, path, body=None, headers=None):
-        """Sends a dict as JSON, and anything else as it is. Returns a Reply of any status."""
-        if isinstance(body, dict):
-            body = json.dumps(body)
-            headers = {"Content-Type": "application/json"} | (headers or {})
-        connection = self.connect()
-        try:
-            encoded = body.encode() if isinstance(body, str) else body
-            connection.request(method, path, encoded, headers or {})
-            response = connection.getresponse()
-            return Reply(response.status, response.headers, response.read())
-        finally:
-            connection.close()
-
-    def call(self, method, path, body=None):
-        """The reply's JSON. Raises ApiError unless the request succeeded."""
-        reply = self.request(method, path, body)
-        if reply.status >= 300:
-            raise ApiError(reply)
-        return reply.json()
-
-    def sql(self, query, **fields):
-        """The rows, as lists. `fields` join the request: context, parameters, header and so on."""
-        request = {"query": query, "resultFormat": "array"} | fields
-        return self.call("POST", "/druid/v2/sql", request)
-
-    def submit(self, task):
-        """Submits a task and returns its id."""
-        return self.call("POST", "/druid/indexer/v1/task", task)["task"]
-
-    def status(self, task_id):
-        """Druid's status object, with `status` and `errorMsg`."""
-        return self.call("GET", f"/druid/indexer/v1/task/{task_id}/status")["status"]
-
-    def report(self, task_id):
-        """The payload of the task's ingestionStatsAndErrors report."""
-        reports = self.call("GET", f"/druid/indexer/v1/task/{task_id}/reports")
-        return reports["ingestionStatsAndErrors"]["payload"]
-
-    def wait_for(self, task_id):
-        """The status once the task has ended, either way."""
-        wait_until(lambda: self.status(task_id)["status"] != "RUNNING")
-        return self.status(task_id)
-
-    def run_task(self, task):
-        """Runs a task that must succeed, and returns its report."""
-        status = self.wait_for(self.submit(task))
-        assert status["status"] == "SUCCESS", status["errorMsg"]
-        return self.report(status["id"])
-
-    def cli(self, command, *arguments, stdin=None):
-        """Runs `ogham sql` or `ogham ingest` against this server, from its folder."""
-        return ogham(command, "--url", self.url, *arguments, stdin=stdin, cwd=self.folder)

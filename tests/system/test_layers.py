@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 import pytest
 
 from scripts.layers import check_file, read_layers
-from support.server import ROOT
+from scripts.cluster import ROOT
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@
 namespace ogham {
 namespace {
 
+constexpr std::chrono::seconds kCatchUpPatience{10};
 constexpr ChangeId kRulesEntry = -1;
 
 /// Entries carry the epoch, so that those of a deposed Coordinator are apart from the leader's.
@@ -76,21 +77,39 @@ void Coordinator::inspect(const std::function<void(const ClusterSnapshot&)>& loo
   look(snapshot());
 }
 
+void Coordinator::catch_up() {
+  std::unique_lock lock(rounds_mutex_);
+  const std::uint64_t wanted = rounds_begun_ + 1;
+  duty_.wake();
+  round_ended_.wait_for(lock, kCatchUpPatience, [&] { return last_round_ended_ >= wanted; });
+}
+
 void Coordinator::set_rules(std::string_view datasource, std::span<const Rule> rules) {
   save_rules(metadata_, epoch_, datasource, rules);
   notices_.changes().put(entry_name(epoch_, kRulesEntry), ++rule_changes_);
+  catch_up();
 }
 
 void Coordinator::configure(std::string_view json) {
   const std::scoped_lock lock(configure_mutex_);
   save_dynamic_config(metadata_, epoch_,
                       parse_dynamic_config(json, read_settings(metadata_).config));
-  duty_.wake();
+  catch_up();
+}
+
+void Coordinator::run_round() {
+  std::unique_lock lock(rounds_mutex_);
+  const std::uint64_t round = ++rounds_begun_;
+  lock.unlock();
+  coordinate();
+  lock.lock();
+  last_round_ended_ = round;
+  round_ended_.notify_all();
 }
 
 // Announcements are read before the metadata store, so that a segment which is served and not known
 // as used really is unused.
-void Coordinator::run_round() {
+void Coordinator::coordinate() {
   follow_historicals();
   follow_metadata();
   follow_brokers();

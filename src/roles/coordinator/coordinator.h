@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -31,12 +32,16 @@ class Coordinator {
   /// Shows `look` the cluster as of the last round. The next round waits for it.
   void inspect(const std::function<void(const ClusterSnapshot&)>& look) const;
 
+  /// Waits, for a few seconds at most, until a round has seen all that has happened so far.
+  void catch_up();
+
   void set_rules(std::string_view datasource, std::span<const Rule> rules);
   /// Changes the fields that `json` has.
   void configure(std::string_view json);
 
  private:
   void run_round();
+  void coordinate();
   ClusterSnapshot snapshot() const;
 
   void follow_historicals();
@@ -67,6 +72,12 @@ class Coordinator {
   std::set<ChangeId> stuck_;
   std::atomic<std::int64_t> rule_changes_ = 0;
   std::mutex configure_mutex_;
+
+  std::mutex rounds_mutex_;
+  std::condition_variable round_ended_;
+  std::uint64_t rounds_begun_ = 0;
+  std::uint64_t last_round_ended_ = 0;
+
   Duty duty_;
 };
 

@@ -4,6 +4,21 @@
 #include <ranges>
 
 namespace ogham {
+namespace {
+
+/// Both maps are in order of id, so one pass joins them.
+void join(const UsedSegments::Segments& segments, std::map<SegmentId, Copies>::const_iterator& held,
+          const ClusterSnapshot& cluster, Survey& result) {
+  const RulesInForce rules(cluster.rules, segments.begin()->first.datasource, cluster.now);
+  const auto end = cluster.state.copies().end();
+  for (const auto& [id, record] : segments) {
+    while (held != end && held->first < id) result.strays.push_back(&*held++);
+    result.segments.push_back({.record = &record, .rule = &rules.rule_for(id.interval)});
+    if (held != end && held->first == id) result.segments.back().copies = (held++)->second;
+  }
+}
+
+}  // namespace
 
 std::vector<std::span<const SegmentState>> Survey::datasources() const {
   const auto datasource = [](const SegmentState& segment) -> const std::string& {
@@ -19,21 +34,21 @@ std::vector<std::span<const SegmentState>> Survey::datasources() const {
   return groups;
 }
 
-// Both maps are in order of id, so one pass joins them.
 Survey survey(const ClusterSnapshot& cluster) {
   Survey result;
   result.segments.reserve(cluster.state.copies().size());
   auto held = cluster.state.copies().begin();
-  const auto held_end = cluster.state.copies().end();
-  for (const auto& [datasource, segments] : cluster.used) {
-    const RulesInForce rules(cluster.rules, datasource, cluster.now);
-    for (const auto& [id, record] : segments) {
-      while (held != held_end && held->first < id) result.strays.push_back(&*held++);
-      result.segments.push_back({.record = &record, .rule = &rules.rule_for(id.interval)});
-      if (held != held_end && held->first == id) result.segments.back().copies = (held++)->second;
-    }
+  for (const auto& [datasource, segments] : cluster.used) join(segments, held, cluster, result);
+  while (held != cluster.state.copies().end()) result.strays.push_back(&*held++);
+  return result;
+}
+
+Survey survey(const ClusterSnapshot& cluster, const std::string& datasource) {
+  Survey result;
+  if (const auto used = cluster.used.find(datasource); used != cluster.used.end()) {
+    auto held = cluster.state.copies().lower_bound(used->second.begin()->first);
+    join(used->second, held, cluster, result);
   }
-  while (held != held_end) result.strays.push_back(&*held++);
   return result;
 }
 

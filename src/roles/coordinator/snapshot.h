@@ -59,6 +59,8 @@ struct Survey {
 
 /// The snapshot outlives the result.
 Survey survey(const ClusterSnapshot& cluster);
+/// Of one datasource.
+Survey survey(const ClusterSnapshot& cluster, const std::string& datasource);
 
 /// Whether a live server has the segment, and is not about to drop it.
 bool is_served(const Copy& copy, const ClusterState& state);

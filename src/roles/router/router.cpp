@@ -6,6 +6,7 @@
 
 #include "net/error_reply.h"
 #include "roles/log.h"
+#include "roles/office.h"
 
 namespace ogham {
 namespace {
@@ -23,33 +24,61 @@ bool concerns_operator(ErrorKind kind) {
   return kind == ErrorKind::kIo || kind == ErrorKind::kCorrupt || kind == ErrorKind::kInternal;
 }
 
+[[noreturn]] void fail_elsewhere(std::string_view role) {
+  fail(ErrorKind::kNotFound, "This process has no {}. Send the request to one, or to a Router.",
+       role);
+}
+
+void handle_here(HttpHandler* routes, std::string_view role, HttpExchange& exchange) {
+  if (routes == nullptr) {
+    fail(ErrorKind::kNotFound, "This process has no {}. Send the request to one.", role);
+  }
+  routes->handle(exchange);
+}
+
+/// Every process answers these two itself.
+bool asks_about_leader(const std::vector<std::string>& path) {
+  return path.size() == 4 && (path[3] == "leader" || path[3] == "isLeader");
+}
+
 }  // namespace
 
-Router::Router(HttpHandler& broker, HttpHandler& overlord, HttpHandler& internal,
-               const MemoryBudget& memory, std::string version)
-    : broker_(broker), overlord_(overlord), internal_(internal) {
-  own_routes_.add("GET", "/status",
-                  [&memory, version = std::move(version)](HttpExchange& exchange, const auto&) {
-                    exchange.reply(200, kJsonType, status_json(memory, version));
-                  });
-  own_routes_.add("GET", "/status/health", [](HttpExchange& exchange, const std::string&) {
-    exchange.reply(200, kJsonType, "true");
+Router::Router(RouterOptions options, LocalRoutes local, const Directory& directory,
+               const MemoryBudget& memory)
+    : options_(std::move(options)),
+      local_(std::move(local)),
+      directory_(directory),
+      forwarder_(directory) {
+  add_status_routes(memory);
+  add_leader_routes(Leader::kCoordinator, "/druid/coordinator/v1");
+  add_leader_routes(Leader::kOverlord, "/druid/indexer/v1");
+}
+
+void Router::add_status_routes(const MemoryBudget& memory) {
+  own_routes_.add("GET", "/status", [&](HttpExchange& exchange, const std::string&) {
+    exchange.reply(200, kJsonType, status_json(memory, options_.version));
+  });
+  own_routes_.add("GET", "/status/health", [this](HttpExchange& exchange, const std::string&) {
+    const bool useless =
+        options_.forwards && local_.broker == nullptr && forwarder_.brokers().empty();
+    exchange.reply(useless ? 503 : 200, kJsonType, useless ? "false" : "true");
   });
 }
 
-HttpHandler& Router::owner_of(const std::vector<std::string>& path) {
-  if (path_starts_with(path, "/druid/v2") || path_starts_with(path, "/druid/broker")) {
-    return broker_;
-  }
-  if (path_starts_with(path, "/druid/indexer") || path_starts_with(path, "/ogham/v1/uploads")) {
-    return overlord_;
-  }
-  return path_starts_with(path, "/ogham/internal") ? internal_ : own_routes_;
+void Router::add_leader_routes(Leader office, const std::string& prefix) {
+  own_routes_.add("GET", prefix + "/leader", [=, this](HttpExchange& exchange, const std::string&) {
+    exchange.reply(200, "text/plain", leader_url(office));
+  });
+  own_routes_.add("GET", prefix + "/isLeader", [=, this](HttpExchange& exchange, const auto&) {
+    const bool leads = incumbent(office) != nullptr;
+    exchange.reply(leads ? 200 : 404, kJsonType, fmt::format(R"({{"leader":{}}})", leads));
+  });
 }
 
 void Router::handle(HttpExchange& exchange) {
+  check_origin(exchange.header("Host"), exchange.header("Origin"), options_.allowed_hosts);
   try {
-    owner_of(exchange.path()).handle(exchange);
+    route(exchange);
   } catch (const std::exception& exception) {
     if (const Error error = as_error(exception); concerns_operator(error.kind())) {
       log_warning("{} /{} failed: {}", exchange.method(),
@@ -57,6 +86,75 @@ void Router::handle(HttpExchange& exchange) {
     }
     throw;
   }
+}
+
+void Router::route(HttpExchange& exchange) {
+  const std::vector<std::string>& path = exchange.path();
+  const auto under = [&](std::string_view prefix) { return path_starts_with(path, prefix); };
+  if (under("/ogham/internal")) {
+    local_.internal->handle(exchange);
+  } else if (under("/druid/v2") || under("/druid/broker")) {
+    route_to_broker(exchange);
+  } else if (under("/druid/coordinator") && !asks_about_leader(path)) {
+    route_to_leader(Leader::kCoordinator, exchange);
+  } else if ((under("/druid/indexer") && !asks_about_leader(path)) || under("/ogham/v1/uploads")) {
+    route_to_leader(Leader::kOverlord, exchange);
+  } else if (under("/druid/historical")) {
+    handle_here(local_.historical, "Historical", exchange);
+  } else if (under("/druid/worker")) {
+    handle_here(local_.middle_manager, "MiddleManager", exchange);
+  } else {
+    own_routes_.handle(exchange);
+  }
+}
+
+void Router::route_to_broker(HttpExchange& exchange) {
+  // Nobody knows which Broker has the query.
+  const bool cancels = exchange.method() == "DELETE";
+  if (cancels && may_forward(exchange) && forwarder_.to_other_brokers(options_.address, exchange)) {
+    return;
+  }
+  if (local_.broker != nullptr) {
+    local_.broker->handle(exchange);
+  } else if (may_forward(exchange)) {
+    forwarder_.to_any_broker(exchange);
+  } else {
+    fail_elsewhere("Broker");
+  }
+}
+
+void Router::route_to_leader(Leader office, HttpExchange& exchange) {
+  if (const std::shared_ptr<HttpHandler> routes = incumbent(office)) {
+    routes->handle(exchange);
+  } else if (may_forward(exchange)) {
+    forwarder_.to_leader(office, exchange);
+  } else if (was_forwarded(exchange)) {
+    exchange.reply(kMisdirectedStatus, kJsonType, "");
+  } else if (candidate(office)) {
+    exchange.add_header("Location", leader_url(office).append(exchange.target()));
+    exchange.reply(307, kJsonType, "");
+  } else {
+    fail_elsewhere(title_of(office));
+  }
+}
+
+bool Router::may_forward(const HttpExchange& exchange) const {
+  return options_.forwards && !was_forwarded(exchange);
+}
+
+const LocalRoutes::WhileLeading& Router::candidate(Leader office) const {
+  return office == Leader::kCoordinator ? local_.coordinator : local_.overlord;
+}
+
+std::shared_ptr<HttpHandler> Router::incumbent(Leader office) const {
+  return candidate(office) ? candidate(office)() : nullptr;
+}
+
+std::string Router::leader_url(Leader office) const {
+  if (incumbent(office)) return "http://" + options_.address;
+  const std::optional<std::string> leader = directory_.leader(office);
+  if (!leader || leader == options_.address) fail_no_leader(office);
+  return "http://" + *leader;
 }
 
 }  // namespace ogham

@@ -1,27 +1,63 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "base/memory_budget.h"
+#include "net/origin_check.h"
 #include "net/routes.h"
+#include "roles/directory.h"
+#include "roles/router/forwarder.h"
 
 namespace ogham {
 
-/// The front door: passes each request to the role that owns its path, and answers /status itself.
-/// The arguments outlive it.
+/// The routes of the roles in this process, which outlive the Router. Null for those it lacks.
+struct LocalRoutes {
+  /// Returns null while the role stands by.
+  using WhileLeading = std::function<std::shared_ptr<HttpHandler>()>;
+
+  HttpHandler* broker = nullptr;
+  HttpHandler* historical = nullptr;
+  HttpHandler* middle_manager = nullptr;
+  HttpHandler* internal = nullptr;
+  WhileLeading coordinator;
+  WhileLeading overlord;
+};
+
+struct RouterOptions {
+  std::string address;
+  bool forwards = false;  // Whether the process has the Router role.
+  AllowedHosts allowed_hosts;
+  std::string version;
+};
+
+/// The front door of every process. It answers /status itself, and passes each other request to the
+/// role that owns its path: in this process if it is here, and otherwise, given the Router role, to
+/// a live Broker or the leader.
 class Router final : public HttpHandler {
  public:
-  Router(HttpHandler& broker, HttpHandler& overlord, HttpHandler& internal,
-         const MemoryBudget& memory, std::string version);
+  Router(RouterOptions options, LocalRoutes local, const Directory& directory,
+         const MemoryBudget& memory);
 
   void handle(HttpExchange& exchange) override;
 
  private:
-  HttpHandler& owner_of(const std::vector<std::string>& path);
+  void add_status_routes(const MemoryBudget& memory);
+  void add_leader_routes(Leader office, const std::string& prefix);
 
-  HttpHandler& broker_;
-  HttpHandler& overlord_;
-  HttpHandler& internal_;
+  void route(HttpExchange& exchange);
+  void route_to_broker(HttpExchange& exchange);
+  void route_to_leader(Leader office, HttpExchange& exchange);
+  bool may_forward(const HttpExchange& exchange) const;
+  const LocalRoutes::WhileLeading& candidate(Leader office) const;
+  std::shared_ptr<HttpHandler> incumbent(Leader office) const;
+  std::string leader_url(Leader office) const;
+
+  RouterOptions options_;
+  LocalRoutes local_;
+  const Directory& directory_;
+  Forwarder forwarder_;
   Routes own_routes_;
 };
 

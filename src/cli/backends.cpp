@@ -1,0 +1,32 @@
+#include "cli/backends.h"
+
+namespace ogham {
+
+std::unique_ptr<Coordination> open_coordination(const Config& config) {
+  if (config.is_cluster()) return open_zookeeper(config.coordination.zookeeper);
+  return make_in_process_coordination();
+}
+
+std::unique_ptr<SqlConnection> open_database(const Config& config) {
+  const auto& [type, path, database] = config.metadata;
+  if (type == "postgresql") return open_postgresql(database);
+  if (type == "mysql") return open_mysql(database);
+  return open_sqlite(path);
+}
+
+std::unique_ptr<DeepStorage> open_deep_storage(const Config& config) {
+  const auto& [type, path, s3, hdfs] = config.deep_storage;
+  if (type == "s3") return open_s3_storage(s3);
+  if (type == "hdfs") return open_hdfs_storage(hdfs);
+  return open_folder_storage(path,
+                             config.is_cluster() ? FolderTransfer::kCopy : FolderTransfer::kLink);
+}
+
+std::unique_ptr<ResultCache> open_result_cache(const Config& config) {
+  const auto& [type, size_bytes, memcached] = config.cache;
+  if (type == "memory") return make_memory_cache(size_bytes);
+  if (type == "memcached") return open_memcached(memcached);
+  return nullptr;
+}
+
+}  // namespace ogham

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/metadata/sql_connection.h"
+#include "cli/config.h"
+
+// The backends that a configuration chooses.
+
+namespace ogham {
+
+std::unique_ptr<Coordination> open_coordination(const Config& config);
+std::unique_ptr<SqlConnection> open_database(const Config& config);
+std::unique_ptr<DeepStorage> open_deep_storage(const Config& config);
+/// Null for none.
+std::unique_ptr<ResultCache> open_result_cache(const Config& config);
+
+}  // namespace ogham

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/cache/result_cache.h"
+#include "backends/coordination/zookeeper.h"
+#include "backends/metadata/database_servers.h"
+#include "backends/storage/hdfs.h"
+#include "backends/storage/s3.h"
+#include "base/time.h"
+
+namespace ogham {
+
+/// All that `ogham serve` can be told, in the sections of its file. A plain value. Once read, it
+/// has every default filled in.
+struct Config {
+  struct Server {
+    std::vector<std::string> roles;  // With groups spelt out.
+    std::string host = "127.0.0.1";
+    std::string advertised_host;
+    std::vector<std::string> allowed_hosts;
+    bool allow_unauthenticated = false;
+    std::uint16_t port = 8888;
+    std::string data_dir = "./ogham-data";
+    std::vector<std::string> allow_read;
+    std::uint32_t threads = 0;
+    std::uint64_t memory_bytes = 0;
+  };
+
+  struct Coordination {
+    std::string type = "embedded";
+    ZooKeeperOptions zookeeper;
+  };
+
+  struct Metadata {
+    std::string type = "sqlite";
+    std::string path;
+    DatabaseOptions database;
+  };
+
+  struct DeepStorage {
+    std::string type = "folder";
+    std::string path;
+    S3Options s3;
+    HdfsOptions hdfs;
+  };
+
+  struct Cache {
+    std::string type = "memory";
+    std::uint64_t size_bytes = 0;
+    MemcachedOptions memcached;
+  };
+
+  struct Coordinator {
+    Millis lost_server_lifetime = 10 * kMillisPerMinute;
+    Millis last_copy_lifetime = 30 * kMillisPerSecond;
+  };
+
+  struct Historical {
+    std::string tier;
+    std::int32_t priority = 0;
+    std::uint64_t max_size_bytes = 0;  // 0 for the size of the disk.
+  };
+
+  struct MiddleManager {
+    std::uint32_t slots = 0;
+    std::uint64_t task_memory_bytes = 0;
+  };
+
+  Server server;
+  Coordination coordination;
+  Metadata metadata;
+  DeepStorage deep_storage;
+  Cache cache;
+  Coordinator coordinator;
+  Historical historical;
+  MiddleManager middle_manager;
+
+  /// For tests: the roles call one another over HTTP, though they share a process.
+  bool serialise_calls = false;
+
+  bool is_cluster() const { return coordination.type != "embedded"; }
+  bool has_role(std::string_view role) const;
+  bool needs_metadata() const;
+  bool needs_deep_storage() const;
+};
+
+/// A value for a key such as "server.port", from a file, the environment or a flag.
+struct Setting {
+  std::string key;
+  std::vector<std::string> texts;  // One, unless it is a list.
+  std::string source;              // For errors: "--port", or "server.port in ogham.toml".
+};
+
+/// A later setting overrides an earlier one. Throws kInvalidInput, naming the source of whatever is
+/// unknown, malformed or at odds with the rest.
+Config make_config(const std::vector<Setting>& settings);
+
+}  // namespace ogham

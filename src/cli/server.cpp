@@ -1,0 +1,260 @@
+#include "cli/server.h"
+
+#include <cerrno>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include "backends/storage/local_files.h"
+#include "cli/backends.h"
+#include "net/addresses.h"
+#include "net/http_server.h"
+#include "protocol/internal_routes.h"
+#include "roles/broker/query_routes.h"
+#include "roles/coordinator/routes.h"
+#include "roles/historical/historical.h"
+#include "roles/historical/routes.h"
+#include "roles/log.h"
+#include "roles/middle_manager/middle_manager.h"
+#include "roles/office.h"
+#include "roles/overlord/task_routes.h"
+#include "roles/peon/peon.h"
+#include "roles/router/gate.h"
+#include "roles/router/router.h"
+
+namespace ogham {
+namespace {
+
+/// The system releases the lock however the process ends.
+File lock_data_dir(const std::string& folder) {
+  make_folders(folder);
+  File lock = File::create(folder + "/ogham.lock");
+  if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) fail_io("lock", lock.path());
+  fail(ErrorKind::kConflict,
+       "Another Ogham server is using {}. Stop it, or choose another folder with --data-dir.",
+       folder);
+}
+
+std::string emptied(std::string folder) {
+  remove_path(folder);
+  return folder;
+}
+
+void persist(const std::function<void()>& attempt, const std::function<void()>& pause) {
+  for (std::string complaint;; pause()) {
+    try {
+      attempt();
+      return;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUnavailable) throw;
+      if (std::exchange(complaint, error.what()) != error.what()) {
+        log_info("Waiting to start: {}", error.what());
+      }
+    }
+  }
+}
+
+/// A role for one term, with its routes.
+template <typename Role>
+struct Term {
+  template <typename MakeRoutes, typename... Arguments>
+  explicit Term(const MakeRoutes& make_routes, Arguments&&... arguments)
+      : role(std::forward<Arguments>(arguments)...), routes(make_routes(role)) {}
+
+  Role role;
+  Routes routes;
+};
+
+template <typename Role>
+using OfficeOf = std::optional<Office<Term<Role>>>;
+
+template <typename Role>
+LocalRoutes::WhileLeading routes_while_leading(const OfficeOf<Role>& office) {
+  if (!office) return nullptr;
+  return [&office]() -> std::shared_ptr<HttpHandler> {
+    const std::shared_ptr<Term<Role>> term = office->incumbent();
+    return {term, term ? &term->routes : nullptr};
+  };
+}
+
+class OverlordWhileLeading final : public OverlordService {
+ public:
+  explicit OverlordWhileLeading(const OfficeOf<Overlord>& office) : office_(office) {}
+
+  bool leads() const { return office_ && office_->incumbent(); }
+
+  TaskActionReply perform(const TaskAction& action) override {
+    const std::shared_ptr<Term<Overlord>> term = office_ ? office_->incumbent() : nullptr;
+    if (!term) fail(ErrorKind::kUnavailable, "The Overlord that was asked does not lead.");
+    return term->role.perform(action);
+  }
+
+ private:
+  const OfficeOf<Overlord>& office_;
+};
+
+}  // namespace
+
+// Members stop in the reverse of this order, so each may use those above it.
+class Server::Parts {
+ public:
+  Parts(Config config, const std::function<void()>& pause) : config_(std::move(config)) {
+    services_.address = address_;
+    services_.overlord = &overlord_service_;
+    http_server_.emplace(listener_, gate_);
+    if (config_.needs_deep_storage()) {
+      storage_ = open_deep_storage(config_);
+      uploads_.emplace(*storage_, scratch_folder_);
+    }
+    if (config_.needs_metadata()) {
+      persist([this] { metadata_.emplace(open_database(config_)); }, pause);
+    }
+    if (config_.has_role("historical")) start_historical();
+    if (config_.has_role("broker")) persist([this] { start_broker(); }, pause);
+    if (config_.has_role("coordinator")) persist([this] { stand_for_coordinator(); }, pause);
+    if (config_.has_role("overlord")) persist([this] { stand_for_overlord(); }, pause);
+    if (config_.has_role("middle-manager")) start_middle_manager();
+    open_gate();
+  }
+
+  ~Parts() {
+    notices_.members().remove(address_);
+    if (broker_) broker_->running_queries().close();
+  }
+
+  const std::string& address() const { return address_; }
+
+ private:
+  std::string path(std::string_view name) const {
+    return fmt::format("{}/{}", config_.server.data_dir, name);
+  }
+
+  std::optional<std::string> overlord_address() const {
+    return overlord_service_.leads() ? address_ : directory_.leader(Leader::kOverlord);
+  }
+
+  void start_historical() {
+    const auto& [tier, priority, max_size_bytes] = config_.historical;
+    const std::uint64_t disk_bytes = std::filesystem::space(config_.server.data_dir).capacity;
+    historical_.emplace(
+        HistoricalOptions{.address = address_,
+                          .tier = tier,
+                          .priority = priority,
+                          .capacity_bytes = max_size_bytes > 0 ? max_size_bytes : disk_bytes},
+        SegmentCache(path("segment-cache"), *storage_), notices_, memory_);
+    services_.data_servers[address_] = &*historical_;
+    routes_.historical = &historical_routes_;
+  }
+
+  void start_broker() {
+    broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_);
+    broker_routes_ = broker_routes(*broker_);
+    routes_.broker = &broker_routes_;
+  }
+
+  void stand_for_coordinator() {
+    const Lifetimes lifetimes = {.lost_server = config_.coordinator.lost_server_lifetime,
+                                 .last_copy = config_.coordinator.last_copy_lifetime};
+    const auto make_routes = [this](Coordinator& role) {
+      return coordinator_routes(role, directory_);
+    };
+    const auto take_office = [=, this](const Epoch& epoch) {
+      return std::make_shared<Term<Coordinator>>(make_routes, epoch, *metadata_, notices_,
+                                                 lifetimes);
+    };
+    coordinator_.emplace(Leader::kCoordinator, address_, *metadata_, notices_, take_office);
+    routes_.coordinator = routes_while_leading(coordinator_);
+  }
+
+  void stand_for_overlord() {
+    const auto make_routes = [this](Overlord& role) {
+      return overlord_routes(role, *metadata_, *uploads_);
+    };
+    const auto take_office = [=, this](const Epoch& epoch) {
+      return std::make_shared<Term<Overlord>>(make_routes, epoch, *metadata_, notices_, *transport_,
+                                              *uploads_);
+    };
+    overlord_.emplace(Leader::kOverlord, address_, *metadata_, notices_, take_office);
+    routes_.overlord = routes_while_leading(overlord_);
+  }
+
+  void start_middle_manager() {
+    middle_manager_.emplace(address_, config_.middle_manager.slots, notices_,
+                            thread_peons({.transport = *transport_,
+                                          .storage = *storage_,
+                                          .uploads = *uploads_,
+                                          .pool = workers_,
+                                          .memory = memory_,
+                                          .scratch_folder = scratch_folder_,
+                                          .read_roots = config_.server.allow_read}));
+    services_.workers[address_] = &*middle_manager_;
+  }
+
+  void open_gate() {
+    const Config::Server& server = config_.server;
+    AllowedHosts allowed = {.any_address = !is_loopback(server.host),
+                            .names = server.allowed_hosts};
+    allowed.names.push_back(server.advertised_host);
+    routes_.internal = &internal_routes_;
+    router_.emplace(RouterOptions{.address = address_,
+                                  .forwards = config_.has_role("router"),
+                                  .allowed_hosts = std::move(allowed),
+                                  .version = OGHAM_VERSION},
+                    routes_, directory_, memory_);
+    gate_.open(*router_);
+    notices_.members().put(address_, {.address = address_,
+                                      .roles = server.roles,
+                                      .started_at = started_at_,
+                                      .version = OGHAM_VERSION,
+                                      .threads = server.threads,
+                                      .memory_bytes = server.memory_bytes});
+  }
+
+  Config config_;
+  Millis started_at_ = current_time();
+  File lock_ = lock_data_dir(config_.server.data_dir);
+  Listener listener_{config_.server.host, config_.server.port};
+  std::string address_ = join_address(config_.server.advertised_host, listener_.port());
+  WorkerPool workers_{config_.server.threads};
+  MemoryBudget memory_{config_.server.memory_bytes, "--memory"};
+  std::string scratch_folder_ = emptied(path("ogham-scratch"));
+
+  std::unique_ptr<Coordination> coordination_ = open_coordination(config_);
+  Notices notices_{*coordination_};
+  Directory directory_{notices_};
+  std::optional<MetadataStore> metadata_;
+  std::unique_ptr<DeepStorage> storage_;
+  std::optional<Uploads> uploads_;
+  LocalServices services_;
+  LocalServices no_services_;
+  std::unique_ptr<Transport> transport_ = make_network_transport(
+      config_.serialise_calls ? no_services_ : services_, [this] { return overlord_address(); });
+
+  std::optional<Historical> historical_;
+  std::optional<Broker> broker_;
+  OfficeOf<Coordinator> coordinator_;
+  OfficeOf<Overlord> overlord_;
+  OverlordWhileLeading overlord_service_{overlord_};
+  std::optional<MiddleManager> middle_manager_;
+
+  Routes broker_routes_;
+  Routes historical_routes_ = historical_routes();
+  Routes internal_routes_ = internal_routes(services_, workers_, memory_);
+  LocalRoutes routes_;
+  std::optional<Router> router_;
+  Gate gate_;
+  std::optional<HttpServer> http_server_;
+};
+
+Server::Server(const Config& config, const std::function<void()>& pause)
+    : parts_(std::make_unique<Parts>(config, pause)) {}
+
+Server::~Server() = default;
+
+std::string Server::url() const {
+  return "http://" + parts_->address();
+}
+
+}  // namespace ogham

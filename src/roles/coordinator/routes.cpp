@@ -1,0 +1,90 @@
+#include "roles/coordinator/routes.h"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "base/number_text.h"
+#include "ingest/task_spec.h"
+#include "roles/coordinator/views.h"
+#include "roles/stored_rules.h"
+
+namespace ogham {
+namespace {
+
+namespace json = boost::json;
+
+json::value all_rules(const ViewRequest& request) {
+  json::object book;
+  for (const auto& [datasource, rules] : request.cluster.rules) {
+    book[datasource] = json::parse(format_rules(rules));
+  }
+  return book;
+}
+
+json::value rules_of_datasource(const ViewRequest& request) {
+  std::vector<Rule> rules;
+  const auto append = [&](std::string_view name) {
+    const auto found = request.cluster.rules.find(name);
+    if (found != request.cluster.rules.end()) rules.append_range(found->second);
+  };
+  append(request.id);
+  if (request.asks_for("full") && request.id != kDefaultRules) append(kDefaultRules);
+  return json::parse(format_rules(rules));
+}
+
+/// The processes that have each role, under Druid's names for the roles.
+std::string cluster_json(const Directory& directory) {
+  json::object roles;
+  for (const MemberNotice& member : directory.members()) {
+    const std::size_t colon = member.address.rfind(':');
+    for (const std::string& role : member.roles) {
+      json::value& list = roles[role == "middle-manager" ? "middleManager" : role];
+      if (list.is_null()) list.emplace_array();
+      list.as_array().push_back({{"host", member.address.substr(0, colon)},
+                                 {"service", "druid/" + role},
+                                 {"plaintextPort", *parse_long(member.address.substr(colon + 1))}});
+    }
+  }
+  return json::serialize(roles);
+}
+
+[[noreturn]] void refuse_history(HttpExchange& /*exchange*/, const std::string& /*id*/) {
+  fail(ErrorKind::kUnsupported, "Ogham keeps no history of rules or of configuration.");
+}
+
+}  // namespace
+
+Routes coordinator_routes(Coordinator& coordinator, const Directory& directory) {
+  Routes routes;
+  const Views views(routes, coordinator);
+  add_datasource_views(views);
+  add_loading_views(views);
+  add_server_views(views);
+
+  routes.add("GET", "/druid/coordinator/v1/rules/history", refuse_history);
+  routes.add("GET", "/druid/coordinator/v1/rules/*/history", refuse_history);
+  routes.add("GET", "/druid/coordinator/v1/config/history", refuse_history);
+  views.add("/rules", all_rules);
+  views.add("/rules/*", rules_of_datasource);
+  routes.add("POST", "/druid/coordinator/v1/rules/*",
+             [&](HttpExchange& exchange, const std::string& datasource) {
+               check_datasource_name(datasource);
+               coordinator.set_rules(datasource, parse_rules(exchange.read_body()));
+               exchange.reply(200, kJsonType, "");
+             });
+
+  views.add("/config", [](const ViewRequest& request) {
+    return json::parse(format_dynamic_config(request.cluster.config));
+  });
+  routes.add("POST", "/druid/coordinator/v1/config", [&](HttpExchange& exchange, const auto&) {
+    coordinator.configure(exchange.read_body());
+    exchange.reply(200, kJsonType, "");
+  });
+
+  routes.add("GET", "/druid/coordinator/v1/cluster", [&](HttpExchange& exchange, const auto&) {
+    exchange.reply(200, kJsonType, cluster_json(directory));
+  });
+  return routes;
+}
+
+}  // namespace ogham

@@ -1,0 +1,208 @@
+#include "roles/router/forwarder.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "base/number_text.h"
+#include "base/stopwatch.h"
+#include "net/routes.h"
+#include "roles/office.h"
+
+namespace ogham {
+namespace {
+
+constexpr std::string_view kForwardedHeader = "X-Ogham-Forwarded";
+constexpr std::size_t kIdleConnectionsMax = 32;  // To each server.
+constexpr Millis kConnectMillis = 2 * kMillisPerSecond;
+constexpr Millis kLeaderPatienceMillis = 5 * kMillisPerSecond;
+constexpr std::chrono::milliseconds kRetryPause{25};
+
+// Until this much has come, the client has heard nothing, and another Broker can start afresh.
+constexpr std::size_t kHeldBytes = 256 * 1024;
+
+/// A call like the client's, without its body.
+HttpCall call_like(const HttpExchange& exchange) {
+  HttpCall call = {.method = std::string(exchange.method()),
+                   .path = std::string(exchange.target()),
+                   .content_type = std::string(exchange.header("Content-Type")),
+                   .headers = {{.name = std::string(kForwardedHeader), .value = "1"}},
+                   .connect_timeout = kConnectMillis};
+  if (call.method == "HEAD") call.method = "GET";  // libcurl would wait for the body.
+  return call;
+}
+
+/// Gives a server's reply to the client. It must not move once `call` refers to it.
+class Relay {
+ public:
+  Relay(HttpExchange& exchange, HttpCall& call) : exchange_(exchange) {
+    call.before_download = [this](const HttpReply& head) { head_ = head; };
+    call.download = [this](std::string_view piece) { pass(piece); };
+  }
+
+  bool server_has_answered() const { return head_.status != 0; }
+  bool client_has_heard() const { return started_; }
+
+  void finish(const HttpReply& reply) {
+    head_ = reply;
+    if (!started_) copy_headers();
+    exchange_.reply(reply.status, reply.header("Content-Type"), reply.ok() ? held_ : reply.body);
+  }
+
+ private:
+  void pass(std::string_view piece) {
+    held_.append(piece);
+    if (held_.size() < kHeldBytes) return;
+    if (!std::exchange(started_, true)) copy_headers();
+    exchange_.send_piece(head_.header("Content-Type"), held_);
+    held_.clear();
+  }
+
+  void copy_headers() {
+    for (const auto& [name, value] : head_.headers) {
+      const bool passes = name.starts_with("X-Druid-") || name.starts_with("X-Ogham-") ||
+                          name == "Allow" || name == "Retry-After";
+      if (passes) exchange_.add_header(name, value);
+    }
+  }
+
+  HttpExchange& exchange_;
+  HttpReply head_;
+  std::string held_;
+  bool started_ = false;
+};
+
+/// An upload may be of any size, so it is passed on as it comes.
+void give_body(HttpExchange& exchange, HttpCall& call, bool& body_begun) {
+  if (!path_starts_with(exchange.path(), "/ogham/v1/uploads")) {
+    call.body = exchange.read_body();
+    return;
+  }
+  call.upload = [&](char* buffer, std::size_t capacity) {
+    body_begun = true;
+    return exchange.read_some(buffer, capacity);
+  };
+  call.upload_size = parse_long(exchange.header("Content-Length"));
+}
+
+}  // namespace
+
+bool was_forwarded(const HttpExchange& exchange) {
+  return !exchange.header(kForwardedHeader).empty();
+}
+
+void fail_no_leader(Leader office) {
+  fail(ErrorKind::kUnavailable,
+       "No {} leads. Check that one is running, and can reach ZooKeeper and the metadata store.",
+       title_of(office));
+}
+
+std::vector<std::string> Forwarder::brokers() const {
+  std::vector<std::string> addresses;
+  for (MemberNotice& member : directory_.members()) {
+    if (std::ranges::contains(member.roles, "broker"))
+      addresses.push_back(std::move(member.address));
+  }
+  return addresses;
+}
+
+void Forwarder::to_any_broker(HttpExchange& exchange) {
+  HttpCall call = call_like(exchange);
+  call.body = exchange.read_body();
+  std::vector<std::string> addresses = brokers();
+  if (addresses.empty()) fail(ErrorKind::kUnavailable, "No Broker is running.");
+  std::ranges::rotate(addresses, addresses.begin() + turn_++ % addresses.size());
+
+  for (const std::string& address : addresses) {
+    const bool is_last = &address == &addresses.back();
+    Relay relay(exchange, call);
+    // A Broker that is paused says nothing, but it does leave the directory.
+    call.interrupted = [&] {
+      if (!is_last && !relay.client_has_heard() && !std::ranges::contains(brokers(), address)) {
+        fail(ErrorKind::kUnavailable, "The Broker {} has gone.", address);
+      }
+      return exchange.client_gone();
+    };
+    try {
+      const HttpReply reply = send(address, call);
+      if (reply.status == kMisdirectedStatus) {
+        fail(ErrorKind::kUnavailable, "The Broker {} is not ready.", address);
+      }
+      relay.finish(reply);
+      return;
+    } catch (const Error& error) {
+      if (is_last || relay.client_has_heard() || error.kind() != ErrorKind::kUnavailable) throw;
+    }
+  }
+}
+
+bool Forwarder::to_other_brokers(const std::string& own_address, HttpExchange& exchange) {
+  HttpCall call = call_like(exchange);
+  call.silence_timeout = kConnectMillis;
+  for (const std::string& address : brokers()) {
+    if (address == own_address) continue;
+    try {
+      const HttpReply reply = send(address, call);
+      if (!reply.ok()) continue;
+      exchange.reply(reply.status, reply.header("Content-Type"), reply.body);
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUnavailable) throw;
+    }
+  }
+  return false;
+}
+
+void Forwarder::to_leader(Leader office, HttpExchange& exchange) {
+  HttpCall call = call_like(exchange);
+  bool body_begun = false;
+  give_body(exchange, call, body_begun);
+
+  for (const Stopwatch waited; waited.millis() < kLeaderPatienceMillis && !body_begun;
+       std::this_thread::sleep_for(kRetryPause)) {
+    const std::optional<std::string> leader = directory_.leader(office);
+    if (!leader) continue;
+    Relay relay(exchange, call);
+    call.interrupted = [&] {
+      if (directory_.leader(office) != leader && !relay.server_has_answered()) {
+        fail(ErrorKind::kUnavailable,
+             "The {} lost its office before it answered, so the request may or may not have taken "
+             "effect.",
+             title_of(office));
+      }
+      return exchange.client_gone();
+    };
+    try {
+      const HttpReply reply = send(*leader, call);
+      if (reply.status == kMisdirectedStatus) continue;
+      relay.finish(reply);
+      return;
+    } catch (const NotConnected&) {
+      continue;
+    } catch (const Error& error) {
+      const bool harmless = call.method == "GET" && !relay.client_has_heard();
+      if (!harmless || error.kind() != ErrorKind::kUnavailable) throw;
+    }
+  }
+  fail_no_leader(office);
+}
+
+HttpReply Forwarder::send(const std::string& address, const HttpCall& call) {
+  std::unique_ptr<HttpClient> client;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (auto& idle = idle_[address]; !idle.empty()) {
+      client = std::move(idle.back());
+      idle.pop_back();
+    }
+  }
+  if (!client) client = std::make_unique<HttpClient>("http://" + address);
+  HttpReply reply = client->send(call);
+  const std::scoped_lock lock(mutex_);
+  if (auto& idle = idle_[address]; idle.size() < kIdleConnectionsMax) {
+    idle.push_back(std::move(client));
+  }
+  return reply;
+}
+
+}  // namespace ogham

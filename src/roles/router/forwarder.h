@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "net/http_client.h"
+#include "net/http_exchange.h"
+#include "roles/directory.h"
+
+namespace ogham {
+
+/// What a process answers to a forwarded request that is for a leader that it is not, or that
+/// comes while it is starting.
+constexpr int kMisdirectedStatus = 421;
+
+/// A request that has been forwarded once is not forwarded again.
+bool was_forwarded(const HttpExchange& exchange);
+
+[[noreturn]] void fail_no_leader(Leader office);
+
+/// Passes requests on to the servers in the directory, and their replies back. A reply that is cut
+/// short is cut short for the client too. Thread-safe.
+class Forwarder {
+ public:
+  explicit Forwarder(const Directory& directory) : directory_(directory) {}
+
+  std::vector<std::string> brokers() const;
+
+  /// Takes the Brokers in turn, and tries another if one fails before the client has heard
+  /// anything.
+  void to_any_broker(HttpExchange& exchange);
+
+  /// For a request without a body. Returns whether one succeeded, whose reply the client then has.
+  bool to_other_brokers(const std::string& own_address, HttpExchange& exchange);
+
+  /// Waits a few seconds for there to be one. Never repeats a change that may have been made.
+  void to_leader(Leader office, HttpExchange& exchange);
+
+ private:
+  HttpReply send(const std::string& address, const HttpCall& call);
+
+  const Directory& directory_;
+  std::atomic<std::size_t> turn_ = 0;
+  std::mutex mutex_;
+  std::map<std::string, std::vector<std::unique_ptr<HttpClient>>> idle_;  // By address.
+};
+
+}  // namespace ogham
