@@ -83,6 +83,10 @@ class Process:
             start_new_session=True,
         )
 
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
     def is_running(self) -> bool:
         # Leaves a dead child unreaped, so that its id stays its own while the guard lives.
         return self._child.returncode is None and status_of(self._child.pid)[0] != "Z"

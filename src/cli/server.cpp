@@ -149,7 +149,8 @@ class Server::Parts {
   }
 
   void start_broker() {
-    broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_);
+    cache_ = open_result_cache(config_);
+    broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get());
     broker_routes_ = broker_routes(*broker_);
     routes_.broker = &broker_routes_;
   }
@@ -227,6 +228,7 @@ class Server::Parts {
   std::optional<MetadataStore> metadata_;
   std::unique_ptr<DeepStorage> storage_;
   std::optional<Uploads> uploads_;
+  std::unique_ptr<ResultCache> cache_;
   LocalServices services_;
   LocalServices no_services_;
   std::unique_ptr<Transport> transport_ = make_network_transport(
