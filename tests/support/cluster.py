@@ -38,12 +38,16 @@ class Cluster(cluster.Cluster):
 
     def __exit__(self, failure, *_):
         if failure:
-            for name, node in self.nodes.items():
-                if node.log.exists():
-                    print(f"--- {name} at {node.address}\n{node.log.read_text()[-6000:]}")
+            self.print_logs()
         for node in self.nodes.values():
             node.kill()
         super().__exit__()
+
+    def print_logs(self):
+        """pytest shows them if the test has failed."""
+        for name, node in self.nodes.items():
+            if node.log.exists():
+                print(f"--- {name} at {node.address}\n{node.log.read_text()[-4000:]}")
 
     def leader(self, office, among):
         """Waits until one of the named nodes leads as "coordinator" or "overlord"."""
