@@ -54,6 +54,7 @@ class Hdfs(Service):
 
     def launch(self) -> None:
         self.launch_name_node()
+        self.wait_until(self._name_node_answers)  # A DataNode that finds none sleeps for 5 s.
         self.spawn("data-node", self._server("datanode.DataNode"), AS_USER)
 
     def launch_name_node(self) -> None:
@@ -79,6 +80,9 @@ class Hdfs(Service):
             "path": f"/{self.fresh_name(name)}",
             "user": USER,
         }
+
+    def _name_node_answers(self) -> bool:
+        return self.http("GET", "/webhdfs/v1/?op=GETFILESTATUS")[0] == 200
 
     def _server(self, main: str) -> Command:
         jars = from_maven("hdfs", *JARS)

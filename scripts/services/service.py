@@ -7,7 +7,7 @@ import socket
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
@@ -66,7 +66,7 @@ class Service(ABC):
         self.resume()
         try:
             self.launch()
-            self._wait_until_it_answers()
+            self.wait_until(self.answers)
         except BaseException:
             self.kill()
             raise
@@ -102,6 +102,7 @@ class Service(ABC):
     def java(self, jars: Path, *arguments: str) -> Command:
         """A command for a small, quick virtual machine that finds its settings in the folder."""
         frugal = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+        frugal += ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
         local = ["-Djava.net.preferIPv4Stack=true", f"-Djava.io.tmpdir={self.folder}"]
         return [java_program("java"), *frugal, *local, "-cp", f"{self.folder}:{jars}/*", *arguments]
 
@@ -133,11 +134,11 @@ class Service(ABC):
             response = connection.getresponse()
             return response.status, response.read()
 
-    def _wait_until_it_answers(self) -> None:
+    def wait_until(self, answers: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             with suppress(OSError, http.client.HTTPException):
-                if self.answers():
+                if answers():
                     return
             ended = [process for process in self.processes.values() if not process.is_running()]
             if ended or time.monotonic() > deadline:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scripts.services import Hdfs, Memcached, Minio, MySql, PostgreSql, ZooKeeper
-from support.server import OGHAM
+from support.server import OGHAM, PATIENCE_SECONDS
 from support.stagehand import SharedFolder, Stagehand
 
 PROGRAM = OGHAM.with_name("test_services")
@@ -43,7 +43,7 @@ def run_suites(kind, folder):
                 [PROGRAM], env=environment, pass_fds=[theirs.fileno()], stdout=output, stderr=output
             )
         try:
-            ours.settimeout(300)  # Only ends a test that hangs.
+            ours.settimeout(PATIENCE_SECONDS)
             stagehand.serve(ours)
             program.wait()
         finally:

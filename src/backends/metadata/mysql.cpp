@@ -11,6 +11,7 @@
 
 #include "backends/metadata/database_servers.h"
 #include "backends/metadata/server_connection.h"
+#include "base/file.h"
 #include "base/number_text.h"
 
 namespace ogham {
@@ -118,9 +119,7 @@ class MySql final : public ServerConnection {
     // Despite its name, the first only asks for TLS. It is the second that insists.
     set<my_bool>(MYSQL_OPT_SSL_ENFORCE, given.tls != TlsMode::kOff);
     set<my_bool>(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, given.tls == TlsMode::kVerify);
-    if (given.tls == TlsMode::kVerify && !given.tls_ca_file.empty()) {
-      mysql_options(connection_.get(), MYSQL_OPT_SSL_CA, given.tls_ca_file.c_str());
-    }
+    if (given.tls == TlsMode::kVerify) set_authorities();
     mysql_options(connection_.get(), MYSQL_SET_CHARSET_NAME, "utf8mb4");
     check(mysql_real_connect(connection_.get(), given.host.c_str(), given.user.c_str(),
                              given.password.c_str(), given.database.c_str(), given.port, nullptr,
@@ -131,6 +130,17 @@ class MySql final : public ServerConnection {
         " net_read_timeout = {1}, net_write_timeout = {1};"
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT @@max_allowed_packet",
         kLockWaitSeconds, kIdleTransactionSeconds));
+  }
+
+  void set_authorities() {
+    const DatabaseOptions& given = options();
+    if (!given.tls_ca_file.empty()) {
+      File::open_for_reading(given.tls_ca_file);  // The connector's error would not name it.
+      mysql_options(connection_.get(), MYSQL_OPT_SSL_CA, given.tls_ca_file.c_str());
+    } else if (given.host == "127.0.0.1" || given.host == "::1") {
+      // The connector would accept any certificate.
+      fail_with(Trouble::kLasting, "checking a certificate on this address needs tls_ca_file");
+    }
   }
 
   template <typename Value>

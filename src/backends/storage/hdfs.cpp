@@ -71,6 +71,7 @@ class HdfsStorage final : public DeepStorage {
   void fetch(const std::string& key, const std::string& path) override {
     std::string failed_host;
     with_retries([&] {
+      // Asking first also finds the active NameNode: a standby may redirect from stale knowledge.
       const std::uint64_t size_bytes = status_of(key).size_bytes;
       create_whole_file(path, [&](File& file) {
         hdfs_.transfer({.download = [&](std::string_view piece) { file.write(piece); }}, key,
@@ -92,6 +93,9 @@ class HdfsStorage final : public DeepStorage {
     for (Page page = {.is_last = false}; !page.is_last;) {
       with_retries([&] { page = page_after(folder, last_name); });
       for (const FileStatus& file : page.files) {
+        if (file.name <= last_name) {
+          fail(ErrorKind::kIo, "HDFS does not list {} as a folder.", hdfs_.path_of(folder));
+        }
         last_name = file.name;
         const std::string key = fs::path(folder) / file.name;
         if (!file.is_folder) {
@@ -127,8 +131,9 @@ class HdfsStorage final : public DeepStorage {
   }
 
   Page page_after(const std::string& folder, const std::string& name) {
+    // The manual has "startAfter", but a capital makes the NameNode decode the query twice.
     const std::string operation =
-        "LISTSTATUS_BATCH" + (name.empty() ? "" : "&startAfter=" + escape_url_part(name));
+        "LISTSTATUS_BATCH" + (name.empty() ? "" : "&startafter=" + escape_url_part(name));
     return unless_absent([&] { return ask("GET", folder, operation, read_page); }).value_or(Page{});
   }
 

@@ -63,11 +63,7 @@ HttpReply send(const std::string& server, HttpCall& call) {
   call.content_type = "application/octet-stream";
   call.connect_timeout = kStorageConnectTimeout;
   call.silence_timeout = kStorageSilenceTimeout;
-  try {
-    return HttpClient(server).send(call);
-  } catch (const NotConnected&) {
-    fail(ErrorKind::kUnavailable, "Cannot connect to HDFS at {}.", server);
-  }
+  return HttpClient(server).send(call);
 }
 
 }  // namespace
@@ -111,9 +107,7 @@ std::string WebHdfs::path_of(const std::string& key) const {
 
 std::string WebHdfs::ask(const std::string& method, const std::string& key,
                          std::string_view operation) {
-  HttpReply reply = ask_name_nodes({.method = method}, key, operation);
-  check(reply, key);
-  return std::move(reply.body);
+  return ask_name_nodes({.method = method}, key, operation).body;
 }
 
 void WebHdfs::transfer(HttpCall call, const std::string& key, std::string_view operation,
@@ -124,7 +118,6 @@ void WebHdfs::transfer(HttpCall call, const std::string& key, std::string_view o
   if (!avoided.empty()) query += "&excludedatanodes=" + escape_url_part(avoided);
   const HttpReply redirect = ask_name_nodes({.method = call.method}, key, query);
   if (redirect.status != kRedirect) {
-    check(redirect, key);
     fail(ErrorKind::kIo, "HDFS named no DataNode for {}. Check that name_nodes lists NameNodes.",
          path_of(key));
   }
@@ -149,23 +142,25 @@ HttpReply WebHdfs::ask_name_nodes(HttpCall call, const std::string& key,
   }
   call.path += fmt::format("?op={}&user.name={}", operation, escape_url_part(options_.user));
 
+  // A standby does not always say that it is one, so any passing trouble leads to the next.
   std::string troubles;
   const std::size_t first = active_;
   for (std::size_t tried = 0; tried < options_.name_nodes.size(); ++tried) {
     const std::size_t index = (first + tried) % options_.name_nodes.size();
     try {
       HttpReply reply = send(options_.name_nodes[index], call);
-      if (reply.ok() || exception_in(reply).name != "StandbyException") {
-        active_ = index;
-        return reply;
-      }
-      troubles += fmt::format(" {} is on standby.", options_.name_nodes[index]);
+      if (reply.status != kRedirect) check(reply, key);
+      active_ = index;
+      return reply;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kUnavailable) throw;
+      if (error.kind() != ErrorKind::kUnavailable) {
+        active_ = index;
+        throw;
+      }
       troubles += fmt::format(" {}", error.what());
     }
   }
-  fail(ErrorKind::kUnavailable, "HDFS has no active NameNode.{}", troubles);
+  fail(ErrorKind::kUnavailable, "No NameNode can serve the request.{}", troubles);
 }
 
 void WebHdfs::check(const HttpReply& reply, const std::string& key) const {

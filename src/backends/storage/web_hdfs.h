@@ -29,6 +29,7 @@ class WebHdfs {
   std::string path_of(const std::string& key) const;
 
  private:
+  /// Returns a success or a redirect.
   HttpReply ask_name_nodes(HttpCall call, const std::string& key, std::string_view operation);
   void check(const HttpReply& reply, const std::string& key) const;
 
