@@ -64,6 +64,9 @@ class Service(ABC):
     def start(self) -> None:
         """Brings it back from any state, on the same ports and data, and waits until it answers."""
         self.resume()
+        for name, process in list(self.processes.items()):
+            if not process.is_running():
+                self.processes.pop(name).kill()
         try:
             self.launch()
             self.wait_until(self.answers)
@@ -93,11 +96,8 @@ class Service(ABC):
         self, name: str, command: Command, environment: Mapping[str, str] | None = None
     ) -> None:
         """Starts one of the service's processes, unless it is running."""
-        if earlier := self.processes.get(name):
-            if earlier.is_running():
-                return
-            earlier.kill()
-        self.processes[name] = Process(command, self.folder / f"{name}.log", environment)
+        if name not in self.processes:
+            self.processes[name] = Process(command, self.folder / f"{name}.log", environment)
 
     def java(self, jars: Path, *arguments: str) -> Command:
         """A command for a small, quick virtual machine that finds its settings in the folder."""
