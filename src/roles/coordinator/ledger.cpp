@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <utility>
 
 namespace ogham {
 namespace {
@@ -14,6 +16,10 @@ double fill_cost(double excess) {
   return 3 * excess / (1 + 4 * std::abs(excess));
 }
 
+double capacity_of(const ServerState& server) {
+  return static_cast<double>(std::max<std::uint64_t>(server.notice.capacity_bytes, 1));
+}
+
 }  // namespace
 
 Ledger::Ledger(const ClusterSnapshot& cluster, std::span<SegmentState> segments)
@@ -22,6 +28,12 @@ Ledger::Ledger(const ClusterSnapshot& cluster, std::span<SegmentState> segments)
       accounts_(cluster.state.servers().size()),
       crowding_(accounts_.size()) {
   for (ServerIndex index = 0; index < accounts_.size(); ++index) open_account(index);
+  for (const Tier& tier : tiers_ | std::views::values) {
+    const double mean_capacity = tier.capacity_bytes / static_cast<double>(tier.active.size());
+    for (const ServerIndex index : tier.active) {
+      accounts_[index].weight = mean_capacity / capacity_of(server(index));
+    }
+  }
   for (const SegmentState& segment : segments) {
     if (!segment.wants_copies()) continue;
     for (const Copy& copy : segment.copies) {
@@ -42,7 +54,10 @@ void Ledger::open_account(ServerIndex index) {
              .segments = state.segments,
              .queued = state.queue.size()};
   for (const auto& [id, order] : state.queue) {
-    if (!order.order.file) continue;
+    if (!order.order.file) {
+      awaits_drops_ |= state.is_live();
+      continue;
+    }
     account.disk_bytes += order.order.file->size_bytes;
     ++account.segments;
     if (order.purpose == Purpose::kMove) ++moves_;
@@ -69,8 +84,7 @@ const Ledger::Tier& Ledger::tier(const std::string& name) const {
 }
 
 double Ledger::fill(ServerIndex index, double more_bytes) const {
-  const auto capacity = std::max<std::uint64_t>(server(index).notice.capacity_bytes, 1);
-  return (accounts_[index].kept_bytes + more_bytes) / static_cast<double>(capacity);
+  return (accounts_[index].kept_bytes + more_bytes) / capacity_of(server(index));
 }
 
 bool Ledger::has_room(ServerIndex index, const SegmentState& segment) const {
@@ -100,7 +114,9 @@ std::span<const double> Ledger::crowding(const SegmentState& segment) {
       continue;
     }
     const double closeness = 1.0 / static_cast<double>(std::abs(other - position));
-    for (const Copy& copy : neighbour.copies) crowding_[copy.server] += closeness;
+    for (const Copy& copy : neighbour.copies) {
+      crowding_[copy.server] += closeness * accounts_[copy.server].weight;
+    }
   }
   return crowding_;
 }
@@ -151,6 +167,7 @@ void Ledger::remove(const SegmentId& id, const Copy& copy) {
   } else if (is_served(copy, cluster_.state) && has_queue_for(copy.server, Purpose::kDrop)) {
     plan_.orders.push_back({.server = copy.server, .order = {.segment = id}});
     ++accounts_[copy.server].queued;
+    awaits_drops_ = true;
   }
 }
 

@@ -38,6 +38,7 @@ class Ledger {
   struct Account {
     Tier* tier = nullptr;
     bool active = false;
+    double weight = 1;             // The tier's mean capacity over its own.
     double kept_bytes = 0;         // Of the copies that are to stay.
     std::uint64_t disk_bytes = 0;  // Of all that it has or is loading.
     std::uint64_t segments = 0;
@@ -55,6 +56,8 @@ class Ledger {
   /// One without servers if there is none of that name.
   const Tier& tier(const std::string& name) const;
   std::size_t moves_under_way() const { return moves_; }
+  /// Whether a live server has been told to drop anything, and has yet to.
+  bool awaits_drops() const { return awaits_drops_; }
 
   /// The share of its capacity that a server is to keep.
   double fill(ServerIndex index, double more_bytes = 0) const;
@@ -62,7 +65,8 @@ class Ledger {
   /// Less urgent orders get less of a queue, so that urgent ones always find a place.
   bool has_queue_for(ServerIndex index, Purpose purpose) const;
 
-  /// For each server, how much it has of the datasource's segments near this one in time.
+  /// For each server, how much it has of the datasource's segments near this one in time,
+  /// for its size.
   std::span<const double> crowding(const SegmentState& segment);
   /// The best of `candidates` that can take a copy now: uncrowded, and then empty.
   std::optional<ServerIndex> choose(const SegmentState& segment,
@@ -88,6 +92,7 @@ class Ledger {
   std::vector<double> crowding_;
   const SegmentState* crowding_of_ = nullptr;
   std::size_t moves_ = 0;
+  bool awaits_drops_ = false;
   PlacementPlan plan_;
 };
 

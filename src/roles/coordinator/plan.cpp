@@ -26,21 +26,33 @@ void plan_drops(Survey& all, Ledger& ledger) {
   }
 }
 
-/// The latest rows of a datasource come first, as they are the most wanted.
-void plan_loads(Survey& all, Ledger& ledger, std::map<ChangeId, std::string>& stuck) {
+/// The latest rows of a datasource come first, as they are the most wanted. Returns false if a
+/// segment that queries need has no copy for lack of room.
+bool plan_loads(Survey& all, Ledger& ledger, std::map<ChangeId, std::string>& stuck) {
   auto wanted =
       all.segments | std::views::reverse | std::views::filter(&SegmentState::wants_copies);
   const bool room_is_coming = std::ranges::any_of(all.strays, [&](const auto* stray) {
     return std::ranges::any_of(
         stray->second, [&](const Copy& copy) { return ledger.server(copy.server).is_live(); });
   });
+  Shortfalls shortfalls;
   for (SegmentState& segment : wanted) {
     const SegmentRecord& record = *segment.record;
-    if (load_first_copy(segment, ledger) || record.due || room_is_coming) continue;
-    if (stuck.contains(record.publication)) continue;
-    if (auto obstacle = lasting_obstacle(segment, ledger)) stuck[record.publication] = *obstacle;
+    if (load_first_copy(segment, ledger)) continue;
+    if (record.due && !record.cold) {
+      note_shortfall(segment, ledger, shortfalls);
+    } else if (!record.due && !room_is_coming && !stuck.contains(record.publication)) {
+      if (auto obstacle = lasting_obstacle(segment, ledger)) stuck[record.publication] = *obstacle;
+    }
   }
-  for (SegmentState& segment : wanted) load_replicas(segment, ledger);
+  // Only when no other drop is under way, which might take the copy that is meant to stay.
+  if (!shortfalls.empty() && !ledger.awaits_drops()) {
+    for (const SegmentState& segment : wanted | std::views::reverse) {
+      give_up_room(segment, ledger, shortfalls);
+    }
+  }
+  for (SegmentState& segment : wanted) load_replicas(segment, ledger, shortfalls);
+  return shortfalls.empty();
 }
 
 }  // namespace
@@ -54,8 +66,7 @@ CoordinatorPlan plan_round(const ClusterSnapshot& cluster) {
   }
   Ledger ledger(cluster, all.segments);
   plan_drops(all, ledger);
-  plan_loads(all, ledger, plan.stuck);
-  plan_moves(ledger);
+  if (plan_loads(all, ledger, plan.stuck)) plan_moves(ledger);
   plan.placement = ledger.take_plan();
   return plan;
 }

@@ -145,8 +145,36 @@ bool load_first_copy(SegmentState& segment, Ledger& ledger) {
   return false;
 }
 
-void load_replicas(SegmentState& segment, Ledger& ledger) {
+void note_shortfall(const SegmentState& segment, const Ledger& ledger, Shortfalls& shortfalls) {
+  const Tier* full_tier = nullptr;
   for (const auto& [tier, wanted] : quotas_of(segment, ledger)) {
+    for (const ServerIndex index : tier->active) {
+      if (ledger.has_room(index, segment)) return;
+      if (segment.record->file->size_bytes <= ledger.server(index).notice.capacity_bytes) {
+        full_tier = tier;
+      }
+    }
+  }
+  if (full_tier != nullptr) shortfalls[full_tier] += bytes_of(segment);
+}
+
+void give_up_room(const SegmentState& segment, Ledger& ledger, Shortfalls& shortfalls) {
+  for (auto& [tier, bytes] : shortfalls) {
+    if (bytes <= 0 || count_in(tier, segment.copies, ledger, is_safe) < 2) continue;
+    const auto fill = [&](const Copy& copy) {
+      const bool spare = ledger.account(copy.server).tier == tier && is_safe(copy, ledger);
+      return spare ? ledger.fill(copy.server) : -1;
+    };
+    const Copy going = std::ranges::max(segment.copies, {}, fill);
+    ledger.release(segment, going.server);
+    ledger.remove(segment.record->id, going);
+    bytes -= bytes_of(segment);
+  }
+}
+
+void load_replicas(SegmentState& segment, Ledger& ledger, const Shortfalls& shortfalls) {
+  for (const auto& [tier, wanted] : quotas_of(segment, ledger)) {
+    if (shortfalls.contains(tier)) continue;
     std::size_t present = count_in(tier, segment.copies, ledger, counts);
     if (present >= std::min(wanted, tier->active.size())) continue;
     // A broadcast segment is for every server, so no other's copy can stand in for one.

@@ -19,29 +19,30 @@ bool in_one_set(const SegmentState& a, const SegmentState& b) {
          a.record->id.version == b.record->id.version;
 }
 
+bool is_due(const SegmentState& segment) {
+  return segment.record->due;
+}
+
 bool is_dropped(const SegmentState& segment) {
   return segment.rule->action == Rule::Action::kDrop;
 }
 
-/// The timeline of those segments that queries know of and that pass a test.
-struct DueTimeline {
-  template <typename Test>
-  DueTimeline(Segments segments, const Test& test) : timeline(entries_of(segments, test)) {}
-
-  template <typename Test>
-  std::vector<TimelineEntry> entries_of(Segments segments, const Test& test) {
-    std::vector<TimelineEntry> entries;
-    for (const SegmentState& segment : segments) {
-      if (!segment.record->due || !test(segment)) continue;
-      members.push_back(&segment);
-      entries.push_back(segment.record->timeline_entry());
-    }
-    return entries;
-  }
-
+/// The timeline of those segments that pass a test.
+struct PartialTimeline {
   std::vector<const SegmentState*> members;
   Timeline timeline;
 };
+
+template <typename Test>
+PartialTimeline timeline_of(Segments segments, const Test& test) {
+  std::vector<const SegmentState*> members;
+  std::vector<TimelineEntry> entries;
+  for (const SegmentState& segment : segments | std::views::filter(test)) {
+    members.push_back(&segment);
+    entries.push_back(segment.record->timeline_entry());
+  }
+  return {.members = std::move(members), .timeline = Timeline(entries)};
+}
 
 /// Adds those of a set that pass a test: all or none, so that queries never see part of a chunk.
 template <typename Test>
@@ -97,7 +98,6 @@ class VisibilityPlanner {
   }
 
   void plan_unwanted(Segments set) {
-    const auto is_due = [](const SegmentState& segment) { return segment.record->due; };
     if (is_dropped(set.front()) && std::ranges::all_of(set, is_due) &&
         !hides_kept_rows(set.front().record->id)) {
       add_set(set, [](const SegmentRecord&) { return true; }, plan_.to_retire);
@@ -111,14 +111,14 @@ class VisibilityPlanner {
 
   /// Retiring such a segment would bring back the rows that it replaced, so it stays, cold.
   bool hides_kept_rows(const SegmentId& id) {
-    if (!kept_) kept_.emplace(segments_, std::not_fn(is_dropped));
+    if (!kept_) kept_ = timeline_of(segments_, std::not_fn(is_dropped));
     return std::ranges::any_of(kept_->timeline.lookup(id.interval),
                                [&](const auto& span) { return span.version < id.version; });
   }
 
   /// Only due segments hide others: until then queries still read the old ones.
   void retire_overshadowed() {
-    const DueTimeline all(segments_, [](const SegmentState&) { return true; });
+    const PartialTimeline all = timeline_of(segments_, is_due);
     for (const std::uint32_t entry : all.timeline.overshadowed()) {
       if (plan_.to_retire.size() >= kChangesMax) return;
       plan_.to_retire.push_back(all.members[entry]->record->id);
@@ -127,7 +127,7 @@ class VisibilityPlanner {
 
   Segments segments_;
   const ClusterState& state_;
-  std::optional<DueTimeline> kept_;
+  std::optional<PartialTimeline> kept_;
   std::map<ChangeId, bool> ready_;
   VisibilityPlan plan_;
 };
