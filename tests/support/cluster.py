@@ -47,7 +47,7 @@ class Cluster(cluster.Cluster):
         """pytest shows them if the test has failed."""
         for name, node in self.nodes.items():
             if node.log.exists():
-                print(f"--- {name} at {node.address}\n{node.log.read_text()[-4000:]}")
+                print(f"--- {name} at {node.address}\n{node.log.read_text()[-2000:]}")
 
     def leader(self, office, among):
         """Waits until one of the named nodes leads as "coordinator" or "overlord"."""

@@ -17,13 +17,6 @@ std::size_t scattering_step(std::size_t count) {
   return step;
 }
 
-/// Loads that are still to be ordered will shift the balance.
-bool has_backlog(const Ledger::Tier& tier, const Ledger& ledger) {
-  return std::ranges::none_of(tier.active, [&](ServerIndex index) {
-    return ledger.has_queue_for(index, Purpose::kReplica);
-  });
-}
-
 class TierBalancer {
  public:
   TierBalancer(const Ledger::Tier& tier, Ledger& ledger)
@@ -117,7 +110,7 @@ void plan_moves(Ledger& ledger) {
   if (ledger.segments().empty()) return;
   for (const auto& [name, tier] : ledger.tiers()) {
     // When a lost server comes back, the tier is as balanced as it was.
-    if (tier.lost > 0 || has_backlog(tier, ledger)) continue;
+    if (tier.lost > 0) continue;
     TierBalancer balancer(tier, ledger);
     balancer.move_segments(true);
     balancer.move_segments(false);
