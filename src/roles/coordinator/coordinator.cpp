@@ -113,6 +113,8 @@ void Coordinator::coordinate() {
   follow_historicals();
   follow_metadata();
   follow_brokers();
+  // A commit whose reply was lost, or a predecessor's last, has not been announced.
+  notices_.changes().put(entry_name(epoch_), used_.latest_change());
 
   const ClusterSnapshot cluster = snapshot();
   const CoordinatorPlan plan = plan_round(cluster);
