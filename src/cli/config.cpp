@@ -180,9 +180,11 @@ void complete_roles(Config& config) {
   }
   check_memory("middle_manager.task_memory", task_memory_bytes);
 
-  // Alone, a Coordinator has no Historical to wait for.
-  if (!config.is_cluster())
+  // Alone, a Coordinator has no Historical to wait for, and an Overlord no MiddleManager.
+  if (!config.is_cluster()) {
     config.coordinator = {.lost_server_lifetime = 0, .last_copy_lifetime = 0};
+    config.overlord.lost_worker_grace = 0;
+  }
 }
 
 }  // namespace

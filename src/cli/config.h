@@ -60,6 +60,10 @@ struct Config {
     Millis last_copy_lifetime = 30 * kMillisPerSecond;
   };
 
+  struct Overlord {
+    Millis lost_worker_grace = 15 * kMillisPerSecond;
+  };
+
   struct Historical {
     std::string tier;
     std::int32_t priority = 0;
@@ -77,6 +81,7 @@ struct Config {
   DeepStorage deep_storage;
   Cache cache;
   Coordinator coordinator;
+  Overlord overlord;
   Historical historical;
   MiddleManager middle_manager;
 

@@ -160,6 +160,8 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"coordinator.lost_server_lifetime", Duration{&config.coordinator.lost_server_lifetime}, any},
       {"coordinator.last_copy_lifetime", Duration{&config.coordinator.last_copy_lifetime}, any},
 
+      {"overlord.lost_worker_grace", Duration{&config.overlord.lost_worker_grace}, any},
+
       {"historical.tier", &config.historical.tier, any},
       {"historical.priority", &config.historical.priority, any},
       {"historical.max_size", Size{&config.historical.max_size_bytes}, any},

@@ -153,6 +153,27 @@ void add_schema_options(CLI::App& command, IngestOptions& options) {
                      "The length of a time chunk: hour, day, month, year and so on");
 }
 
+void add_layout_options(CLI::App& command, IngestPlan& plan) {
+  command.option_defaults()->group("Segments and subtasks");
+  const auto add_columns = [&](const char* flag, auto& columns, const char* help) {
+    return command.add_option(flag, columns, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs("--replace");
+  };
+  add_columns(
+      "--range-by", plan.range_columns,
+      "Divide each chunk by ranges of these columns, so that filters on them skip segments");
+  add_columns("--hash-by", plan.hash_columns, "Divide each chunk by a hash of these columns")
+      ->excludes("--range-by");
+  command.add_option("--segment-rows", plan.segment_rows, "How many rows a segment should have")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  command
+      .add_option("--subtasks", plan.subtasks, "Share the work among this many subtasks at once")
+      ->check(CLI::PositiveNumber);
+}
+
 }  // namespace
 
 void add_ingest_command(CLI::App& program) {
@@ -175,6 +196,7 @@ void add_ingest_command(CLI::App& program) {
   add_url_option(command, options->url);
   add_format_options(command, options->format);
   add_schema_options(command, *options);
+  add_layout_options(command, plan);
   command.callback([options] { ingest(*options); });
 }
 

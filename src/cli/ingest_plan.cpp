@@ -47,6 +47,21 @@ json::object dimensions_spec_json(std::span<const InferredColumn> columns) {
   return spec;
 }
 
+json::object tuning_config_json(const IngestPlan& plan) {
+  json::object partitions = {{"type", "dynamic"}, {"maxRowsPerSegment", plan.segment_rows}};
+  const bool hashed = !plan.hash_columns.empty();
+  if (const auto& columns = hashed ? plan.hash_columns : plan.range_columns; !columns.empty()) {
+    partitions = {{"type", hashed ? "hashed" : "range"},
+                  {"partitionDimensions", json::array(columns.begin(), columns.end())},
+                  {"targetRowsPerSegment", plan.segment_rows}};
+  }
+  json::object tuning = {{"type", "index_parallel"},
+                         {"partitionsSpec", std::move(partitions)},
+                         {"maxNumConcurrentSubTasks", plan.subtasks}};
+  if (plan.bad_rows_max) tuning["maxParseExceptions"] = *plan.bad_rows_max;
+  return tuning;
+}
+
 std::string describe_time(const std::optional<InferredTime>& time) {
   if (!time) {
     return fmt::format("no column, so every row is at {}; name one with --time-column",
@@ -109,8 +124,7 @@ std::string IngestPlan::task_json(std::span<const std::string> uploads) const {
                       {"inputSource", {{"type", "upload"}, {"files", std::move(uploaded)}}},
                       {"inputFormat", input_format_json(format)},
                       {"appendToExisting", !replace}};
-  if (bad_rows_max)
-    spec["tuningConfig"] = {{"type", "index_parallel"}, {"maxParseExceptions", *bad_rows_max}};
+  spec["tuningConfig"] = tuning_config_json(*this);
   return json::serialize(json::object{{"type", "index_parallel"}, {"spec", std::move(spec)}});
 }
 

@@ -16,6 +16,10 @@ struct IngestPlan {
   std::string datasource;
   bool replace = false;
   std::optional<std::uint64_t> bad_rows_max;
+  std::vector<std::string> range_columns;  // At most one of these two has any.
+  std::vector<std::string> hash_columns;
+  std::uint32_t segment_rows = 5'000'000;
+  std::uint32_t subtasks = 1;
   std::vector<std::string> files;
   std::string compression;
   InputFormat format;

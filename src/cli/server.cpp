@@ -16,10 +16,10 @@
 #include "roles/historical/historical.h"
 #include "roles/historical/routes.h"
 #include "roles/log.h"
-#include "roles/middle_manager/middle_manager.h"
+#include "roles/middle_manager/worker_routes.h"
 #include "roles/office.h"
 #include "roles/overlord/task_routes.h"
-#include "roles/peon/peon.h"
+#include "roles/peon/launchers.h"
 #include "roles/router/gate.h"
 #include "roles/router/router.h"
 
@@ -170,27 +170,50 @@ class Server::Parts {
   }
 
   void stand_for_overlord() {
-    const auto make_routes = [this](Overlord& role) {
-      return overlord_routes(role, *metadata_, *uploads_);
-    };
-    const auto take_office = [=, this](const Epoch& epoch) {
-      return std::make_shared<Term<Overlord>>(make_routes, epoch, *metadata_, notices_, *transport_,
-                                              *uploads_);
+    Janitor& janitor = janitor_.emplace(*metadata_, *storage_, *uploads_, scratch_folder_);
+    const OverlordSurroundings around = {.metadata = *metadata_,
+                                         .notices = notices_,
+                                         .transport = *transport_,
+                                         .storage = *storage_,
+                                         .uploads = *uploads_,
+                                         .scratch_folder = scratch_folder_};
+    const auto make_routes = [around](Overlord& role) { return overlord_routes(role, around); };
+    const auto take_office = [=, this, &janitor](const Epoch& epoch) {
+      return std::make_shared<Term<Overlord>>(make_routes, epoch, around.metadata, notices_,
+                                              janitor, config_.overlord.lost_worker_grace);
     };
     overlord_.emplace(Leader::kOverlord, address_, *metadata_, notices_, take_office);
     routes_.overlord = routes_while_leading(overlord_);
   }
 
+  TaskLauncher peon_launcher() {
+    const OverlordCaller call_overlord = std::bind_front(&Transport::call_overlord, &*transport_);
+    if (!config_.is_cluster()) {
+      return thread_peons({.call_overlord = call_overlord,
+                           .storage = *storage_,
+                           .pool = workers_,
+                           .memory = memory_,
+                           .read_roots = config_.server.allow_read});
+    }
+    // A child gets no secrets but those of deep storage.
+    const Config storage = {.coordination = {.type = config_.coordination.type},
+                            .deep_storage = config_.deep_storage};
+    const auto& [slots, task_memory_bytes] = config_.middle_manager;
+    return process_peons(call_overlord, {.storage = serialise(storage),
+                                         .threads = (config_.server.threads + slots - 1) / slots,
+                                         .memory_bytes = task_memory_bytes,
+                                         .read_roots = config_.server.allow_read});
+  }
+
   void start_middle_manager() {
-    middle_manager_.emplace(address_, config_.middle_manager.slots, notices_,
-                            thread_peons({.transport = *transport_,
-                                          .storage = *storage_,
-                                          .uploads = *uploads_,
-                                          .pool = workers_,
-                                          .memory = memory_,
+    middle_manager_.emplace(WorkerOptions{.address = address_,
+                                          .slots = config_.middle_manager.slots,
                                           .scratch_folder = scratch_folder_,
-                                          .read_roots = config_.server.allow_read}));
+                                          .log_folder = path("task-logs")},
+                            notices_, *storage_, peon_launcher());
     services_.workers[address_] = &*middle_manager_;
+    middle_manager_routes_ = middle_manager_routes(*middle_manager_);
+    routes_.middle_manager = &middle_manager_routes_;
   }
 
   void open_gate() {
@@ -237,11 +260,13 @@ class Server::Parts {
   std::optional<Historical> historical_;
   std::optional<Broker> broker_;
   OfficeOf<Coordinator> coordinator_;
+  std::optional<Janitor> janitor_;
   OfficeOf<Overlord> overlord_;
   OverlordWhileLeading overlord_service_{overlord_};
   std::optional<MiddleManager> middle_manager_;
 
   Routes broker_routes_;
+  Routes middle_manager_routes_;
   Routes historical_routes_ = historical_routes();
   Routes internal_routes_ = internal_routes(services_, workers_, memory_);
   LocalRoutes routes_;

@@ -1,24 +1,43 @@
 #include "ingest/batch_task.h"
 
+#include <cstdio>
 #include <utility>
 
-#include "base/error.h"
-#include "ingest/row_source.h"
-#include "ingest/segment_sink.h"
-#include "ingest/task_memory.h"
+#include <fmt/format.h>
+
+#include "ingest/step_plans.h"
+#include "ingest/step_worker.h"
 #include "ingest/task_spec.h"
 
 namespace ogham {
 namespace {
 
-void report(SourceRows& rows, std::uint64_t bad_rows_max, TaskProgress& progress) {
-  progress.add_counts(rows.counts);
-  for (const RowProblem& problem : rows.problems) progress.add_problem(problem);
-  const RowCounts total = progress.counts();
-  if (total.unparseable + total.processed_with_error <= bad_rows_max) return;
-  fail(ErrorKind::kInvalidInput,
-       "There are more bad rows than the {} that maxParseExceptions allows. {}.", bad_rows_max,
-       rows.problems.empty() ? "The task's report lists them" : rows.problems[0].describe());
+/// For a task that does all of its steps itself, and so each of them once.
+class LocalShelf final : public Shelf {
+ public:
+  explicit LocalShelf(std::string folder) : folder_(std::move(folder)) {}
+
+  std::string put(const std::string& path) override {
+    std::string name = fmt::format("{}/{}.shelved", folder_, files_++);
+    take(path, name);
+    return name;
+  }
+
+  void take(const std::string& name, const std::string& path) override {
+    if (std::rename(name.c_str(), path.c_str()) != 0) fail_io("move", name);
+  }
+
+ private:
+  std::string folder_;
+  std::size_t files_ = 0;
+};
+
+void run_phases(const TaskSpec& task, const std::vector<Step>& reads, std::uint32_t steps_max,
+                StepRunner& runner) {
+  std::vector<StepResult> results = runner.run(reads);
+  if (task.partitions.kind == PartitionsSpec::Kind::kDynamic) return;
+  const ShufflePlan plan(task.partitions, std::move(results), steps_max);
+  runner.run(plan.merges(runner.run(plan.cuts())));
 }
 
 }  // namespace
@@ -27,22 +46,17 @@ TaskSummary summarise_task(std::string_view task_json) {
   return parse_task(task_json).summary;
 }
 
-void run_batch_task(std::string_view task_json, const TaskEnvironment& environment,
+void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
                     TaskProgress& progress) {
-  const TaskSpec task = parse_task(task_json);
-  TaskMemory memory(environment.memory);
-  RowSource source(list_files(task.source, environment), task.format, task.schema.rows);
-  SegmentSink sink(task.schema.sink, environment, memory, progress);
+  LocalShelf shelf(environment.scratch_folder);
+  StepWorker worker(task, environment, shelf, progress);
+  run_phases(task, {ReadStep{list_items(task.source, environment)}}, 1, worker);
+}
 
-  while (std::optional<SourceRows> rows = source.next(environment.pool, memory.in_flight_bytes())) {
-    environment.cancellation.check();
-    report(*rows, task.bad_rows_max, progress);
-    for (std::string& name : rows->discovered)
-      sink.add_column({.field = {.name = std::move(name), .type = kStringType}});
-    sink.add(std::move(rows->batches));
-  }
-  sink.finish();
-  TaskMemory::trim();
+void supervise_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
+                          StepRunner& subtasks) {
+  run_phases(task, plan_reads(list_items(task.source, environment), task.subtasks),
+             task.subtasks.concurrent_max, subtasks);
 }
 
 }  // namespace ogham

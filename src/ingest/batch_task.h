@@ -18,6 +18,12 @@
 
 namespace ogham {
 
+class StepRunner;
+struct TaskSpec;
+
+/// Druid's default. That of streaming tasks is 75, and that of compaction 25.
+constexpr std::int64_t kBatchPriority = 50;
+
 /// What the Overlord needs to know of a task to lock and schedule it.
 struct TaskSummary {
   std::optional<std::string> id;  // Empty if the Overlord is to choose one.
@@ -28,6 +34,9 @@ struct TaskSummary {
   std::vector<Interval> intervals;
   /// The ids of the uploads that the task reads.
   std::vector<std::string> uploads;
+  std::int64_t priority = kBatchPriority;
+  /// It leaves all of its work to subtasks.
+  bool supervises = false;
 };
 
 /// Checks all of Druid's JSON for a batch task. Throws kInvalidInput, or kUnsupported for what
@@ -46,13 +55,19 @@ struct TaskEnvironment {
   std::vector<std::string> read_roots;
   /// Throws kNotFound for an unknown id.
   std::function<File(const std::string& upload_id)> open_upload;
+  /// Takes a sentence for the task's log.
+  std::function<void(std::string_view)> log;
   Allocator& allocator;
   Publisher& publisher;
 };
 
-/// Runs a task that summarise_task accepts, to its commit. Throws Error if it fails, and has then
-/// published nothing.
-void run_batch_task(std::string_view task_json, const TaskEnvironment& environment,
+/// Does all of a task here, up to adding its last segment to the publisher. Throws Error if it
+/// fails.
+void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
                     TaskProgress& progress);
+
+/// The same for a task that supervises: it only lists the input and plans the steps.
+void supervise_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
+                          StepRunner& subtasks);
 
 }  // namespace ogham

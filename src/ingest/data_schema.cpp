@@ -180,6 +180,13 @@ void check_column_name(std::string_view name) {
        excerpt(name), name.size());
 }
 
+void check_column_count(std::size_t columns) {
+  if (columns <= kColumnsMax) return;
+  fail(ErrorKind::kResourceLimit,
+       "The input has more than {} different fields. List those to keep in dimensionsSpec.",
+       kColumnsMax);
+}
+
 void check_datasource_name(std::string_view name) {
   const bool allowed = !name.empty() && name.size() <= kDatasourceBytesMax &&
                        !name.starts_with('.') && !name.contains('/') &&

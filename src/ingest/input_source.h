@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,8 +32,19 @@ struct UploadSource {
 
 using InputSource = std::variant<LocalSource, InlineSource, UploadSource>;
 
-/// The files of a source, at least one. `source` and `environment` must outlive them. Throws
-/// kForbidden for a local path outside the roots, and kInvalidInput if nothing matches.
-std::vector<InputFile> list_files(const InputSource& source, const TaskEnvironment& environment);
+/// One file of a source, as a plain value.
+struct InputItem {
+  std::string name;      // For messages.
+  std::string location;  // A whole path, or an upload's id.
+  std::uint64_t size_bytes = 0;
+};
+
+/// The files of a source, at least one. Throws kForbidden for a local path outside the roots, and
+/// kInvalidInput if nothing matches.
+std::vector<InputItem> list_items(const InputSource& source, const TaskEnvironment& environment);
+
+/// Makes some of them ready to read. The arguments must outlive the result.
+std::vector<InputFile> open_items(const InputSource& source, std::span<const InputItem> items,
+                                  const TaskEnvironment& environment);
 
 }  // namespace ogham

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/time.h"
+#include "timeline/partitioning.h"
 #include "timeline/segment_id.h"
 #include "vector/type.h"
 
@@ -23,7 +25,7 @@ class Allocator {
   /// around `time` as overlaps none. An overwrite always gets `preferred`.
   virtual Interval chunk_for(Millis time, Interval preferred) = 0;
 
-  /// The id of one more partition of `chunk`. An overwrite counts from 0 in a new version.
+  /// The id of one more partition of `chunk`. Its number may change when it is published.
   virtual SegmentId allocate(Interval chunk) = 0;
 };
 
@@ -35,9 +37,11 @@ struct SegmentFile {
   std::uint64_t hash = 0;  // hash_bytes of the whole file.
   std::uint64_t rows = 0;
   std::vector<Field> fields;
+  std::uint32_t metrics = 0;  // How many of the last fields are not dimensions.
+  std::shared_ptr<const Partitioning> partitioning;  // Null if it was cut by row count.
 };
 
-/// Makes a task's segments part of their datasource: all of them, or none.
+/// Collects a task's segments, to make all of them part of their datasource once it has succeeded.
 class Publisher {
  public:
   virtual ~Publisher() = default;
@@ -45,10 +49,6 @@ class Publisher {
   /// Puts the file in deep storage, where nothing refers to it yet. It may move or link the file;
   /// the caller then removes whatever is left at its path.
   virtual void add(const SegmentFile& file) = 0;
-
-  /// Publishes everything added. Called once, last, and only if the task has succeeded, even if it
-  /// stored no rows.
-  virtual void commit() = 0;
 };
 
 }  // namespace ogham

@@ -142,11 +142,7 @@ void RowSource::add_discovered(BlockRows& block, SourceRows& rows) {
     const auto [known, is_new] = discovered_.try_emplace(name, next_place);
     if (is_new) {
       check_column_name(name);
-      if (next_place == kColumnsMax) {
-        fail(ErrorKind::kResourceLimit,
-             "The input has more than {} different fields. List those to keep in dimensionsSpec.",
-             kColumnsMax);
-      }
+      check_column_count(next_place + 1);
       rows.discovered.push_back(name);
     }
     const std::size_t place = known->second;

@@ -28,13 +28,6 @@ void start_writeback(const std::string& path) {
   ::sync_file_range(File::open_for_reading(path).descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-/// The file takes no name from now on, and no space once the segment is let go.
-std::shared_ptr<const Segment> open_and_unlink(const std::string& path) {
-  std::shared_ptr<const Segment> segment = open_segment(path);
-  ::unlink(path.c_str());
-  return segment;
-}
-
 /// The times that are stored as one. They never cross a boundary of the segment granularity.
 Interval bucket_of(Millis time, const SinkSpec& spec) {
   return spec.query_granularity.bucket(time).intersect(spec.segment_granularity.bucket(time));
@@ -42,12 +35,19 @@ Interval bucket_of(Millis time, const SinkSpec& spec) {
 
 }  // namespace
 
+std::shared_ptr<const Segment> open_and_unlink(const std::string& path) {
+  std::shared_ptr<const Segment> segment = open_segment(path);
+  ::unlink(path.c_str());
+  return segment;
+}
+
 SegmentSink::SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
-                         TaskProgress& progress)
+                         Allocator& allocator, Publisher& publisher)
     : spec_(std::move(spec)),
       environment_(&environment),
       memory_(&memory),
-      progress_(&progress),
+      allocator_(&allocator),
+      publisher_(&publisher),
       buffer_(spec_, environment.pool) {}
 
 void SegmentSink::add_column(StoredColumn column) {
@@ -82,8 +82,7 @@ SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
          "granularity, or check the format of the times.",
          kChunksMax, format_iso_time(time));
   }
-  Interval interval =
-      environment_->allocator.chunk_for(time, spec_.segment_granularity.bucket(time));
+  Interval interval = allocator_->chunk_for(time, spec_.segment_granularity.bucket(time));
   // Chunks of this task must not overlap, whatever other tasks have done meanwhile.
   if (after != chunks_.end()) interval.end = std::min(interval.end, after->second.interval.start);
   if (after != chunks_.begin()) interval.start = std::max(interval.start, std::prev(after)->first);
@@ -169,8 +168,6 @@ void SegmentSink::finish() {
     }
   }
   runs_.clear();
-  environment_->cancellation.check();
-  environment_->publisher.commit();
 }
 
 void SegmentSink::write_last_buffer() {
@@ -221,6 +218,7 @@ std::vector<SegmentFile> SegmentSink::write_segments(RowBuffer::Selection rows) 
     SegmentFile file{.path = new_path(), .rows = std::min(rows.size(), spec_.rows_per_segment)};
     const std::vector<EncodedColumn> columns = buffer_.encode(rows.first(file.rows), true);
     for (const EncodedColumn& column : columns) file.fields.push_back(column.layout.field);
+    file.metrics = std::ranges::count_if(spec_.columns, &StoredColumn::is_metric);
     write_segment(file.path, columns);
     start_writeback(file.path);
 
@@ -236,10 +234,9 @@ std::vector<SegmentFile> SegmentSink::write_segments(RowBuffer::Selection rows) 
 void SegmentSink::publish(const Chunk& chunk, std::vector<SegmentFile> files) {
   for (SegmentFile& file : files) {
     environment_->cancellation.check();
-    file.id = environment_->allocator.allocate(chunk.interval);
-    environment_->publisher.add(file);
+    file.id = allocator_->allocate(chunk.interval);
+    publisher_->add(file);
     ::unlink(file.path.c_str());
-    progress_->add_segment(file.rows, file.size_bytes);
   }
 }
 

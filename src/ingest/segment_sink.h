@@ -16,7 +16,10 @@
 
 namespace ogham {
 
-/// Turns batches from any source into published segments: it cuts them by chunk, sorts them, rolls
+/// The file takes no name from now on, and no space once the segment is let go.
+std::shared_ptr<const Segment> open_and_unlink(const std::string& path);
+
+/// Turns batches from any source into segments: it cuts them by chunk, sorts them, rolls
 /// them up, and splits them by size. For one thread, which it helps with the environment's pool.
 ///
 /// Rows of all chunks wait in one buffer. When the input has moved on from most of them, as input
@@ -29,7 +32,7 @@ class SegmentSink {
 
   /// The references must outlive this.
   SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
-              TaskProgress& progress);
+              Allocator& allocator, Publisher& publisher);
 
   /// Adds a column after the others, which is NULL for the rows so far.
   void add_column(StoredColumn column);
@@ -37,7 +40,7 @@ class SegmentSink {
   /// The batches have the spec's columns, or the first few of them. Their times are flat.
   void add(std::vector<Batch> batches);
 
-  /// Writes what is left, and commits.
+  /// Writes what is left.
   void finish();
 
  private:
@@ -69,7 +72,8 @@ class SegmentSink {
   SinkSpec spec_;
   const TaskEnvironment* environment_;
   TaskMemory* memory_;
-  TaskProgress* progress_;
+  Allocator* allocator_;
+  Publisher* publisher_;
 
   RowBuffer buffer_;
   std::map<Millis, Chunk> chunks_;  // By their ends.

@@ -1,9 +1,12 @@
 #include "ingest/task_progress.h"
 
+#include <ranges>
 #include <utility>
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+
+#include "base/error.h"
 
 namespace ogham {
 namespace {
@@ -54,17 +57,17 @@ std::string TaskProgress::report_json(std::string_view task_id) const {
   const std::scoped_lock lock(mutex_);
 
   json::object payload = {{"ingestionState", "BUILD_SEGMENTS"},
-                          {"rowStats", row_stats(counts_)},
+                          {"rowStats", row_stats(totals_.counts)},
                           {"errorMsg", nullptr},
                           {"segmentAvailabilityConfirmed", false},
                           {"segmentAvailabilityWaitTimeMs", 0},
                           {"recordsProcessed", json::object()},
-                          {"segmentsWritten", segments_},
-                          {"rowsWritten", segment_rows_},
-                          {"bytesWritten", segment_bytes_}};
+                          {"segmentsWritten", totals_.segments},
+                          {"rowsWritten", totals_.segment_rows},
+                          {"bytesWritten", totals_.segment_bytes}};
   json::array& events =
       payload["unparseableEvents"].emplace_object()["buildSegments"].emplace_array();
-  for (const RowProblem& problem : problems_) events.push_back(to_json(problem));
+  for (const RowProblem& problem : totals_.problems) events.push_back(to_json(problem));
 
   json::object report;
   report["ingestionStatsAndErrors"] = {
@@ -72,26 +75,27 @@ std::string TaskProgress::report_json(std::string_view task_id) const {
   return json::serialize(report);
 }
 
-RowCounts TaskProgress::counts() const {
+TaskTotals TaskProgress::totals() const {
   const std::scoped_lock lock(mutex_);
-  return counts_;
+  return totals_;
 }
 
-void TaskProgress::add_counts(const RowCounts& counts) {
+void TaskProgress::add(const TaskTotals& more) {
   const std::scoped_lock lock(mutex_);
-  counts_ += counts;
+  totals_.counts += more.counts;
+  totals_.problems.append_range(more.problems |
+                                std::views::take(kProblemsKept - totals_.problems.size()));
+  totals_.segments += more.segments;
+  totals_.segment_rows += more.segment_rows;
+  totals_.segment_bytes += more.segment_bytes;
 }
 
-void TaskProgress::add_problem(RowProblem problem) {
+void TaskProgress::check_bad_rows(std::uint64_t bad_rows_max) const {
   const std::scoped_lock lock(mutex_);
-  if (problems_.size() < kProblemsKept) problems_.push_back(std::move(problem));
-}
-
-void TaskProgress::add_segment(std::uint64_t rows, std::uint64_t size_bytes) {
-  const std::scoped_lock lock(mutex_);
-  ++segments_;
-  segment_rows_ += rows;
-  segment_bytes_ += size_bytes;
+  if (totals_.counts.unparseable + totals_.counts.processed_with_error <= bad_rows_max) return;
+  fail(ErrorKind::kInvalidInput,
+       "There are more bad rows than the {} that maxParseExceptions allows. {}.", bad_rows_max,
+       totals_.problems.empty() ? "The task's report lists them" : totals_.problems[0].describe());
 }
 
 }  // namespace ogham

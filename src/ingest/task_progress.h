@@ -21,6 +21,15 @@ struct RowCounts {
   RowCounts& operator+=(const RowCounts& more);
 };
 
+/// What a task, or a part of one, has read and written. A plain value.
+struct TaskTotals {
+  RowCounts counts;
+  std::vector<RowProblem> problems;
+  std::uint64_t segments = 0;
+  std::uint64_t segment_rows = 0;
+  std::uint64_t segment_bytes = 0;
+};
+
 /// A task's counters, which it updates while others read them. Thread-safe.
 class TaskProgress {
  public:
@@ -28,21 +37,17 @@ class TaskProgress {
   /// task ended sets its ingestionState, errorMsg and segment availability.
   std::string report_json(std::string_view task_id) const;
 
-  RowCounts counts() const;
+  /// With the first 100 problems.
+  TaskTotals totals() const;
 
-  // For the task itself.
+  void add(const TaskTotals& more);
 
-  void add_counts(const RowCounts& counts);
-  void add_problem(RowProblem problem);
-  void add_segment(std::uint64_t rows, std::uint64_t size_bytes);
+  /// Throws kInvalidInput if there have been more bad rows than this.
+  void check_bad_rows(std::uint64_t bad_rows_max) const;
 
  private:
   mutable std::mutex mutex_;
-  RowCounts counts_;
-  std::vector<RowProblem> problems_;
-  std::uint64_t segments_ = 0;
-  std::uint64_t segment_rows_ = 0;
-  std::uint64_t segment_bytes_ = 0;
+  TaskTotals totals_;
 };
 
 }  // namespace ogham

@@ -68,22 +68,6 @@ InputFormat parse_input_format(const JsonField& given) {
   return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false)};
 }
 
-/// Its other fields tune a JVM or choose encodings, and change no answer.
-void parse_tuning_config(const JsonField& given, TaskSpec& task) {
-  given.refuse({"numShards", "partitionDimensions"});
-  const JsonField partitions = given["partitionsSpec"];
-  if (partitions["type"].text_or("dynamic") != "dynamic") partitions["type"].unsupported("dynamic");
-
-  std::size_t& rows = task.schema.sink.rows_per_segment;
-  for (const JsonField& limit : {given["targetPartitionSize"], given["maxRowsPerSegment"],
-                                 partitions["maxRowsPerSegment"]}) {
-    rows = static_cast<std::size_t>(limit.integer_or(static_cast<std::int64_t>(rows), 1));
-  }
-  const std::int64_t bad_rows = given["maxParseExceptions"].integer_or(-1, -1);
-  if (bad_rows >= 0) task.bad_rows_max = static_cast<std::uint64_t>(bad_rows);
-  if (given["reportParseExceptions"].flag_or(false)) task.bad_rows_max = 0;
-}
-
 TaskSpec parse_task_object(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type != "index_parallel" && type != "index")
@@ -95,12 +79,15 @@ TaskSpec parse_task_object(const JsonField& given) {
   TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required()),
                 .source = parse_input_source(io["inputSource"].required()),
                 .format = parse_input_format(io["inputFormat"].required())};
-  parse_tuning_config(spec["tuningConfig"], task);
-
   task.summary = {.type = type,
                   .datasource = task.schema.datasource,
                   .append = io["appendToExisting"].flag_or(false),
-                  .intervals = task.schema.rows.intervals};
+                  .intervals = task.schema.rows.intervals,
+                  .priority = given["context"]["priority"].integer_or(
+                      kBatchPriority, std::numeric_limits<std::int64_t>::min())};
+  parse_tuning_config(spec["tuningConfig"], task);
+  task.summary.supervises = type == "index_parallel" && task.subtasks.concurrent_max > 1 &&
+                            !std::holds_alternative<InlineSource>(task.source);
   if (!given["id"].is_null()) task.summary.id = given["id"].text();
   if (const auto* uploads = std::get_if<UploadSource>(&task.source)) {
     for (const UploadSource::Upload& upload : uploads->files)

@@ -13,6 +13,7 @@
 #include "formats/time_format.h"
 #include "ingest/batch_task.h"
 #include "ingest/input_source.h"
+#include "ingest/partitions_spec.h"
 #include "ingest/sink_spec.h"
 
 namespace ogham {
@@ -45,12 +46,22 @@ struct DataSchema {
   SinkSpec sink;
 };
 
+/// How a task that supervises uses subtasks.
+struct SubtaskSpec {
+  std::uint32_t concurrent_max = 1;
+  std::int64_t retries_max = 3;
+  std::uint64_t split_bytes_max = std::uint64_t{1} << 30;
+  std::uint32_t split_files_max = 1000;
+};
+
 /// A batch task, checked.
 struct TaskSpec {
   TaskSummary summary;
   DataSchema schema;
   InputSource source;
   InputFormat format;
+  PartitionsSpec partitions;
+  SubtaskSpec subtasks;
   std::uint64_t bad_rows_max = std::numeric_limits<std::uint64_t>::max();
 };
 
@@ -59,6 +70,11 @@ TaskSpec parse_task(std::string_view task_json);
 
 class JsonField;
 DataSchema parse_data_schema(const JsonField& given);
+/// For a task that has its summary and its schema.
+void parse_tuning_config(const JsonField& given, TaskSpec& task);
+
+/// Throws kResourceLimit if the input has led to more columns than a datasource can have.
+void check_column_count(std::size_t columns);
 
 /// Throws kInvalidInput unless a column can have this name.
 void check_column_name(std::string_view name);

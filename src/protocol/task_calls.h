@@ -13,8 +13,13 @@
 
 namespace ogham {
 
-/// Answered with the task's JSON.
+/// Answered with a TaskBrief.
 struct FetchSpec {};
+
+struct TaskBrief {
+  std::string spec_json;  // For a subtask, that of its parent.
+  std::string parent;     // Empty unless it is a subtask.
+};
 
 /// Answered with a ChunkGrant. It changes nothing: the task's lock keeps the answer true.
 struct ChooseChunk {
@@ -24,40 +29,74 @@ struct ChooseChunk {
 
 struct ChunkGrant {
   Interval rows;    // The times that belong here: the part of the chunk that is not hidden.
-  SegmentId first;  // The task numbers its partitions on from this one.
-  /// That of the set that is appended to. Empty for an overwrite, whose core is all it writes.
-  std::optional<std::uint32_t> core_partitions;
+  SegmentId first;  // The next free partition.
+  std::uint32_t core_partitions = 0;  // Of the set that is appended to.
 };
 
+/// The Overlord numbers each chunk's partitions afresh, in this order, so subtasks need not agree.
 struct PublishSegments {
   std::vector<SegmentRecord> segments;
   std::string report_json;
 };
 
-/// For a task that has failed.
-struct SaveReport {
+struct StartSubtask {
+  std::string id;
+  std::string type;
+};
+
+/// Answered with the records of those that have ended.
+struct CheckSubtasks {
+  std::vector<std::string> ids;
+};
+
+/// From a subtask whose outcome is in deep storage.
+struct FinishSubtask {
   std::string report_json;
 };
 
-/// From a Peon to the Overlord. Any of them can be repeated.
+/// Fails the task if it is still running. Answered with its record, which settles any doubt about
+/// whether it has published.
+struct GiveUp {
+  std::string error;
+  std::string report_json;
+};
+
+/// From a Peon to the Overlord. Any of them can be repeated, and should be after kUnavailable.
+/// kConflict means that the task has been failed.
 struct TaskAction {
+  using Request = std::variant<FetchSpec, ChooseChunk, PublishSegments, StartSubtask, CheckSubtasks,
+                               FinishSubtask, GiveUp>;
+
   std::string task_id;
-  std::variant<FetchSpec, ChooseChunk, PublishSegments, SaveReport> request;
+  Request request;
 };
 
 struct Done {};
-using TaskActionReply = std::variant<Done, std::string, ChunkGrant>;
+using TaskActionReply =
+    std::variant<Done, TaskBrief, ChunkGrant, TaskRecord, std::vector<TaskRecord>>;
 
 /// The error of a task whose server stopped under it.
 constexpr std::string_view kTaskInterrupted =
     "The server stopped while this task ran, so it published nothing. Submit it again.";
 
-/// From the Overlord to a MiddleManager: the report of a running task so far.
-struct WorkerRequest {
+/// The report of a running task so far.
+struct FetchReport {
   std::string task_id;
 };
 
-/// Empty if the task is not there.
+struct FetchLog {
+  std::string task_id;
+  std::int64_t offset = 0;  // In bytes; from the end if negative.
+};
+
+struct EnableWorker {
+  bool enabled = true;
+};
+
+/// From the Overlord to a MiddleManager.
+using WorkerRequest = std::variant<FetchReport, FetchLog, EnableWorker>;
+
+/// Empty if the worker has nothing of the kind.
 using WorkerReply = std::optional<std::string>;
 
 }  // namespace ogham

@@ -10,33 +10,41 @@
 
 namespace ogham {
 
-struct WorkerNotice {
-  std::string name;  // New each time the MiddleManager starts.
-  std::uint32_t slots = 0;
-  std::string address;
-};
-
-/// From the Overlord, which removes it to stop the task or once the task has ended.
-struct TaskAssignment {
-  std::string task_id;
-};
-
 /// A task's Peon has ended. Whether it published is for the metadata store to say.
 struct TaskExit {
   std::string task_id;
   std::string error;
+
+  bool operator==(const TaskExit&) const = default;
 };
 
+struct WorkerNotice {
+  std::string address;
+  std::string run;  // New each time the MiddleManager starts.
+  std::uint32_t slots = 0;
+  bool enabled = true;          // Otherwise it wants no more tasks.
+  std::vector<TaskExit> exits;  // Each stays for as long as its task is in the queue.
+
+  bool operator==(const WorkerNotice&) const = default;
+};
+
+/// All the tasks that an Overlord wants one worker to have. The worker follows the latest queue
+/// that it has ever seen, by epoch and then revision, so an Overlord's death changes nothing.
+struct TaskQueue {
+  std::int64_t epoch = 0;
+  std::uint64_t revision = 0;
+  std::string run;  // That of the worker: a later one must not start these tasks again.
+  std::vector<std::string> task_ids;
+};
+
+/// Named by their addresses.
 inline NoticeFolder<WorkerNotice> worker_notices(Notices notices) {
   return {notices.coordination(), "workers"};
 }
 
-inline NoticeFolder<TaskAssignment> task_queue(Notices notices, const std::string& worker) {
+/// An entry for each Overlord that believes it leads, named by its epoch.
+inline NoticeFolder<TaskQueue> task_queues(Notices notices, const std::string& worker) {
   return {notices.coordination(), "task-queues/" + worker};
-}
-
-inline NoticeFolder<TaskExit> task_exits(Notices notices) {
-  return {notices.coordination(), "task-exits"};
 }
 
 }  // namespace ogham

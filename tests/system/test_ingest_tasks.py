@@ -197,7 +197,7 @@ def test_what_is_wrong_or_not_supported_is_refused_by_name(server):
         "flattenSpec": task("", input_format={"type": "json", "flattenSpec": {"fields": [{}]}}),
         "parquet": task("", input_format={"type": "parquet"}),
         "findColumnsFromHeader": task("", input_format={"type": "csv"}),
-        "hashed": task("", tuning={"partitionsSpec": {"type": "hashed"}}),
+        "linear": task("", tuning={"partitionsSpec": {"type": "linear"}}),
         "maxRowsPerSegment": task("", tuning={"maxRowsPerSegment": 0}),
         "auto": task("", [{"type": "auto", "name": "a"}]),
         r"dimensions\[1\].*another column": task("", ["a", "a"]),

@@ -141,6 +141,7 @@ def test_an_upload_serves_one_task(server):
     upload = server.call("POST", "/ogham/v1/uploads", json_lines(rows({1: 1})))["upload"]
     task = batch_task("t", {"type": "upload", "files": [{"upload": upload, "name": "a"}]}, ID)
     server.run_task(task)
+    wait_until(lambda: not list(server.data_dir.glob("deep-storage/uploads/*")))
     assert "no upload" in server.wait_for(server.submit(task))["errorMsg"]
     assert ids(server) == [1]
 
@@ -150,7 +151,7 @@ def test_stale_uploads_are_swept(server):
     uploads = server.data_dir / "deep-storage/uploads"
     os.utime(uploads / stale, (0, 0))
     server.restart()
-    assert [file.name for file in uploads.iterdir()] == [fresh]
+    wait_until(lambda: [file.name for file in uploads.iterdir()] == [fresh])
 
 
 @pytest.mark.parametrize("ending", ["kill", "stop"])

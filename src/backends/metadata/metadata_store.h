@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backends/metadata/records.h"
@@ -63,26 +64,37 @@ class MetadataStore {
 
   // Tasks. Those that take an id throw kNotFound if there is no such task.
 
-  /// Throws kConflict if the id is taken.
+  /// Returns once no earlier write can still commit, so that a read shows what became of it.
+  void settle(const Epoch& epoch);
+
+  /// Throws kConflict if the id is taken. A subtask needs a running parent, and may be added again.
   void add_task(const Epoch& epoch, const TaskRecord& task, std::string_view spec_json);
 
   /// Gives a waiting task to a worker, with a version above all of its datasource's, whatever
   /// the clock says.
-  TaskRecord start_task(const Epoch& epoch, std::string_view id, std::string_view worker);
+  TaskRecord start_task(const Epoch& epoch, std::string_view id, std::string_view worker,
+                        std::string_view worker_run);
+
+  /// Sets lacks_lock for each of these ids.
+  void mark_lacking_locks(const Epoch& epoch, std::span<const std::pair<std::string, bool>> marks);
 
   /// Adds all the segments, used but not yet due. Throws kConflict unless the task is running;
   /// does nothing if it has published, so that a call whose reply was lost can be repeated.
   TaskRecord publish(const Epoch& epoch, std::string_view id,
                      std::span<const SegmentRecord> segments, std::string_view report_json);
 
+  /// Ends a running subtask. Like publish(), it can be repeated.
+  void finish_subtask(const Epoch& epoch, std::string_view id, std::string_view report_json);
+
   /// Ends a task that has published.
   void succeed_task(const Epoch& epoch, std::string_view id);
 
-  /// Ends a task and withdraws whatever it has published. Returns the latest change, or nothing
-  /// if it is too late: the task has ended, or queries may have seen its rows.
+  /// Ends a task and its subtasks, and withdraws whatever it has published. Returns the latest
+  /// change, or nothing if it is too late: the task has ended, or queries may have seen its rows.
   std::optional<ChangeId> fail_task(const Epoch& epoch, std::string_view id,
                                     std::string_view error);
 
+  /// Unless the task has saved one by publishing or finishing.
   void save_report(const Epoch& epoch, std::string_view id, std::string_view report_json);
 
   TaskRecord task(std::string_view id);
@@ -92,6 +104,8 @@ class MetadataStore {
   /// Both are in order of submission.
   std::vector<TaskRecord> active_tasks();
   std::vector<TaskRecord> all_tasks();
+  /// When a task last ended on a worker.
+  std::optional<Millis> last_task_end(std::string_view worker);
 
  private:
   void read(const std::function<void()>& body);

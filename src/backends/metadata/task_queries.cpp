@@ -24,20 +24,24 @@ std::vector<TaskRecord> select_tasks(SqlConnection& sql, const std::string& cond
                                      std::initializer_list<SqlValue> values = {}) {
   std::vector<TaskRecord> tasks;
   sql.run(
-      "SELECT id, task_type, datasource, state, created_at, started_at, published_at, ended_at,"
-      " worker, version, publication, error_message FROM ogham_tasks " +
+      "SELECT id, task_type, datasource, parent_id, state, lacks_lock, created_at, started_at,"
+      " published_at, ended_at, worker, worker_run, version, publication, error_message"
+      " FROM ogham_tasks " +
           condition + " ORDER BY created_at, id",
       values, [&](auto columns) {
         SqlRow row(columns);
         tasks.push_back({.id = row.bytes(),
                          .type = row.bytes(),
                          .datasource = row.bytes(),
+                         .parent = row.bytes(),
                          .state = parse_state(row.bytes()),
+                         .lacks_lock = row.integer<bool>(),
                          .created_at = row.integer(),
                          .started_at = row.integer(),
                          .published_at = row.integer(),
                          .ended_at = row.integer(),
                          .worker = row.bytes(),
+                         .worker_run = row.bytes(),
                          .version = row.integer(),
                          .publication = row.integer(),
                          .error = row.bytes()});
@@ -70,23 +74,32 @@ void expect_state(const TaskRecord& task, TaskState expected) {
 
 }  // namespace
 
+// Writers take turns, so an empty write waits for the one before.
+void MetadataStore::settle(const Epoch& epoch) {
+  write(epoch, [] {});
+}
+
 void MetadataStore::add_task(const Epoch& epoch, const TaskRecord& task,
                              std::string_view spec_json) {
   write(epoch, [&] {
-    if (!select_tasks(*sql_, "WHERE id = ?", {task.id}).empty()) {
+    const bool is_subtask = !task.parent.empty();
+    if (is_subtask) expect_state(select_task(*sql_, task.parent), TaskState::kRunning);
+    for (const TaskRecord& existing : select_tasks(*sql_, "WHERE id = ?", {task.id})) {
+      if (is_subtask && existing.parent == task.parent) return;
       fail(ErrorKind::kConflict, "Task {} already exists. Give it another id, or none.", task.id);
     }
     sql_->run(
-        "INSERT INTO ogham_tasks (id, task_type, datasource, state, lacks_lock, created_at)"
-        " VALUES (?, ?, ?, 'waiting', 0, ?)",
-        {task.id, task.type, task.datasource, task.created_at});
+        "INSERT INTO ogham_tasks (id, task_type, datasource, parent_id, state, lacks_lock,"
+        " created_at) VALUES (?, ?, ?, ?, 'waiting', ?, ?)",
+        {task.id, task.type, task.datasource, is_subtask ? SqlValue(task.parent) : SqlValue(),
+         task.lacks_lock ? 1 : 0, task.created_at});
     sql_->run("INSERT INTO ogham_task_specs (task_id, spec_json) VALUES (?, ?)",
               {task.id, spec_json});
   });
 }
 
 TaskRecord MetadataStore::start_task(const Epoch& epoch, std::string_view id,
-                                     std::string_view worker) {
+                                     std::string_view worker, std::string_view worker_run) {
   TaskRecord task;
   write(epoch, [&] {
     task = select_task(*sql_, id);
@@ -95,12 +108,21 @@ TaskRecord MetadataStore::start_task(const Epoch& epoch, std::string_view id,
     const auto highest = query_integer(
         *sql_, "SELECT MAX(version) FROM ogham_segments WHERE datasource = ?", {task.datasource});
     sql_->run(
-        "UPDATE ogham_tasks SET state = 'running', started_at = ?, worker = ?, version = ?"
-        " WHERE id = ?",
-        {now, worker, std::max(now, highest.value_or(0) + 1), id});
+        "UPDATE ogham_tasks SET state = 'running', started_at = ?, worker = ?, worker_run = ?,"
+        " version = ? WHERE id = ?",
+        {now, worker, worker_run, std::max(now, highest.value_or(0) + 1), id});
     task = select_task(*sql_, id);
   });
   return task;
+}
+
+void MetadataStore::mark_lacking_locks(const Epoch& epoch,
+                                       std::span<const std::pair<std::string, bool>> marks) {
+  write(epoch, [&] {
+    for (const auto& [id, lacks_lock] : marks) {
+      sql_->run("UPDATE ogham_tasks SET lacks_lock = ? WHERE id = ?", {lacks_lock ? 1 : 0, id});
+    }
+  });
 }
 
 TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
@@ -120,6 +142,18 @@ TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
     task = select_task(*sql_, id);
   });
   return task;
+}
+
+void MetadataStore::finish_subtask(const Epoch& epoch, std::string_view id,
+                                   std::string_view report_json) {
+  write(epoch, [&] {
+    const TaskRecord task = select_task(*sql_, id);
+    if (task.state == TaskState::kSucceeded) return;
+    expect_state(task, TaskState::kRunning);
+    sql_->run(
+        "UPDATE ogham_tasks SET state = 'succeeded', ended_at = ?, report_json = ? WHERE id = ?",
+        {current_time(), report_json, id});
+  });
 }
 
 void MetadataStore::succeed_task(const Epoch& epoch, std::string_view id) {
@@ -148,6 +182,10 @@ std::optional<ChangeId> MetadataStore::fail_task(const Epoch& epoch, std::string
     sql_->run(
         "UPDATE ogham_tasks SET state = 'failed', ended_at = ?, error_message = ? WHERE id = ?",
         {current_time(), error, id});
+    sql_->run(
+        "UPDATE ogham_tasks SET state = 'failed', ended_at = ?, error_message = ?"
+        " WHERE state IN ('waiting', 'running') AND parent_id = ?",
+        {current_time(), "The task that supervised it has failed.", id});
     latest = counter("change");
   });
   return latest;
@@ -156,7 +194,8 @@ std::optional<ChangeId> MetadataStore::fail_task(const Epoch& epoch, std::string
 void MetadataStore::save_report(const Epoch& epoch, std::string_view id,
                                 std::string_view report_json) {
   write(epoch, [&] {
-    select_task(*sql_, id);
+    const TaskRecord task = select_task(*sql_, id);
+    if (task.publication != 0 || task.state == TaskState::kSucceeded) return;
     sql_->run("UPDATE ogham_tasks SET report_json = ? WHERE id = ?", {report_json, id});
   });
 }
@@ -192,6 +231,14 @@ std::vector<TaskRecord> MetadataStore::all_tasks() {
   std::vector<TaskRecord> tasks;
   read([&] { tasks = select_tasks(*sql_, ""); });
   return tasks;
+}
+
+std::optional<Millis> MetadataStore::last_task_end(std::string_view worker) {
+  std::optional<Millis> time;
+  read([&] {
+    time = query_integer(*sql_, "SELECT MAX(ended_at) FROM ogham_tasks WHERE worker = ?", {worker});
+  });
+  return time;
 }
 
 }  // namespace ogham

@@ -1,53 +1,173 @@
 #include "roles/middle_manager/middle_manager.h"
 
-#include <set>
+#include <algorithm>
+#include <ranges>
+#include <thread>
+#include <tuple>
 #include <utility>
 
-#include "protocol/task_notices.h"
+#include <fmt/format.h>
+
+#include "base/stopwatch.h"
+#include "formats/row_problem.h"
 #include "roles/random_id.h"
+#include "roles/task_log.h"
 
 namespace ogham {
+namespace {
 
-MiddleManager::MiddleManager(const std::string& address, std::uint32_t slots, Notices notices,
+// Exits share one notice, which must stay small. The task's log has the whole error.
+constexpr std::size_t kErrorBytesMax = 2000;
+
+}  // namespace
+
+MiddleManager::MiddleManager(WorkerOptions options, Notices notices, DeepStorage& storage,
                              TaskLauncher launch)
-    : name_(address + "~" + random_id()),
+    : options_(std::move(options)),
+      run_(random_id()),
       notices_(notices),
       launch_(std::move(launch)),
+      logs_(options_.log_folder, storage),
       duty_("MiddleManager", [this] { run_round(); }) {
-  duty_.watch(task_queue(notices_, name_));
+  announce();
+  duty_.watch(task_queues(notices_, address()));
   duty_.start_in_background();
-  worker_notices(notices_).put(name_, {.name = name_, .slots = slots, .address = address});
 }
 
 MiddleManager::~MiddleManager() {
   duty_.stop();
-  for (const auto& [id, peon] : peons_) peon->cancel();
+  withdraw();
+  for (const Task& task : tasks_ | std::views::values) {
+    if (task.peon) task.peon->cancel();
+  }
+}
+
+// The slots that the Peons are about to free must not be given to other tasks.
+void MiddleManager::withdraw() {
+  const NoticeFolder<WorkerNotice> workers = worker_notices(notices_);
+  workers.remove(address());
+  try {
+    for (const Stopwatch waiting;
+         waiting.millis() < kMillisPerSecond &&
+         std::ranges::contains(workers.list(), run_, &WorkerNotice::run);) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  } catch (const Error&) {
+    return;  // Without coordination no task can be assigned either.
+  }
+}
+
+bool MiddleManager::is_enabled() const {
+  const std::scoped_lock lock(mutex_);
+  return enabled_;
+}
+
+std::vector<std::string> MiddleManager::running_tasks() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> ids;
+  for (const auto& [id, task] : tasks_) {
+    if (task.peon) ids.push_back(id);
+  }
+  return ids;
+}
+
+// The Overlord fails the task on seeing its exit, and then takes it out of the queue.
+void MiddleManager::shut_down(const std::string& task_id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = tasks_.find(task_id);
+  if (found == tasks_.end() || !found->second.peon) {
+    fail(ErrorKind::kNotFound, "Task {} is not running on {}.", task_id, address());
+  }
+  found->second.error =
+      fmt::format("The task was shut down on request at {}, and published nothing.", address());
+  announce();
 }
 
 WorkerReply MiddleManager::answer(const WorkerRequest& request) {
+  if (const auto* log = std::get_if<FetchLog>(&request)) {
+    return logs_.read(task_log_name(log->task_id, run_), log->offset);
+  }
   const std::scoped_lock lock(mutex_);
-  const auto found = peons_.find(request.task_id);
-  if (found == peons_.end()) return std::nullopt;
-  return found->second->report_json();
+  if (const auto* report = std::get_if<FetchReport>(&request)) {
+    const auto found = tasks_.find(report->task_id);
+    if (found == tasks_.end() || !found->second.peon) return std::nullopt;
+    return found->second.peon->report_json();
+  }
+  enabled_ = std::get<EnableWorker>(request).enabled;
+  announce();
+  return std::nullopt;
 }
 
 void MiddleManager::run_round() {
-  std::set<std::string> assigned;
-  for (const auto& [id] : task_queue(notices_, name_).list()) assigned.insert(id);
+  {
+    // First, since Peons come to an end during an outage of coordination too.
+    const std::scoped_lock lock(mutex_);
+    for (auto& [id, task] : tasks_) look_after(id, task);
+    announce();
+  }
+  std::vector<TaskQueue> queues = task_queues(notices_, address()).list();
 
   const std::scoped_lock lock(mutex_);
-  for (const std::string& id : assigned) {
-    if (!peons_.contains(id)) peons_.emplace(id, launch_(id, [this] { duty_.wake(); }));
-    const RunningTask& peon = *peons_.at(id);
-    if (peon.has_exited()) task_exits(notices_).put(id, {.task_id = id, .error = peon.error()});
+  for (TaskQueue& queue : queues) {
+    if (queue.run != run_) queue.task_ids.clear();
+    if (std::tie(queue.epoch, queue.revision) > std::tie(queue_.epoch, queue_.revision)) {
+      queue_ = std::move(queue);
+    }
   }
-  std::erase_if(peons_, [&](const auto& entry) {
-    const auto& [id, peon] = entry;
-    if (assigned.contains(id)) return false;
-    peon->cancel();
-    task_exits(notices_).remove(id);
-    return peon->has_exited();
+  for (const std::string& id : queue_.task_ids) {
+    if (!tasks_.contains(id)) tasks_.emplace(id, launch(id));
+  }
+  for (auto& [id, task] : tasks_) look_after(id, task);
+  std::erase_if(tasks_, [this](const auto& entry) {
+    return !entry.second.peon && !is_assigned(entry.first);
   });
+  announce();
+}
+
+MiddleManager::Task MiddleManager::launch(const std::string& id) {
+  const std::string log_name = task_log_name(id, run_);
+  const std::string log_path = logs_.open(log_name);
+  append_to_log(log_path, fmt::format("Task {} starts on {}.", id, address()));
+  Task task;
+  try {
+    task.scratch = std::make_unique<ScratchFolder>(options_.scratch_folder);
+    task.peon =
+        launch_({.task_id = id, .scratch_folder = task.scratch->path(), .log_path = log_path},
+                [this] { duty_.wake(); });
+  } catch (const std::exception& error) {
+    task.error = fmt::format("The task could not start on {}: {}", address(), error.what());
+    append_to_log(log_path, *task.error);
+    logs_.close(log_name);
+  }
+  return task;
+}
+
+void MiddleManager::look_after(const std::string& id, Task& task) {
+  if (!task.peon) return;
+  if (task.peon->has_exited()) {
+    if (!task.error) task.error = excerpt(task.peon->error(), kErrorBytesMax);
+    task.peon.reset();
+    task.scratch.reset();
+    logs_.close(task_log_name(id, run_));
+  } else if (!is_assigned(id)) {
+    task.peon->cancel();
+    duty_.wake_within(kMillisPerSecond);
+  }
+}
+
+bool MiddleManager::is_assigned(const std::string& id) const {
+  return std::ranges::contains(queue_.task_ids, id);
+}
+
+void MiddleManager::announce() {
+  WorkerNotice notice = {
+      .address = address(), .run = run_, .slots = options_.slots, .enabled = enabled_};
+  for (const auto& [id, task] : tasks_) {
+    if (task.error) notice.exits.push_back({.task_id = id, .error = *task.error});
+  }
+  if (announced_ == notice) return;
+  worker_notices(notices_).put(address(), notice);
+  announced_ = std::move(notice);
 }
 
 }  // namespace ogham

@@ -1,10 +1,13 @@
 #include "roles/overlord/allocation.h"
 
+#include <map>
+#include <utility>
+
 namespace ogham {
 
 ChunkChooser::ChunkChooser(MetadataStore& metadata, const ActiveTask& task)
     : metadata_(metadata), datasource_(task.record.datasource), version_(task.record.version) {
-  if (!task.summary.append) return;
+  if (task.lock.mode != Lock::Mode::kAppend) return;
   std::vector<TimelineEntry> entries;
   for (const SegmentRecord& segment : metadata.used_segments(datasource_)) {
     entries.push_back(segment.timeline_entry());
@@ -28,6 +31,21 @@ ChunkGrant ChunkChooser::choose(const ChooseChunk& request) const {
   SegmentId first = first_of(span.chunk, span.version);
   first.partition = metadata_.next_partition(first);
   return {.rows = span.interval, .first = first, .core_partitions = span.core_partitions};
+}
+
+void number_partitions(std::span<SegmentRecord> segments, Lock::Mode mode,
+                       const std::function<std::uint32_t(const SegmentId&)>& next_partition) {
+  const bool appends = mode == Lock::Mode::kAppend;
+  std::map<std::pair<Interval, Millis>, std::uint32_t> next;
+  for (SegmentRecord& segment : segments) {
+    const auto [set, is_new] = next.try_emplace({segment.id.interval, segment.id.version}, 0);
+    if (is_new && appends) set->second = next_partition(segment.id);
+    segment.id.partition = set->second++;
+  }
+  if (appends) return;
+  for (SegmentRecord& segment : segments) {
+    segment.core_partitions = next.at({segment.id.interval, segment.id.version});
+  }
 }
 
 }  // namespace ogham

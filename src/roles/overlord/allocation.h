@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
 #include "backends/metadata/metadata_store.h"
 #include "protocol/task_calls.h"
 #include "roles/overlord/schedule.h"
@@ -7,8 +12,8 @@
 
 namespace ogham {
 
-/// Chooses the chunks and ids for one task, which holds its lock. Nobody else changes what the
-/// task can touch, so one reading of the timeline serves it throughout.
+/// Chooses the chunks for one task and its subtasks, which hold its lock. Nobody else changes what
+/// they can touch, so one reading of the timeline serves throughout, and every answer repeats.
 class ChunkChooser {
  public:
   ChunkChooser(MetadataStore& metadata, const ActiveTask& task);
@@ -21,5 +26,11 @@ class ChunkChooser {
   Millis version_;
   std::optional<Timeline> existing_;  // Only for an append.
 };
+
+/// Gives each chunk's segments consecutive numbers, in their order, so that neither an empty bucket
+/// nor a failed subtask leaves a hole in a set. Those of an overwrite count from 0 and are its
+/// core; those of an append count from `next_partition`.
+void number_partitions(std::span<SegmentRecord> segments, Lock::Mode mode,
+                       const std::function<std::uint32_t(const SegmentId&)>& next_partition);
 
 }  // namespace ogham

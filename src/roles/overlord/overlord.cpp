@@ -1,214 +1,203 @@
 #include "roles/overlord/overlord.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "backends/log.h"
 #include "base/error.h"
-#include "base/time_text.h"
-#include "roles/log.h"
-#include "roles/random_id.h"
+#include "roles/task_status.h"
 
 namespace ogham {
-namespace {
 
-constexpr std::size_t kIdBytesMax = 255;
-
-std::string choose_id(const TaskSummary& summary, Millis now) {
-  if (summary.id) {
-    if (!summary.id->empty() && summary.id->size() <= kIdBytesMax) return *summary.id;
-    fail(ErrorKind::kInvalidInput, "A task's id must have 1 to {} bytes.", kIdBytesMax);
-  }
-  const std::string unique = fmt::format("{}_{}", random_id().substr(0, 8), format_iso_time(now));
-  std::string id = fmt::format("{}_{}_{}", summary.type, summary.datasource, unique);
-  return id.size() <= kIdBytesMax ? id : fmt::format("{}_{}", summary.type, unique);
-}
-
-}  // namespace
-
-Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices,
-                   Transport& transport, Uploads& uploads)
-    : metadata_(metadata),
+Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Janitor& janitor,
+                   Millis worker_grace)
+    : epoch_(epoch),
+      notice_name_(fmt::format("overlord#{}", epoch.number)),
+      metadata_(metadata),
       notices_(notices),
-      transport_(transport),
-      uploads_(uploads),
-      epoch_(epoch),
+      janitor_(janitor),
+      table_(metadata, epoch, [this](const ActiveTask& task) { tidy_up_after(task); }),
+      losses_(worker_grace),
       duty_("Overlord", [this] { run_round(); }) {
-  for (TaskRecord& record : metadata_.active_tasks()) adopt(std::move(record));
   duty_.watch(worker_notices(notices_));
-  duty_.watch(task_exits(notices_));
   duty_.watch(notices_.stuck());
   duty_.watch(notices_.brokers());
   duty_.watch(notices_.changes());
   duty_.start();
 }
 
-void Overlord::adopt(TaskRecord record) {
-  ActiveTask& task = tasks_.emplace_back(std::move(record));
-  const std::string spec = metadata_.task_spec(task.record.id);
-  try {
-    task.summary = summarise_task(spec);
-  } catch (const Error& error) {  // Another release accepted it.
-    task.summary.datasource = task.record.datasource;
-    fail_task(task, error.what());
+Overlord::~Overlord() {
+  duty_.stop();
+  for (const std::string& worker : posted_ | std::views::keys) {
+    task_queues(notices_, worker).remove(notice_name_);
   }
+  notices_.changes().remove(notice_name_);
 }
 
 std::string Overlord::submit(std::string_view spec_json) {
   TaskSummary summary = summarise_task(spec_json);
-
-  const std::scoped_lock lock(mutex_);
-  // After a restart, the times of creation give the order of the queue.
-  const Millis now =
-      std::max(current_time(), tasks_.empty() ? 0 : tasks_.back().record.created_at + 1);
-  const TaskRecord record = {.id = choose_id(summary, now),
-                             .type = summary.type,
-                             .datasource = summary.datasource,
-                             .created_at = now};
-  metadata_.add_task(epoch_, record, spec_json);
-  tasks_.push_back({.record = record, .summary = std::move(summary)});
-  duty_.wake();
+  TaskRecord record = {.id = summary.id.value_or(new_task_id(summary.type, summary.datasource)),
+                       .type = summary.type,
+                       .datasource = summary.datasource};
+  if (record.id.empty() || record.id.size() > kTaskIdBytesMax) {
+    fail(ErrorKind::kInvalidInput, "A task's id must have 1 to {} bytes.", kTaskIdBytesMax);
+  }
+  as_leader([&] {
+    record.created_at = next_creation_time();
+    record.lacks_lock = waits_for_lock(table_.read(), make_active(record, std::move(summary)));
+    duty_.wake();  // Whatever becomes of the write: a commit that fails may have happened.
+    try {
+      table_.write([&] { metadata_.add_task(epoch_, record, spec_json); });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kUnavailable) throw;
+      fail(error.kind(), "{} Task {} will run if it was stored even so: check its status first.",
+           error.what(), record.id);
+    }
+  });
   return record.id;
 }
 
 void Overlord::shut_down(const std::string& id) {
-  if (metadata_.task(id).ended()) return;
+  as_leader([&] { fail_task(id, "The task was shut down on request, and published nothing."); });
+}
+
+std::vector<ActiveTask> Overlord::active_tasks() {
+  std::vector<ActiveTask> tasks;
+  as_leader([&] { tasks = table_.read(); });
+  return tasks;
+}
+
+void Overlord::as_leader(const std::function<void()>& body) {
   const std::scoped_lock lock(mutex_);
-  if (const auto task = find(id); task != tasks_.end()) {
-    fail_task(*task, "The task was shut down on request, and published nothing.");
+  try {
+    body();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kConflict || metadata_.is_latest(epoch_)) throw;
+    fail(ErrorKind::kUnavailable, "Another Overlord has taken over from this one. Try again.");
   }
-  duty_.wake();
 }
 
-bool Overlord::lacks_lock(const std::string& id) {
-  const std::scoped_lock lock(mutex_);
-  const auto task = find(id);
-  return task != tasks_.end() && waits_for_lock(tasks_, task - tasks_.begin());
-}
-
-std::string Overlord::report(const TaskRecord& task) {
-  if (task.state == TaskState::kRunning) {
-    for (const WorkerNotice& worker : worker_notices(notices_).list()) {
-      if (worker.name != task.worker) continue;
-      if (auto live = transport_.call_worker(worker.address, {task.id})) return std::move(*live);
-    }
-  }
-  const std::string saved = metadata_.task_report(task.id);
-  return saved.empty() ? TaskProgress().report_json(task.id) : saved;
-}
-
-TaskActionReply Overlord::perform(const TaskAction& action) {
-  const auto& [id, request] = action;
-  if (std::holds_alternative<FetchSpec>(request)) return metadata_.task_spec(id);
-  if (const auto* save = std::get_if<SaveReport>(&request)) {
-    metadata_.save_report(epoch_, id, save->report_json);
-    return Done();
-  }
-  const std::scoped_lock lock(mutex_);
-  if (const auto* choice = std::get_if<ChooseChunk>(&request)) return choose_chunk(id, *choice);
-  publish(id, std::get<PublishSegments>(request));
-  return Done();
-}
-
-std::vector<ActiveTask>::iterator Overlord::find(const std::string& id) {
-  return std::ranges::find_if(tasks_, [&](const ActiveTask& task) { return task.record.id == id; });
-}
-
-ChunkGrant Overlord::choose_chunk(const std::string& id, const ChooseChunk& request) {
-  const auto task = find(id);
-  if (task == tasks_.end() || task->record.state != TaskState::kRunning) {
-    fail(ErrorKind::kConflict, "Task {} is no longer running.", id);
-  }
-  return choosers_.try_emplace(id, metadata_, *task).first->second.choose(request);
-}
-
-void Overlord::publish(const std::string& id, const PublishSegments& request) {
-  const TaskRecord record = metadata_.publish(epoch_, id, request.segments, request.report_json);
-  if (const auto task = find(id); task != tasks_.end()) task->record = record;
-  notices_.changes().put("overlord", record.publication);
+// The times of creation give the order of the queue, whatever the clock does.
+Millis Overlord::next_creation_time() {
+  const std::vector<ActiveTask>& tasks = table_.read();
+  return std::max(current_time(), tasks.empty() ? 0 : tasks.back().record.created_at + 1);
 }
 
 void Overlord::run_round() {
-  const std::vector<WorkerNotice> workers = worker_notices(notices_).list();
-  std::set<std::string> wanted_uploads;
-  {
-    const std::scoped_lock lock(mutex_);
-    end_lost_tasks(workers);
-    end_unloadable_tasks();
-    end_queryable_tasks();
-    release_ended_tasks();
-    start_tasks(workers);
-    for (const ActiveTask& task : tasks_) wanted_uploads.insert_range(task.summary.uploads);
+  std::vector<WorkerNotice> workers;
+  try {
+    workers = worker_notices(notices_).list();
+  } catch (const Error&) {
+    losses_.start_afresh();
+    throw;
   }
-  uploads_.sweep(wanted_uploads);
+  const std::scoped_lock lock(mutex_);
+  end_lost_tasks(workers);
+  end_published_tasks();
+  revoke_locks();
+  start_tasks(workers);
+  post_queues(workers);
+  if (term_.millis() >= next_sweep_) {
+    janitor_.sweep();
+    next_sweep_ = term_.millis() + kMillisPerHour;
+  }
 }
 
 void Overlord::end_lost_tasks(const std::vector<WorkerNotice>& workers) {
-  const std::vector<TaskExit> exits = task_exits(notices_).list();
-  for (ActiveTask& task : tasks_) {
-    if (task.record.state != TaskState::kRunning) continue;
-    if (const auto exit = std::ranges::find(exits, task.record.id, &TaskExit::task_id);
-        exit != exits.end()) {
-      fail_task(task, exit->error);
-    } else if (!std::ranges::contains(workers, task.record.worker, &WorkerNotice::name)) {
-      fail_task(task, kTaskInterrupted);
+  const Millis now = term_.millis();
+  for (const auto& [id, error] : losses_.find(table_.read(), workers, now)) fail_task(id, error);
+  if (const auto deadline = losses_.next_deadline()) duty_.wake_within(*deadline - now + 1);
+}
+
+void Overlord::end_published_tasks() {
+  for (const TaskRecord& task : table_.read() | std::views::transform(&ActiveTask::record)) {
+    if (task.state != TaskState::kPublished) continue;
+    announce_change(task.publication);  // Its Overlord, or its commit, may have died before that.
+    if (const std::optional<ChangeId> due = metadata_.due_since(task.publication)) {
+      const auto lags = [&](const BrokerNotice& broker) { return broker.newest_view < *due; };
+      if (std::ranges::any_of(notices_.brokers().list(), lags)) continue;
+      table_.write([&] { metadata_.succeed_task(epoch_, task.id); });
+      log_info("Task {} succeeded in {} ms.", task.id, current_time() - task.started_at);
+      continue;
+    }
+    // It would hold its lock for ever, even against a task that could replace the segment.
+    for (const auto& [publication, reason] : notices_.stuck().list()) {
+      if (publication != task.publication) continue;
+      fail_task(task.id, "The task's rows were all withdrawn. " + reason);
     }
   }
 }
 
-// Such a task would hold its lock for ever, even against one that could replace the segment.
-void Overlord::end_unloadable_tasks() {
-  for (const auto& [publication, reason] : notices_.stuck().list()) {
-    for (ActiveTask& task : tasks_) {
-      if (task.record.state != TaskState::kPublished) continue;
-      if (task.record.publication != publication) continue;
-      fail_task(task, "The task's rows were all withdrawn. " + reason);
-    }
-  }
-}
-
-void Overlord::end_queryable_tasks() {
-  for (ActiveTask& task : tasks_) {
-    TaskRecord& record = task.record;
-    if (record.state != TaskState::kPublished) continue;
-    const std::optional<ChangeId> due = metadata_.due_since(record.publication);
-    const auto lags = [&](const BrokerNotice& broker) { return broker.newest_view < *due; };
-    if (!due || std::ranges::any_of(notices_.brokers().list(), lags)) continue;
-    metadata_.succeed_task(epoch_, record.id);
-    record.state = TaskState::kSucceeded;
-    log_info("Task {} succeeded in {} ms.", record.id, current_time() - record.started_at);
+void Overlord::revoke_locks() {
+  const std::vector<ActiveTask>& tasks = table_.read();
+  for (const auto& [loser, winner] : plan_revocations(tasks)) {
+    fail_task(tasks[loser].record.id,
+              fmt::format("The task's lock, of priority {}, was revoked for task {}, of priority "
+                          "{}. It published nothing. Submit it again.",
+                          tasks[loser].lock.priority, tasks[winner].record.id,
+                          tasks[winner].lock.priority));
   }
 }
 
 void Overlord::start_tasks(const std::vector<WorkerNotice>& workers) {
-  for (const auto& [position, worker] : plan_starts(tasks_, workers)) {
-    TaskRecord& record = tasks_[position].record;
-    record = metadata_.start_task(epoch_, record.id, worker);
+  const std::vector<ActiveTask>& tasks = table_.read();
+  std::vector<std::pair<std::string, bool>> marks;
+  for (const ActiveTask& task : tasks) {
+    const TaskRecord& record = task.record;
+    if (record.state == TaskState::kWaiting && record.lacks_lock != waits_for_lock(tasks, task)) {
+      marks.emplace_back(record.id, !record.lacks_lock);
+    }
   }
-  // Every round, in case an earlier one failed between these two steps.
-  for (const auto& [record, summary] : tasks_) {
-    if (record.state != TaskState::kRunning) continue;
-    task_queue(notices_, record.worker).put(record.id, {.task_id = record.id});
+  if (!marks.empty()) table_.write([&] { metadata_.mark_lacking_locks(epoch_, marks); });
+  for (const auto& [task, worker] : plan_starts(tasks, workers)) {
+    table_.write([&] {
+      metadata_.start_task(epoch_, tasks[task].record.id, workers[worker].address,
+                           workers[worker].run);
+    });
   }
 }
 
-void Overlord::fail_task(ActiveTask& task, std::string_view error) {
-  const std::optional<ChangeId> change = metadata_.fail_task(epoch_, task.record.id, error);
-  task.record = metadata_.task(task.record.id);
+// Even an empty queue is posted: it stops whatever an earlier Overlord assigned and has failed.
+void Overlord::post_queues(const std::vector<WorkerNotice>& workers) {
+  for (const WorkerNotice& worker : workers) {
+    std::vector<std::string> ids;
+    for (const ActiveTask& task : table_.read()) {
+      if (task.record.worker_run == worker.run) ids.push_back(task.record.id);
+    }
+    TaskQueue& queue = posted_[worker.address];
+    if (queue.run == worker.run && queue.task_ids == ids) continue;
+    queue = {.epoch = epoch_.number, .revision = ++revision_, .run = worker.run, .task_ids = ids};
+    task_queues(notices_, worker.address).put(notice_name_, queue);
+  }
+  std::erase_if(posted_, [&](const auto& entry) {
+    const bool gone = !std::ranges::contains(workers, entry.first, &WorkerNotice::address);
+    if (gone) task_queues(notices_, entry.first).remove(notice_name_);
+    return gone;
+  });
+}
+
+void Overlord::fail_task(const std::string& id, std::string_view error) {
+  duty_.wake();
+  std::optional<ChangeId> change;
+  table_.write([&] { change = metadata_.fail_task(epoch_, id, error); });
   if (!change) return;
-  log_warning("Task {} failed: {}", task.record.id, error);
-  notices_.changes().put("overlord", *change);
+  log_warning("Task {} failed: {}", id, error);
+  announce_change(*change);
 }
 
-void Overlord::release_ended_tasks() {
-  for (const auto& [record, summary] : tasks_) {
-    if (!record.ended()) continue;
-    if (!record.worker.empty()) task_queue(notices_, record.worker).remove(record.id);
-    for (const std::string& upload : summary.uploads) uploads_.remove(upload);
-    choosers_.erase(record.id);
-  }
-  std::erase_if(tasks_, [](const ActiveTask& task) { return task.record.ended(); });
+void Overlord::announce_change(ChangeId change) {
+  if (change <= announced_) return;
+  announced_ = change;
+  notices_.changes().put(notice_name_, change);
+}
+
+void Overlord::tidy_up_after(const ActiveTask& task) {
+  choosers_.erase(task.record.id);
+  janitor_.remove_uploads(task.uploads);
+  if (task.supervises) janitor_.sweep();
 }
 
 }  // namespace ogham

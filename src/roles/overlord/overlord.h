@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <mutex>
 #include <string>
@@ -7,60 +8,81 @@
 #include <vector>
 
 #include "backends/metadata/metadata_store.h"
+#include "base/stopwatch.h"
 #include "protocol/transport.h"
 #include "roles/duty.h"
 #include "roles/overlord/allocation.h"
-#include "roles/overlord/schedule.h"
-#include "roles/uploads.h"
+#include "roles/overlord/janitor.h"
+#include "roles/overlord/losses.h"
+#include "roles/overlord/task_table.h"
 
 namespace ogham {
 
-/// Accepts tasks, starts each when its lock and a slot are free, publishes its segments, and ends
-/// it once every Broker shows its rows. It takes over whatever tasks the metadata store holds.
-/// Thread-safe. Methods that take an id throw kNotFound if there is no such task.
+/// For one term: accepts tasks, starts each when its lock and a slot are free, publishes its
+/// segments, and ends it once every Broker shows its rows. It takes over whatever tasks the
+/// metadata store holds, running ones too. It never waits for a worker or for deep storage.
+/// Thread-safe. Once deposed it changes nothing, and throws kUnavailable instead.
 class Overlord final : public OverlordService {
  public:
-  Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Transport& transport,
-           Uploads& uploads);
+  /// `worker_grace` is how long a worker may be missing from coordination before its tasks fail.
+  Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Janitor& janitor,
+           Millis worker_grace);
+  ~Overlord() override;
 
   /// Checks and stores Druid's JSON for a task, and returns the task's id.
   std::string submit(std::string_view spec_json);
 
-  /// Fails the task, unless it has ended or its rows can already be queried.
+  /// Fails the task and its subtasks, unless it has ended or its rows can already be queried.
+  /// Throws kNotFound if there is no such task.
   void shut_down(const std::string& id);
 
-  /// For a task that has not started: whether it is a lock that it lacks, rather than a slot.
-  bool lacks_lock(const std::string& id);
-
-  /// The task's own report, live while it runs.
-  std::string report(const TaskRecord& task);
+  /// In order of submission.
+  std::vector<ActiveTask> active_tasks();
 
   TaskActionReply perform(const TaskAction& action) override;
 
  private:
-  void adopt(TaskRecord record);
+  /// Runs `body` with the mutex. What it refuses is final only if this Overlord still leads.
+  void as_leader(const std::function<void()>& body);
   void run_round();
 
   // These need the mutex.
-  std::vector<ActiveTask>::iterator find(const std::string& id);
-  ChunkGrant choose_chunk(const std::string& id, const ChooseChunk& request);
-  void publish(const std::string& id, const PublishSegments& request);
   void end_lost_tasks(const std::vector<WorkerNotice>& workers);
-  void end_unloadable_tasks();
-  void end_queryable_tasks();
+  void end_published_tasks();
+  void revoke_locks();
   void start_tasks(const std::vector<WorkerNotice>& workers);
-  void fail_task(ActiveTask& task, std::string_view error);
-  void release_ended_tasks();
+  void post_queues(const std::vector<WorkerNotice>& workers);
+  void fail_task(const std::string& id, std::string_view error);
+  void tidy_up_after(const ActiveTask& task);
+  Millis next_creation_time();
 
+  // So do these, which are in task_actions.cpp.
+  /// Throws kConflict unless it is running.
+  const ActiveTask& running(const std::string& id);
+  TaskActionReply act(const std::string& id, const FetchSpec& request);
+  TaskActionReply act(const std::string& id, const ChooseChunk& request);
+  TaskActionReply act(const std::string& id, const PublishSegments& request);
+  TaskActionReply act(const std::string& id, const StartSubtask& request);
+  TaskActionReply act(const std::string& id, const CheckSubtasks& request);
+  TaskActionReply act(const std::string& id, const FinishSubtask& request);
+  TaskActionReply act(const std::string& id, const GiveUp& request);
+  void announce_change(ChangeId change);
+
+  Epoch epoch_;
+  std::string notice_name_;
   MetadataStore& metadata_;
   Notices notices_;
-  Transport& transport_;
-  Uploads& uploads_;
-  Epoch epoch_;
+  Janitor& janitor_;
 
   std::mutex mutex_;
-  std::vector<ActiveTask> tasks_;  // In order of submission.
+  TaskTable table_;
   std::map<std::string, ChunkChooser> choosers_;
+  LossDetector losses_;
+  std::map<std::string, TaskQueue> posted_;  // By worker.
+  std::uint64_t revision_ = 0;
+  ChangeId announced_ = 0;
+  Stopwatch term_;
+  Millis next_sweep_ = 0;
   Duty duty_;
 };
 

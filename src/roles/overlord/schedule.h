@@ -1,39 +1,69 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "backends/metadata/records.h"
-#include "ingest/batch_task.h"
 #include "protocol/task_notices.h"
 
-// Locks and slots, as pure functions. Locks are not stored: they follow from the order of tasks.
+// Locks and slots, as pure functions. Locks are not stored: they follow from the tasks and their
+// states, so a new Overlord has exactly those of the last.
 
 namespace ogham {
 
-struct ActiveTask {
-  TaskRecord record;
-  TaskSummary summary;
+/// What a task holds from its start to its end.
+struct Lock {
+  enum class Mode : std::uint8_t { kReplace, kAppend };
+
+  std::string datasource;
+  Mode mode = Mode::kReplace;
+  std::vector<Interval> intervals = {kEternity};  // Ascending and disjoint.
+  std::int64_t priority = 0;
 };
 
-/// Whether two tasks might write the same chunk. One that names no intervals might write any.
-bool locks_conflict(const TaskSummary& a, const TaskSummary& b);
+struct ActiveTask {
+  TaskRecord record;
+  Lock lock;  // A subtask has its parent's.
+  /// Such a task only waits for subtasks, so it takes no slot: it could leave none for them.
+  bool supervises = false;
+  std::vector<std::string> uploads;
+};
 
-/// Whether the task at `position` has to wait for a lock. `tasks` are in order of submission, and
-/// those that conflict take effect in that order.
-bool waits_for_lock(std::span<const ActiveTask> tasks, std::size_t position);
+/// Whether the holders of two locks might write the same chunk.
+bool locks_conflict(const Lock& a, const Lock& b);
+
+/// Whether a task that has not started must wait for another of `tasks`: one that holds a lock in
+/// its way, or one that waits too and has a higher priority, or the same and was submitted earlier.
+bool waits_for_lock(std::span<const ActiveTask> tasks, const ActiveTask& task);
+
+struct Revocation {
+  std::size_t loser = 0;  // Positions among the tasks.
+  std::size_t winner = 0;
+
+  bool operator==(const Revocation&) const = default;
+};
+
+/// The running tasks that are all that stands in the way of one with a higher priority. A task that
+/// has published keeps its lock.
+std::vector<Revocation> plan_revocations(std::span<const ActiveTask> tasks);
 
 struct TaskStart {
-  std::size_t position = 0;
-  std::string worker;
+  std::size_t task = 0;  // Positions in the two lists.
+  std::size_t worker = 0;
 
   bool operator==(const TaskStart&) const = default;
 };
 
-/// The waiting tasks that can start now, each on the worker with the most free slots.
+/// The waiting tasks that can start now, by priority, each on the worker with the most free slots.
+/// `tasks` are in order of submission. Beside its slots, a worker takes as many tasks that
+/// supervise.
 std::vector<TaskStart> plan_starts(std::span<const ActiveTask> tasks,
-                                   std::vector<WorkerNotice> workers);
+                                   std::span<const WorkerNotice> workers);
+
+/// Whether the task has a Peon on this very run of the worker.
+bool runs_on(const TaskRecord& task, const WorkerNotice& worker);
 
 }  // namespace ogham

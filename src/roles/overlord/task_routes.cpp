@@ -1,162 +1,179 @@
 #include "roles/overlord/task_routes.h"
 
 #include <algorithm>
-#include <array>
-#include <limits>
-#include <ranges>
 
 #include <boost/json.hpp>
 #include <fmt/format.h>
 
+#include "backends/metadata/partitioning_json.h"
+#include "backends/storage/local_files.h"
 #include "base/error.h"
-#include "base/number_text.h"
-#include "base/text_cursor.h"
 #include "base/time_text.h"
+#include "roles/task_log.h"
+#include "roles/task_status.h"
 
 namespace ogham {
 namespace {
 
 namespace json = boost::json;
 
-constexpr std::array<std::string_view, 4> kListedStates = {"running", "complete", "waiting",
-                                                           "pending"};
-
 void reply_json(HttpExchange& exchange, const json::value& body) {
   exchange.reply(200, kJsonType, json::serialize(body));
 }
 
-json::value error_of(const TaskRecord& task) {
-  return task.state == TaskState::kFailed ? json::value(task.error) : json::value();
+json::value parse_stored(const std::string& text) {
+  return json::parse(text, {}, {.allow_invalid_utf8 = true});
 }
 
-/// One of kListedStates.
-std::string_view listed_state(Overlord& overlord, const TaskRecord& task) {
-  if (task.ended()) return "complete";
-  if (task.state != TaskState::kWaiting) return "running";
-  return overlord.lacks_lock(task.id) ? "waiting" : "pending";
-}
-
-json::object describe(const TaskRecord& task, std::string_view state) {
-  // Clients take any other status for a failure, so a task in the queue is RUNNING too.
-  const std::string_view status =
-      !task.ended() ? "RUNNING" : (task.state == TaskState::kSucceeded ? "SUCCESS" : "FAILED");
-  const Millis duration = task.started_at == 0 ? 0 : task.ended_at - task.started_at;
-  return {{"id", task.id},
-          {"groupId", task.id},
-          {"type", task.type},
-          {"createdTime", format_iso_time(task.created_at)},
-          {"queueInsertionTime", format_iso_time(task.created_at)},
-          {"statusCode", status},
-          {"status", status},
-          {"runnerStatusCode", task.ended() ? "NONE" : ascii_upper(state)},
-          {"duration", task.ended() ? duration : -1},
-          {"location", {{"host", nullptr}, {"port", -1}, {"tlsPort", -1}}},
-          {"dataSource", task.datasource},
-          {"errorMsg", error_of(task)}};
+/// Empty also if the worker is out of reach.
+WorkerReply ask_worker(const OverlordSurroundings& around, const TaskRecord& task,
+                       const WorkerRequest& request) {
+  try {
+    return around.transport.call_worker(task.worker, request);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUnavailable && error.kind() != ErrorKind::kTimeout) throw;
+    return std::nullopt;
+  }
 }
 
 /// The Peon counts the rows, but only the task's record knows how it ended.
-json::value complete_report(const std::string& report_json, const TaskRecord& task) {
-  json::value report = json::parse(report_json, {}, {.allow_invalid_utf8 = true});
+json::value report_of(const OverlordSurroundings& around, const TaskRecord& task) {
+  WorkerReply text;
+  if (task.state == TaskState::kRunning) text = ask_worker(around, task, FetchReport{task.id});
+  if (!text) text = around.metadata.task_report(task.id);
+  json::value report = parse_stored(text->empty() ? TaskProgress().report_json(task.id) : *text);
+
   json::object& payload = report.at_pointer("/ingestionStatsAndErrors/payload").as_object();
   if (task.ended()) payload["ingestionState"] = "COMPLETED";
   if (task.state == TaskState::kPublished) payload["ingestionState"] = "SEGMENT_AVAILABILITY_WAIT";
-  const bool succeeded = task.state == TaskState::kSucceeded;
-  payload["segmentAvailabilityConfirmed"] = succeeded;
-  payload["segmentAvailabilityWaitTimeMs"] = succeeded ? task.ended_at - task.published_at : 0;
-  payload["errorMsg"] = error_of(task);
+  const bool available = task.state == TaskState::kSucceeded && task.parent.empty();
+  payload["segmentAvailabilityConfirmed"] = available;
+  payload["segmentAvailabilityWaitTimeMs"] = available ? task.ended_at - task.published_at : 0;
+  payload["errorMsg"] = json::value_from(status_of(task).error);
   return report;
 }
 
-struct TaskFilter {
-  std::optional<std::string> state;
-  std::optional<std::string> datasource;
-  std::optional<std::string> type;
-  Interval created = kEternity;
-  std::int64_t complete_max = std::numeric_limits<std::int64_t>::max();
-};
-
-TaskFilter parse_filter(const HttpExchange& exchange, const std::optional<std::string>& state) {
-  TaskFilter filter = {.datasource = exchange.query_parameter("datasource"),
-                       .type = exchange.query_parameter("type")};
-  if (state) filter.state = ascii_lower(*state);
-  if (state && !std::ranges::contains(kListedStates, *filter.state)) {
-    fail(ErrorKind::kInvalidInput, "state must be running, complete, waiting or pending.");
+std::optional<std::string> stored_log(const OverlordSurroundings& around, const TaskRecord& task,
+                                      std::int64_t offset) {
+  const ScratchFolder scratch(around.scratch_folder);
+  const std::string path = scratch.path() + "/log";
+  try {
+    around.storage.fetch(
+        fmt::format("{}/{}", kTaskLogsFolder, task_log_name(task.id, task.worker_run)), path);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound) throw;
+    return std::nullopt;
   }
-  if (std::optional<std::string> interval = exchange.query_parameter("createdTimeInterval")) {
-    std::ranges::replace(*interval, '_', '/');
-    filter.created = parse_interval(*interval);
-  }
-  if (const std::optional<std::string> max = exchange.query_parameter("max")) {
-    filter.complete_max = parse_long(*max).value_or(-1);
-    if (filter.complete_max < 0) fail(ErrorKind::kInvalidInput, "max must be a count of tasks.");
-  }
-  return filter;
+  return read_log(path, offset);
 }
 
-/// The newest first.
-json::array list_tasks(Overlord& overlord, MetadataStore& metadata, TaskFilter filter) {
+// A log moves from its worker to deep storage at about the time that its task ends.
+std::string log_of(const OverlordSurroundings& around, const TaskRecord& task,
+                   std::int64_t offset) {
+  if (task.worker.empty()) {
+    fail(ErrorKind::kNotFound, "Task {} has no log, because it has not started.", task.id);
+  }
+  std::optional<std::string> log;
+  if (task.ended()) log = stored_log(around, task, offset);
+  if (!log) log = ask_worker(around, task, FetchLog{.task_id = task.id, .offset = offset});
+  if (!log) log = stored_log(around, task, offset);
+  if (log) return std::move(*log);
+  fail(ErrorKind::kNotFound, "The log of task {} is not in deep storage, nor to be had from {}.",
+       task.id, task.worker);
+}
+
+json::array segments_of(MetadataStore& metadata, const TaskRecord& task) {
   json::array listed;
-  for (const TaskRecord& task : metadata.all_tasks() | std::views::reverse) {
-    if (filter.datasource.value_or(task.datasource) != task.datasource ||
-        filter.type.value_or(task.type) != task.type || !filter.created.contains(task.created_at)) {
-      continue;
-    }
-    const std::string_view state = listed_state(overlord, task);
-    if (filter.state && *filter.state != state) continue;
-    if (task.ended() && filter.complete_max-- <= 0) continue;
-    listed.emplace_back(describe(task, state));
+  if (task.state == TaskState::kFailed) return listed;
+  for (const SegmentRecord& segment : metadata.published_segments(task.publication)) {
+    listed.push_back({{"identifier", segment.id.to_string()},
+                      {"dataSource", segment.id.datasource},
+                      {"interval", format_interval(segment.id.interval)},
+                      {"version", format_iso_time(segment.id.version)},
+                      {"shardSpec", parse_stored(shard_spec_json(segment))},
+                      {"size", segment.file ? segment.file->size_bytes : 0},
+                      {"totalRows", segment.rows}});
   }
   return listed;
 }
 
-void add_list_routes(Routes& routes, Overlord& overlord, MetadataStore& metadata) {
-  routes.add("GET", "/druid/indexer/v1/tasks", [&](HttpExchange& exchange, const std::string&) {
-    const TaskFilter filter = parse_filter(exchange, exchange.query_parameter("state"));
-    reply_json(exchange, list_tasks(overlord, metadata, filter));
-  });
-  for (const std::string_view state : kListedStates) {
-    routes.add("GET", fmt::format("/druid/indexer/v1/{}Tasks", state),
-               [&, state](HttpExchange& exchange, const std::string&) {
-                 const TaskFilter filter = parse_filter(exchange, std::string(state));
-                 reply_json(exchange, list_tasks(overlord, metadata, filter));
-               });
+json::array list_locks(Overlord& overlord) {
+  json::array listed;
+  for (const ActiveTask& task : overlord.active_tasks()) {
+    if (!task.record.parent.empty()) continue;
+    json::array intervals;
+    for (const Interval interval : task.lock.intervals) {
+      intervals.emplace_back(format_interval(interval));
+    }
+    listed.push_back({{"task", task.record.id},
+                      {"dataSource", task.lock.datasource},
+                      {"type", task.lock.mode == Lock::Mode::kAppend ? "APPEND" : "REPLACE"},
+                      {"intervals", std::move(intervals)},
+                      {"priority", task.lock.priority},
+                      {"held", task.record.state != TaskState::kWaiting}});
   }
+  return listed;
 }
 
-void add_task_routes(Routes& routes, Overlord& overlord, MetadataStore& metadata) {
-  const std::string task = "/druid/indexer/v1/task";
-  routes.add("POST", task, [&](HttpExchange& exchange, const std::string&) {
+void shut_down_all(Overlord& overlord, const std::string& datasource) {
+  std::vector<ActiveTask> tasks = overlord.active_tasks();
+  std::erase_if(tasks, [&](const ActiveTask& task) {
+    return task.record.datasource != datasource || !task.record.parent.empty();
+  });
+  if (tasks.empty()) fail(ErrorKind::kNotFound, "Datasource {} has no active tasks.", datasource);
+  // Those that wait go first, or they would start in the place of the others.
+  std::ranges::stable_sort(tasks, {}, [](const ActiveTask& task) { return task.record.state; });
+  for (const ActiveTask& task : tasks) overlord.shut_down(task.record.id);
+}
+
+void add_control_routes(Routes& routes, Overlord& overlord) {
+  const std::string root = "/druid/indexer/v1/";
+  routes.add("POST", root + "task", [&](HttpExchange& exchange, const std::string&) {
     reply_json(exchange, json::object{{"task", overlord.submit(exchange.read_body())}});
   });
-  routes.add("GET", task + "/*", [&](HttpExchange& exchange, const std::string& id) {
-    exchange.reply(200, kJsonType,
-                   fmt::format(R"({{"task":{},"payload":{}}})", json::serialize(json::string(id)),
-                               metadata.task_spec(id)));
-  });
-  routes.add("GET", task + "/*/status", [&](HttpExchange& exchange, const std::string& id) {
-    const TaskRecord record = metadata.task(id);
-    reply_json(exchange,
-               {{"task", id}, {"status", describe(record, listed_state(overlord, record))}});
-  });
-  routes.add("GET", task + "/*/reports", [&](HttpExchange& exchange, const std::string& id) {
-    const TaskRecord record = metadata.task(id);
-    reply_json(exchange, complete_report(overlord.report(record), record));
-  });
-  routes.add("POST", task + "/*/shutdown", [&](HttpExchange& exchange, const std::string& id) {
+  routes.add("POST", root + "task/*/shutdown", [&](HttpExchange& exchange, const std::string& id) {
     overlord.shut_down(id);
     reply_json(exchange, json::object{{"task", id}});
+  });
+  routes.add("POST", root + "datasources/*/shutdownAllTasks",
+             [&](HttpExchange& exchange, const std::string& datasource) {
+               shut_down_all(overlord, datasource);
+               reply_json(exchange, json::object{{"dataSource", datasource}});
+             });
+  routes.add("GET", root + "locks", [&](HttpExchange& exchange, const std::string&) {
+    reply_json(exchange, list_locks(overlord));
+  });
+}
+
+void add_detail_routes(Routes& routes, const OverlordSurroundings& around) {
+  const std::string task = "/druid/indexer/v1/task/*";
+  routes.add("GET", task, [around](HttpExchange& exchange, const std::string& id) {
+    exchange.reply(200, kJsonType,
+                   fmt::format(R"({{"task":{},"payload":{}}})", json::serialize(json::string(id)),
+                               around.metadata.task_spec(id)));
+  });
+  routes.add("GET", task + "/reports", [around](HttpExchange& exchange, const std::string& id) {
+    reply_json(exchange, report_of(around, around.metadata.task(id)));
+  });
+  routes.add("GET", task + "/log", [around](HttpExchange& exchange, const std::string& id) {
+    const std::int64_t offset = parse_log_offset(exchange.query_parameter("offset"));
+    exchange.reply(200, kLogType, log_of(around, around.metadata.task(id), offset));
+  });
+  routes.add("GET", task + "/segments", [around](HttpExchange& exchange, const std::string& id) {
+    reply_json(exchange, segments_of(around.metadata, around.metadata.task(id)));
   });
 }
 
 }  // namespace
 
-Routes overlord_routes(Overlord& overlord, MetadataStore& metadata, Uploads& uploads) {
+Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   Routes routes;
-  add_task_routes(routes, overlord, metadata);
-  add_list_routes(routes, overlord, metadata);
-  routes.add("POST", "/ogham/v1/uploads", [&](HttpExchange& exchange, const std::string&) {
-    const std::string id = uploads.add(std::bind_front(&HttpExchange::read_some, &exchange));
+  add_control_routes(routes, overlord);
+  add_detail_routes(routes, around);
+  add_list_routes(routes, around.metadata);
+  add_worker_routes(routes, overlord, around);
+  routes.add("POST", "/ogham/v1/uploads", [around](HttpExchange& exchange, const std::string&) {
+    const std::string id = around.uploads.add(std::bind_front(&HttpExchange::read_some, &exchange));
     reply_json(exchange, json::object{{"upload", id}});
   });
   return routes;

@@ -1,13 +1,33 @@
 #pragma once
 
+#include <string>
+
 #include "backends/metadata/metadata_store.h"
+#include "backends/storage/deep_storage.h"
 #include "net/routes.h"
+#include "protocol/transport.h"
 #include "roles/overlord/overlord.h"
 #include "roles/uploads.h"
 
 namespace ogham {
 
-/// Druid's task API under /druid/indexer, and /ogham/v1/uploads. The arguments outlive the routes.
-Routes overlord_routes(Overlord& overlord, MetadataStore& metadata, Uploads& uploads);
+/// What the routes use beside the Overlord. They may wait for a worker or for deep storage, on the
+/// thread of their request. All of it outlives them.
+struct OverlordSurroundings {
+  MetadataStore& metadata;
+  Notices notices;
+  Transport& transport;
+  DeepStorage& storage;
+  Uploads& uploads;
+  std::string scratch_folder;
+};
+
+/// Druid's API under /druid/indexer, and /ogham/v1/uploads. `overlord` outlives the routes.
+Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around);
+
+// Its parts.
+
+void add_list_routes(Routes& routes, MetadataStore& metadata);
+void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroundings& around);
 
 }  // namespace ogham

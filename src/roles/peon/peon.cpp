@@ -1,94 +1,152 @@
 #include "roles/peon/peon.h"
 
-#include <atomic>
-#include <thread>
 #include <utility>
 
-#include "backends/storage/local_files.h"
-#include "ingest/batch_task.h"
+#include <fmt/format.h>
+
+#include "ingest/step_worker.h"
 #include "net/error_reply.h"
-#include "roles/log.h"
-#include "roles/peon/task_output.h"
+#include "roles/peon/subtask_runner.h"
+#include "roles/task_log.h"
+#include "roles/uploads.h"
 
 namespace ogham {
 namespace {
 
-class Peon final : public RunningTask {
- public:
-  Peon(PeonResources resources, std::string task_id, std::function<void()> on_exit)
-      : resources_(std::move(resources)),
-        task_id_(std::move(task_id)),
-        thread_([this, on_exit = std::move(on_exit)] {
-          run();
-          exited_ = true;
-          on_exit();
-        }) {}
+/// Whether the same step would fail anywhere.
+bool is_fault_of_input(ErrorKind kind) {
+  return kind == ErrorKind::kInvalidInput || kind == ErrorKind::kUnsupported ||
+         kind == ErrorKind::kResourceLimit;
+}
 
-  ~Peon() override {
-    cancellation_.cancel();
-    thread_.join();
-  }
-
-  void cancel() override { cancellation_.cancel(); }
-  bool has_exited() const override { return exited_; }
-  std::string error() const override { return error_; }
-  std::string report_json() const override { return progress_.report_json(task_id_); }
-
- private:
-  void run() {
-    TaskOutput output(task_id_, resources_.transport, resources_.storage, progress_);
-    try {
-      ingest(output);
-    } catch (const std::exception& exception) {
-      // A task that a user stops has failed already, with words of its own.
-      const Error error = as_error(exception);
-      error_ = error.kind() == ErrorKind::kCancelled ? kTaskInterrupted : error.what();
-      clean_up(output);
-    }
-  }
-
-  void ingest(TaskOutput& output) {
-    const auto spec = std::get<std::string>(
-        resources_.transport.call_overlord({.task_id = task_id_, .request = FetchSpec()}));
-    const ScratchFolder scratch(resources_.scratch_folder);
-    const TaskEnvironment environment = {
-        .pool = resources_.pool,
-        .memory = resources_.memory,
-        .cancellation = cancellation_,
-        .scratch_folder = scratch.path(),
-        .read_roots = resources_.read_roots,
-        .open_upload = [this](const std::string& id) { return resources_.uploads.open(id); },
-        .allocator = output,
-        .publisher = output};
-    run_batch_task(spec, environment, progress_);
-  }
-
-  void clean_up(TaskOutput& output) {
-    try {
-      output.discard();
-      resources_.transport.call_overlord(
-          {.task_id = task_id_, .request = SaveReport{report_json()}});
-    } catch (const std::exception& error) {
-      log_warning("Cannot clean up after task {}: {}", task_id_, error.what());
-    }
-  }
-
-  PeonResources resources_;
-  std::string task_id_;
-  Cancellation cancellation_;
-  TaskProgress progress_;
-  std::string error_;
-  std::atomic<bool> exited_ = false;
-  std::thread thread_;
-};
+void log_totals(const TaskTotals& totals, const Patience::Log& log) {
+  for (const RowProblem& problem : totals.problems) log("Bad row: " + problem.describe());
+  const RowCounts& counts = totals.counts;
+  log(fmt::format("Rows: {} processed, {} processed with an error, {} thrown away, {} unparseable.",
+                  counts.processed, counts.processed_with_error, counts.thrown_away,
+                  counts.unparseable));
+}
 
 }  // namespace
 
-TaskLauncher thread_peons(PeonResources resources) {
-  return [resources = std::move(resources)](const std::string& task_id,
-                                            std::function<void()> on_exit) {
-    return std::make_unique<Peon>(resources, task_id, std::move(on_exit));
-  };
+Peon::Peon(PeonResources resources, TaskPlace place)
+    : resources_(std::move(resources)),
+      place_(std::move(place)),
+      log_(std::bind_front(append_to_log, place_.log_path)),
+      patience_(cancellation_, log_),
+      storage_(with_patience(resources_.storage, patience_)),
+      context_{.place = place_,
+               .ask_overlord = std::bind_front(&Peon::ask_overlord, this),
+               .storage = *storage_,
+               .patience = patience_,
+               .progress = progress_,
+               .log = log_},
+      output_(context_) {}
+
+std::string Peon::run() {
+  try {
+    work();
+    return "";
+  } catch (const std::exception& exception) {
+    // A task that the Overlord stops has failed already, with words of its own.
+    const Error error = as_error(exception);
+    std::string why(error.kind() == ErrorKind::kCancelled ? kTaskInterrupted : error.what());
+    if (!may_have_finished_) log_totals(progress_.totals(), log_);
+    give_up(why);
+    return why;
+  }
+}
+
+TaskActionReply Peon::ask_overlord(TaskAction::Request request) {
+  const TaskAction action = {.task_id = place_.task_id, .request = std::move(request)};
+  TaskActionReply reply;
+  patience_.insist([&] { reply = resources_.call_overlord(action); });
+  return reply;
+}
+
+void Peon::work() {
+  const auto [spec_json, parent] = std::get<TaskBrief>(ask_overlord(FetchSpec()));
+  const TaskSpec task = parse_task(spec_json);
+  Uploads uploads(*storage_, place_.scratch_folder);
+  const TaskEnvironment environment = {.pool = resources_.pool,
+                                       .memory = resources_.memory,
+                                       .cancellation = cancellation_,
+                                       .scratch_folder = place_.scratch_folder,
+                                       .read_roots = resources_.read_roots,
+                                       .open_upload = std::bind_front(&Uploads::open, &uploads),
+                                       .log = log_,
+                                       .allocator = output_,
+                                       .publisher = output_};
+  log_(fmt::format("{} datasource {}, {}.", task.summary.append ? "Appending to" : "Writing",
+                   task.summary.datasource,
+                   parent.empty() ? fmt::format("at priority {}", task.summary.priority)
+                                  : "for task " + parent));
+  if (parent.empty()) {
+    do_task(task, environment);
+  } else {
+    shuffle_.emplace(context_, parent);
+    do_subtask(task, environment);
+  }
+}
+
+void Peon::do_task(const TaskSpec& task, const TaskEnvironment& environment) {
+  if (task.summary.supervises) {
+    SubtaskRunner subtasks(context_, task, output_);
+    supervise_batch_task(task, environment, subtasks);
+  } else {
+    run_batch_task(task, environment, progress_);
+  }
+  PublishSegments request = {.segments = output_.finish(), .report_json = report_json()};
+  const std::size_t count = request.segments.size();
+  cancellation_.check();
+  log_totals(progress_.totals(), log_);
+  may_have_finished_ = true;
+  ask_overlord(std::move(request));
+  log_(fmt::format("Published {} segment(s).", count));
+}
+
+void Peon::do_subtask(const TaskSpec& task, const TaskEnvironment& environment) {
+  const std::string& id = place_.task_id;
+  const Step step = shuffle_->step_of(id);
+  StepResult result;
+  try {
+    result = std::move(StepWorker(task, environment, *shuffle_, progress_).run({step}).front());
+  } catch (const Error& error) {
+    const TaskTotals totals = progress_.totals();
+    if (is_fault_of_input(error.kind())) {
+      shuffle_->put_refusal(id, {.counts = totals.counts, .problems = totals.problems});
+    }
+    throw;
+  }
+  cancellation_.check();
+  shuffle_->put_outcome({.subtask = id,
+                         .result = std::move(result),
+                         .segments = output_.finish(),
+                         .totals = progress_.totals()});
+  log_totals(progress_.totals(), log_);
+  may_have_finished_ = true;
+  ask_overlord(FinishSubtask{report_json()});
+  log_("Handed the outcome to the supervising task.");
+}
+
+void Peon::give_up(const std::string& error) {
+  bool files_are_garbage = !may_have_finished_;
+  try {
+    const auto record =
+        std::get<TaskRecord>(ask_overlord(GiveUp{.error = error, .report_json = report_json()}));
+    const bool failed = record.state == TaskState::kFailed;
+    log_(failed ? "Failed: " + record.error : "The Overlord has accepted the work after all.");
+    files_are_garbage = failed && record.publication == 0;
+  } catch (const std::exception&) {
+    log_("Failed: " + error);  // The MiddleManager tells the Overlord.
+  }
+  if (!files_are_garbage) return;
+  try {
+    output_.discard();
+    if (shuffle_) shuffle_->discard();
+  } catch (const std::exception& failure) {
+    log_(fmt::format("Some files are left in deep storage: {}", failure.what()));
+  }
 }
 
 }  // namespace ogham

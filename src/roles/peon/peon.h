@@ -1,30 +1,48 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "backends/storage/deep_storage.h"
 #include "base/cancellation.h"
-#include "base/memory_budget.h"
-#include "base/worker_pool.h"
-#include "protocol/transport.h"
-#include "roles/task_launcher.h"
-#include "roles/uploads.h"
+#include "ingest/batch_task.h"
+#include "roles/peon/launchers.h"
+#include "roles/peon/shuffle.h"
+#include "roles/peon/task_context.h"
+#include "roles/peon/task_output.h"
 
 namespace ogham {
 
-/// What a Peon works with. All of it outlives the Peons.
-struct PeonResources {
-  Transport& transport;
-  DeepStorage& storage;
-  Uploads& uploads;
-  WorkerPool& pool;
-  MemoryBudget& memory;
-  std::string scratch_folder;
-  std::vector<std::string> read_roots;
-};
+/// Runs one task or subtask.
+class Peon {
+ public:
+  Peon(PeonResources resources, TaskPlace place);
 
-/// Runs each task's Peon as a thread of this process.
-TaskLauncher thread_peons(PeonResources resources);
+  /// Call once. Returns why the task failed, or nothing if it has published.
+  std::string run();
+
+  // These two are thread-safe.
+  void cancel() { cancellation_.cancel(); }
+  std::string report_json() const { return progress_.report_json(place_.task_id); }
+
+ private:
+  TaskActionReply ask_overlord(TaskAction::Request request);
+  void work();
+  void do_task(const TaskSpec& task, const TaskEnvironment& environment);
+  void do_subtask(const TaskSpec& task, const TaskEnvironment& environment);
+  void give_up(const std::string& error);
+
+  PeonResources resources_;
+  TaskPlace place_;
+  Cancellation cancellation_;
+  TaskProgress progress_;
+  Patience::Log log_;
+  Patience patience_;
+  std::unique_ptr<DeepStorage> storage_;
+  TaskContext context_;
+  TaskOutput output_;
+  std::optional<Shuffle> shuffle_;  // For a subtask.
+  bool may_have_finished_ = false;
+};
 
 }  // namespace ogham

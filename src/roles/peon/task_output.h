@@ -1,49 +1,48 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "backends/storage/deep_storage.h"
 #include "ingest/publisher.h"
-#include "ingest/task_progress.h"
-#include "protocol/transport.h"
+#include "roles/peon/task_context.h"
 
 namespace ogham {
 
-/// The segments of one attempt at a task: named by the Overlord, put in deep storage one by one,
-/// and published together.
+/// The segments of one attempt at a task or a subtask: placed by the Overlord, and put in deep
+/// storage one by one under keys that no other attempt uses.
 class TaskOutput final : public Allocator, public Publisher {
  public:
-  TaskOutput(std::string task_id, Transport& transport, DeepStorage& storage,
-             const TaskProgress& progress);
+  explicit TaskOutput(const TaskContext& context);
 
   Interval chunk_for(Millis time, Interval preferred) override;
   SegmentId allocate(Interval chunk) override;
   void add(const SegmentFile& file) override;
-  void commit() override;
 
-  /// After a failure: removes the files from deep storage, unless they may have been published.
+  /// Takes over a subtask's segments. Those of a lower `rank` come first.
+  void adopt(std::size_t rank, std::vector<SegmentRecord> segments);
+
+  /// Makes the files durable, and returns all that is to be published.
+  std::vector<SegmentRecord> finish();
+
+  /// Removes the files from deep storage. Only once it is certain that none will be published.
   void discard();
 
  private:
   struct Chunk {
-    std::optional<std::uint32_t> core_partitions;
-    std::uint32_t allocated = 0;
+    std::uint32_t next_partition = 0;
+    std::uint32_t core_partitions = 0;
   };
 
-  ChunkGrant ask_for_chunk(Millis time, Interval preferred);
+  std::vector<SegmentRecord> all() const;
 
-  std::string task_id_;
-  Transport& transport_;
-  DeepStorage& storage_;
-  const TaskProgress& progress_;
+  const TaskContext& context_;
   std::string attempt_;
-  std::map<Interval, Chunk> chunks_;  // By the interval in their ids.
-  std::vector<SegmentRecord> segments_;
-  bool may_be_published_ = false;
+  std::map<Millis, ChunkGrant> grants_;  // By the ends of their rows, which never overlap.
+  std::map<Interval, Chunk> chunks_;     // By the interval in their ids.
+  std::vector<SegmentRecord> written_;
+  std::map<std::size_t, std::vector<SegmentRecord>> adopted_;
 };
 
 }  // namespace ogham

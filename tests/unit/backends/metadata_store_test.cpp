@@ -23,7 +23,7 @@ SegmentRecord segment(Millis version, std::uint32_t partition = 0) {
 struct Metadata : testing::Test {
   TaskRecord start(const std::string& id) {
     store.add_task(epoch, {.id = id, .type = "index", .datasource = "t"}, "{}");
-    return store.start_task(epoch, id, "worker");
+    return store.start_task(epoch, id, "worker", "run");
   }
 
   ChangeId publish(const std::string& id, const std::vector<SegmentRecord>& segments) {
@@ -71,6 +71,43 @@ TEST_F(Metadata, WithdrawsAPublicationOnlyBeforeItIsDue) {
   const ChangeId due = store.make_due(epoch, publication);
   EXPECT_EQ(store.due_since(publication), due);
   EXPECT_FALSE(store.fail_task(epoch, "b", "stopped"));
+}
+
+TEST_F(Metadata, KeepsPartitioningsExactly) {
+  const std::vector<Field> dimensions = {{"a", kStringType}, {"b", kLongType}, {"c", kFloatType}};
+  const PartitionKey lowest = {Value(), INT64_MIN, -std::numeric_limits<double>::infinity()};
+  const std::vector<Partitioning> kinds = {
+      {.dimensions = dimensions, .share = HashBucket{3, 4}, .multi_value = true},
+      {.dimensions = dimensions, .share = KeyRange{lowest, {"\"名", INT64_MAX, double{0.1F}}}},
+      {.dimensions = dimensions, .share = KeyRange{{"", Value(), 0.0}, {}}}};
+  std::vector<SegmentRecord> segments;
+  for (const Partitioning& kind : kinds) {
+    segments.push_back(segment(1, segments.size()));
+    segments.back().partitioning = std::make_shared<const Partitioning>(kind);
+  }
+  start("a");
+  const std::vector<SegmentRecord> found = store.published_segments(publish("a", segments));
+  for (std::size_t i = 0; i < kinds.size(); ++i) EXPECT_EQ(*found.at(i).partitioning, kinds[i]);
+}
+
+TEST_F(Metadata, SubtasksAreAddedOnceAndEndWithTheirParent) {
+  start("a");
+  for (const char* id : {"b", "b", "c", "d"}) {
+    store.add_task(epoch, {.id = id, .type = "part", .datasource = "t", .parent = "a"}, "{}");
+  }
+  for (const char* id : {"b", "c"}) store.start_task(epoch, id, "worker", "run");
+  store.finish_subtask(epoch, "b", "done");
+  store.finish_subtask(epoch, "b", "again");
+  store.fail_task(epoch, "a", "stopped");
+  store.save_report(epoch, "b", "late");
+
+  EXPECT_THAT(store.active_tasks(), IsEmpty());
+  EXPECT_EQ(store.task("b").state, TaskState::kSucceeded);
+  EXPECT_EQ(store.task_report("b"), "done");
+  EXPECT_EQ(store.task("c").ended_at, store.last_task_end("worker"));
+  EXPECT_THAT([&] { store.finish_subtask(epoch, "c", ""); }, throws(ErrorKind::kConflict));
+  EXPECT_THAT([&] { store.add_task(epoch, {.id = "e", .parent = "a"}, "{}"); },
+              throws(ErrorKind::kConflict));
 }
 
 TEST_F(Metadata, VersionsRiseWhenTheClockStepsBack) {

@@ -43,10 +43,8 @@ class Store final : public Allocator, public Publisher {
     EXPECT_EQ(file.hash, hash_bytes(MappedFile(file.path).bytes()));
     segments.emplace_back(file.id, open_segment(file.path));
   }
-  void commit() override { ++commits; }
 
   std::vector<std::pair<SegmentId, std::shared_ptr<const Segment>>> segments;
-  int commits = 0;
 
  private:
   std::map<Interval, std::uint32_t> partitions_;
@@ -135,14 +133,13 @@ void load(const Case& test, std::span<const Row> rows, Store& store) {
                                     .allocator = store,
                                     .publisher = store};
   TaskMemory memory(budget);
-  TaskProgress progress;
   SegmentSink sink({.columns = {{.field = {"__time", kTimestampType}},
                                 {.field = {"tags", kStringType}},
                                 {.field = {"ratio", kDoubleType}},
                                 {.field = {"amount", kLongType}, .combiner = "sum"}},
                     .rollup = test.rollup,
                     .rows_per_segment = test.rows_per_segment},
-                   environment, memory, progress);
+                   environment, memory, store, store);
   constexpr std::size_t kStep = 100;
   for (std::size_t first = 0; first < rows.size(); first += kStep) {
     if (first == rows.size() / 2) sink.add_column({.field = {"late", kStringType}});
@@ -150,7 +147,6 @@ void load(const Case& test, std::span<const Row> rows, Store& store) {
     EXPECT_LE(budget.used_bytes(), test.memory_bytes / 2);
   }
   sink.finish();
-  EXPECT_EQ(store.commits, 1);
   EXPECT_EQ(::rmdir(folder.c_str()), 0) << "scratch files are left";
 }
 

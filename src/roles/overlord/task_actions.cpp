@@ -1,0 +1,95 @@
+#include <utility>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "base/error.h"
+#include "roles/overlord/overlord.h"
+
+// The Overlord's answers to Peons. A reply can be lost, so each must bear repeating.
+
+namespace ogham {
+
+TaskActionReply Overlord::perform(const TaskAction& action) {
+  TaskActionReply reply;
+  as_leader([&] {
+    reply = std::visit([&](const auto& request) { return act(action.task_id, request); },
+                       action.request);
+  });
+  return reply;
+}
+
+const ActiveTask& Overlord::running(const std::string& id) {
+  const ActiveTask* task = table_.find(id);
+  if (task != nullptr && task->record.state == TaskState::kRunning) return *task;
+  fail(ErrorKind::kConflict, "Task {} is no longer running.", id);
+}
+
+TaskActionReply Overlord::act(const std::string& id, const FetchSpec& /*request*/) {
+  const TaskRecord& task = running(id).record;
+  return TaskBrief{.spec_json = metadata_.task_spec(task.group()), .parent = task.parent};
+}
+
+TaskActionReply Overlord::act(const std::string& id, const ChooseChunk& request) {
+  const std::string group = running(id).record.group();
+  return choosers_.try_emplace(group, metadata_, running(group)).first->second.choose(request);
+}
+
+TaskActionReply Overlord::act(const std::string& id, const PublishSegments& request) {
+  table_.read();  // Waits for an earlier try whose commit is in doubt.
+  const TaskRecord before = metadata_.task(id);
+  if (before.state == TaskState::kPublished || before.state == TaskState::kSucceeded) return Done();
+
+  std::vector<SegmentRecord> segments = request.segments;
+  number_partitions(segments, running(id).lock.mode,
+                    std::bind_front(&MetadataStore::next_partition, &metadata_));
+  duty_.wake();
+  table_.write([&] {
+    announce_change(metadata_.publish(epoch_, id, segments, request.report_json).publication);
+  });
+  return Done();
+}
+
+TaskActionReply Overlord::act(const std::string& id, const StartSubtask& request) {
+  const TaskRecord subtask = {.id = request.id,
+                              .type = request.type,
+                              .datasource = running(id).record.datasource,
+                              .parent = id,
+                              .created_at = next_creation_time()};
+  const boost::json::object payload = {{"type", subtask.type},
+                                       {"id", subtask.id},
+                                       {"groupId", id},
+                                       {"supervisorTaskId", id},
+                                       {"dataSource", subtask.datasource}};
+  duty_.wake();
+  table_.write([&] { metadata_.add_task(epoch_, subtask, boost::json::serialize(payload)); });
+  return Done();
+}
+
+TaskActionReply Overlord::act(const std::string& id, const CheckSubtasks& request) {
+  running(id);
+  std::vector<TaskRecord> ended;
+  for (const std::string& subtask : request.ids) {
+    if (table_.find(subtask) != nullptr) continue;
+    // A deposed Overlord knows nothing of its successor's subtasks.
+    if (TaskRecord record = metadata_.task(subtask); record.ended()) {
+      ended.push_back(std::move(record));
+    }
+  }
+  return ended;
+}
+
+TaskActionReply Overlord::act(const std::string& id, const FinishSubtask& request) {
+  duty_.wake();
+  table_.write([&] { metadata_.finish_subtask(epoch_, id, request.report_json); });
+  return Done();
+}
+
+TaskActionReply Overlord::act(const std::string& id, const GiveUp& request) {
+  // Being a write, this also waits for a publication in doubt, and proves that this Overlord leads.
+  table_.write([&] { metadata_.save_report(epoch_, id, request.report_json); });
+  if (metadata_.task(id).state == TaskState::kRunning) fail_task(id, request.error);
+  return metadata_.task(id);
+}
+
+}  // namespace ogham

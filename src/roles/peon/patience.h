@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "backends/storage/deep_storage.h"
+#include "base/cancellation.h"
+
+namespace ogham {
+
+/// Lets a task ride out the time without an Overlord, its database, or deep storage.
+class Patience {
+ public:
+  using Log = std::function<void(std::string_view sentence)>;
+
+  Patience(const Cancellation& cancellation, Log log, Millis longest = 15 * kMillisPerMinute);
+
+  /// Repeats `action` while it fails for lack of a service. Throws its last error after the longest
+  /// wait. A cancelled task gets one try, and then kCancelled.
+  void insist(const std::function<void()>& action) const;
+
+  /// Throws kCancelled soon after the task is cancelled.
+  void pause(Millis duration) const;
+
+ private:
+  const Cancellation& cancellation_;
+  Log log_;
+  Millis longest_;
+};
+
+/// `storage`, with every call insisted on. Both arguments outlive the result.
+std::unique_ptr<DeepStorage> with_patience(DeepStorage& storage, const Patience& patience);
+
+}  // namespace ogham

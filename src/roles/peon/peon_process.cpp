@@ -1,0 +1,98 @@
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/number_text.h"
+#include "protocol/outcome.h"
+#include "roles/peon/channel.h"
+#include "roles/peon/launchers.h"
+#include "roles/peon/peon.h"
+#include "roles/task_log.h"
+
+namespace ogham {
+namespace {
+
+constexpr timespec kReportPeriod = {.tv_sec = 0, .tv_nsec = 100'000'000};
+
+/// The child's end of the socket. Thread-safe.
+class Parent {
+ public:
+  PeonOrders orders() {
+    const std::scoped_lock lock(mutex_);
+    return deserialise<PeonOrders>(receive());
+  }
+
+  void tell(const PeonMessage& message) {
+    const std::scoped_lock lock(mutex_);
+    send_frame(socket_, serialise(message));
+  }
+
+  TaskActionReply call_overlord(const TaskAction& action) {
+    const std::scoped_lock lock(mutex_);
+    send_frame(socket_, serialise(PeonMessage(action)));
+    return decode_outcome<TaskActionReply>(receive());
+  }
+
+ private:
+  std::string receive() {
+    std::optional<std::string> frame = receive_frame(socket_);
+    if (!frame) fail(ErrorKind::kIo, "A Peon needs the MiddleManager that started it.");
+    return std::move(*frame);
+  }
+
+  std::mutex mutex_;
+  File socket_{STDIN_FILENO, "the MiddleManager"};
+};
+
+/// Keeps the parent's copy of the report fresh, and turns a signal into a cancellation.
+[[noreturn]] void watch_over(Peon& peon, Parent& parent, const sigset_t& stop_signals) {
+  for (std::string sent;;) {
+    if (::sigtimedwait(&stop_signals, nullptr, &kReportPeriod) > 0) peon.cancel();
+    if (const std::string report = peon.report_json(); std::exchange(sent, report) != report) {
+      parent.tell(PeonReport{report});
+    }
+  }
+}
+
+}  // namespace
+
+void run_peon_process(const StorageOpener& open_storage) {
+  // A parent that has died before this is noticed at the first call through it.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::prctl(PR_SET_NAME, "ogham-peon");
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+
+  Parent parent;
+  const auto [settings, place] = parent.orders();
+  append_to_log(place.log_path,
+                fmt::format("Running as process {}, with {} thread(s) and {} of memory.",
+                            ::getpid(), settings.threads, format_bytes(settings.memory_bytes)));
+  const std::unique_ptr<DeepStorage> storage = open_storage(settings.storage);
+  WorkerPool pool(settings.threads);
+  // A task takes half of its budget, to leave room for queries. There are none here.
+  MemoryBudget memory(2 * settings.memory_bytes, "task_memory");
+  Peon peon({.call_overlord = std::bind_front(&Parent::call_overlord, &parent),
+             .storage = *storage,
+             .pool = pool,
+             .memory = memory,
+             .read_roots = settings.read_roots},
+            place);
+  std::thread(watch_over, std::ref(peon), std::ref(parent), stop_signals).detach();
+
+  std::string error = peon.run();
+  parent.tell(PeonReport{peon.report_json()});
+  parent.tell(PeonExit{std::move(error)});
+  std::_Exit(0);
+}
+
+}  // namespace ogham

@@ -1,0 +1,33 @@
+"""Input for tasks that is sent as uploads, and that can hold a task at a known point."""
+
+import fcntl
+import signal
+
+from support.server import wait_until
+from support.tasks import json_lines
+
+
+def upload(api, text):
+    """An entry for the `files` of an upload source."""
+    text = text if isinstance(text, str) else json_lines(text)
+    return {"upload": api.call("POST", "/ogham/v1/uploads", text)["upload"]}
+
+
+def uploaded(*files):
+    return {"type": "upload", "files": list(files)}
+
+
+class Gate:
+    """An empty upload in a storage folder. A lease on its file holds up whoever opens it."""
+
+    def __init__(self, api, deep_storage):
+        self.file = upload(api, "")
+        self._lease = (deep_storage / "uploads" / self.file["upload"]).open()
+        fcntl.fcntl(self._lease, fcntl.F_SETSIG, signal.SIGURG)  # One that is ignored.
+        fcntl.fcntl(self._lease, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+
+    def wait_for_reader(self):
+        wait_until(lambda: fcntl.fcntl(self._lease, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
+
+    def open(self):
+        self._lease.close()
