@@ -8,12 +8,14 @@ from pathlib import Path
 from scripts.services.packages import from_conda, run
 from scripts.services.service import HOST, Config, Service, make_certificate
 
-USER, PASSWORD = "ogham", "only-for-tests"
+ADMINISTRATOR, USER, PASSWORD = "administrator", "ogham", "only-for-tests"
+PRIVILEGES = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX, REFERENCES"
 
 ACCOUNTS = f"""\
 DROP USER IF EXISTS root@localhost;
 CREATE USER IF NOT EXISTS {USER} IDENTIFIED BY '{PASSWORD}';
-GRANT ALL ON *.* TO {USER} WITH GRANT OPTION;
+CREATE USER IF NOT EXISTS {ADMINISTRATOR} IDENTIFIED BY '{PASSWORD}';
+GRANT ALL ON *.* TO {ADMINISTRATOR} WITH GRANT OPTION;
 """
 
 FRUGAL = [
@@ -51,7 +53,8 @@ class MySql(Service):
 
     def config(self, name: str) -> Config:
         database = self.fresh_name(name)
-        self.sql(f"CREATE DATABASE IF NOT EXISTS `{database}`")
+        grant = f"GRANT {PRIVILEGES} ON `{database}`.* TO {USER}"
+        self.sql(f"CREATE DATABASE IF NOT EXISTS `{database}`; {grant}")
         return {
             "type": "mysql",
             "host": HOST,
@@ -62,7 +65,7 @@ class MySql(Service):
         }
 
     def sql(self, statement: str, database: str = "mysql") -> str:
-        """Runs a statement, and returns a line for each row."""
+        """Runs a statement as the administrator, and returns a line for each row."""
         client = [str(self.programs / "mysql"), "--no-defaults", "--batch", "--skip-column-names"]
-        client += [f"--host={HOST}", f"--port={self.port}", f"--user={USER}", database]
+        client += [f"--host={HOST}", f"--port={self.port}", f"--user={ADMINISTRATOR}", database]
         return run([*client, "--execute", statement], {"MYSQL_PWD": PASSWORD}).strip()

@@ -10,7 +10,7 @@ from pathlib import Path
 from scripts.services.packages import from_conda, run
 from scripts.services.service import HOST, Config, Service, make_certificate
 
-USER, PASSWORD = "ogham", "only-for-tests"
+ADMINISTRATOR, USER, PASSWORD = "postgres", "ogham", "only-for-tests"
 
 # PostgreSQL does not run as root. Its programs and data may lie in root's private folders, so the
 # user who stands in keeps the right to reach files.
@@ -39,7 +39,7 @@ class PostgreSql(Service):
         settings += ["--unix_socket_directories=", "--shared_buffers=32MB", "--jit=off"]
         settings += ["--dynamic_shared_memory_type=mmap", "--io_method=sync"]
         settings += [f"--fsync={self.syncs}"]
-        server = [self.programs / "postgres", "-D", self.folder / "data"]
+        server = [str(self.programs / "postgres"), "-D", str(self.folder / "data")]
         self.spawn("postgresql", [*AS_ORDINARY_USER, *server, *settings])
 
     def answers(self) -> bool:
@@ -49,7 +49,9 @@ class PostgreSql(Service):
     def config(self, name: str) -> Config:
         database = self.fresh_name(name)
         if not self.sql(f"SELECT 1 FROM pg_database WHERE datname = '{database}'"):
-            self.sql(f'CREATE DATABASE "{database}"')
+            if not self.sql(f"SELECT 1 FROM pg_roles WHERE rolname = '{USER}'"):
+                self.sql(f"CREATE USER {USER} PASSWORD '{PASSWORD}'")
+            self.sql(f'CREATE DATABASE "{database}" OWNER {USER}')
         return {
             "type": "postgresql",
             "host": HOST,
@@ -60,19 +62,20 @@ class PostgreSql(Service):
         }
 
     def sql(self, statement: str, database: str = "postgres") -> str:
-        """Runs a statement, and returns a line for each row."""
+        """Runs a statement as the administrator, and returns a line for each row."""
         psql = [str(self.programs / "psql"), "--no-psqlrc", "--no-align", "--tuples-only"]
         command = [*psql, *self._address(database), "--command", statement]
         return run(command, {"PGPASSWORD": PASSWORD}).strip()
 
     def _address(self, database: str) -> list[str]:
-        return [f"--host={HOST}", f"--port={self.port}", f"--user={USER}", f"--dbname={database}"]
+        server = [f"--host={HOST}", f"--port={self.port}"]
+        return [*server, f"--user={ADMINISTRATOR}", f"--dbname={database}"]
 
     def _initialise(self) -> None:
         data, password_file = self.folder / "data", self.folder / "password"
         shutil.rmtree(data, ignore_errors=True)
         password_file.write_text(PASSWORD)
-        options = [f"--username={USER}", f"--pwfile={password_file}", "--auth=scram-sha-256"]
-        options += ["--encoding=UTF8", "--no-locale", "--no-sync"]
+        options = [f"--username={ADMINISTRATOR}", f"--pwfile={password_file}"]
+        options += ["--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"]
         run([*AS_ORDINARY_USER, self.programs / "initdb", *options, data])
         make_certificate(data)

@@ -12,7 +12,7 @@
 #include "backends/host_and_port.h"
 #include "base/time.h"
 
-struct memcached_st;
+struct memcached_st;  // NOLINT(readability-identifier-naming): the name is libmemcached's.
 
 namespace ogham {
 

@@ -88,7 +88,9 @@ void OwnEntries::carry_out(Session& session, std::vector<Job>& jobs) {
   writes.reserve(jobs.size());
   for (const Job& job : jobs) writes.push_back(send(session, job));
   for (auto [job, write] : std::views::zip(jobs, writes)) {
-    finish(job, write ? std::optional(session.wait(std::move(*write))) : std::nullopt);
+    std::optional<Reply> reply;
+    if (write) reply = session.wait(std::move(*write));
+    finish(job, reply);
   }
 }
 
