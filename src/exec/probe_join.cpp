@@ -11,6 +11,8 @@ namespace ogham {
 namespace {
 
 constexpr std::size_t kTravellingRowsMax = 200'000;
+constexpr std::size_t kTravellingBytesMax = std::size_t{32}
+                                            << 20;  // Well within a request's limit.
 
 bool are_distinct(const Batch& keys) {
   std::vector<Type> types(keys.columns.size());
@@ -37,7 +39,7 @@ bool may_become_probes(const Plan& join) {
 }
 
 std::optional<Plan> as_probes(const Plan& join, const Batch& right) {
-  if (right.rows > kTravellingRowsMax ||
+  if (right.rows > kTravellingRowsMax || right.memory_bytes() > kTravellingBytesMax ||
       std::ranges::any_of(right.columns, &Vector::is_multi_value)) {
     return std::nullopt;
   }

@@ -39,6 +39,7 @@ FrameSender::FrameSender(HttpExchange& exchange, Ticker& ticker, Cancellation& w
     : exchange_(exchange), ticks_(ticker, [this, &work] { tick(work); }) {}
 
 void FrameSender::append(std::string_view message) {
+  if (ended_) fail(ErrorKind::kCancelled, "The caller stopped reading.");
   const auto length = std::bit_cast<Length>(std::uint64_t{message.size()});
   pending_.append(length.data(), length.size()).append(message);
   exchange_.set_send_patience(kSendPatience);
@@ -48,15 +49,17 @@ void FrameSender::send(std::string_view message) {
   const std::scoped_lock lock(mutex_);
   append(message);
   if (pending_.size() < kGatheredBytesMax && since_sending_.millis() < kGatheringMillis) return;
+  ended_ = true;  // Unless it all goes.
   exchange_.send_piece(kBinaryType, pending_);
+  ended_ = false;
   pending_.clear();
   since_sending_ = {};
 }
 
 void FrameSender::send_last(std::string_view message) {
   const std::scoped_lock lock(mutex_);
-  ended_ = true;
   append(message);
+  ended_ = true;
   exchange_.reply(200, kBinaryType, pending_);
 }
 
@@ -74,6 +77,7 @@ void FrameSender::tick(Cancellation& work) {
     exchange_.send_piece(kBinaryType, {kHeartbeat.data(), kHeartbeat.size()});
     since_sending_ = {};
   } catch (const std::exception&) {
+    ended_ = true;
     work.cancel();
   }
 }

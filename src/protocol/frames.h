@@ -14,6 +14,7 @@
 #include "net/http_exchange.h"
 #include "net/http_pool.h"
 #include "net/ticker.h"
+#include "plan/packed_fragment.h"
 #include "protocol/calls.h"
 
 // Calls between processes. A request is a POST of one message. Its reply is frames, each a 64-bit
@@ -28,7 +29,8 @@ constexpr std::string_view kFragmentPath = "/ogham/internal/v1/fragment";
 
 /// A request with its query's limits.
 struct FragmentCall {
-  FragmentRequest request;
+  PackedFragment fragment;
+  std::vector<SliceId> slices;
   Millis timeout = 0;
   std::uint64_t memory_bytes = 0;
   IndexUse index_use = IndexUse::kByCost;
@@ -59,7 +61,7 @@ class FrameSender {
   std::mutex mutex_;  // Held while sending.
   std::string pending_;
   Stopwatch since_sending_;
-  bool ended_ = false;
+  bool ended_ = false;  // By the last frame, or by a failure half-way through another.
   Ticker::Subscription ticks_;
 };
 

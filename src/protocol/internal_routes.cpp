@@ -47,6 +47,8 @@ FragmentFrame send_pieces(DataService& server, FragmentRequest request, const Qu
 void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server,
                      WorkerPool& workers, MemoryBudget& server_memory) {
   auto call = decode_message<FragmentCall>(exchange.read_body());
+  FragmentRequest request = {.fragment = unpack(std::move(call.fragment)),
+                             .slices = std::move(call.slices)};
   Cancellation cancellation(call.timeout);
   MemoryBudget memory(call.memory_bytes, "maxMemoryBytes", &server_memory);
   const QueryContext context = {.workers = workers,
@@ -55,7 +57,7 @@ void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server
                                 .index_use = call.index_use};
   FrameSender sender(exchange, ticker, cancellation);
   sender.send_last(encode_outcome<FragmentFrame>(
-      [&] { return send_pieces(server, std::move(call.request), context, sender); }));
+      [&] { return send_pieces(server, std::move(request), context, sender); }));
 }
 
 }  // namespace

@@ -68,7 +68,8 @@ class NetworkTransport final : public Transport {
                                                const QueryContext& context) override {
     if (is_local(server)) return local_.data_servers.at(server)->run(std::move(request), context);
     const std::size_t slices = request.slices.size();
-    std::string body = encode_message(FragmentCall{.request = std::move(request),
+    std::string body = encode_message(FragmentCall{.fragment = pack(std::move(request.fragment)),
+                                                   .slices = std::move(request.slices),
                                                    .timeout = context.cancellation.remaining(),
                                                    .memory_bytes = context.memory.limit_bytes(),
                                                    .index_use = context.index_use});

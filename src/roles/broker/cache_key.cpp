@@ -6,6 +6,7 @@
 #include <boost/hash2/sha2.hpp>
 
 #include "plan/literal_range.h"
+#include "plan/packed_fragment.h"
 #include "protocol/message.h"
 #include "segment/layout.h"
 
@@ -45,7 +46,7 @@ CacheKeys::CacheKeys(Fragment fragment) {
   writer.write(std::string_view(OGHAM_VERSION));
   writer.write(kProtocolVersion);
   writer.write(kSegmentFormatVersion);
-  writer.write(fragment);
+  writer.write(pack(std::move(fragment)));
   digest_ = digest_of(writer.take());
 }
 
