@@ -53,13 +53,26 @@ std::unique_ptr<BatchStream> BrokerQuery::run(Plan plan) {
   return execute(std::move(plan), *this, context_);
 }
 
+void BrokerQuery::start_again() {
+  view_ = broker_.view();
+  missing_ = MissingSegments(options_.allow_partial_results);
+}
+
+bool BrokerQuery::is_superseded(const SegmentId& id) const {
+  broker_.view_duty_.wake();  // It may have missed a change, and the query will ask again.
+  const std::shared_ptr<const View> newest = broker_.view();
+  const SegmentRecord* segment = newest->find(id);
+  return segment == nullptr || !is_readable(*segment);
+}
+
 std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
   TableView::Selection selection = select(*view_->tables.at(fragment.datasource), fragment);
   return gather(std::move(fragment), std::move(selection),
                 {.locations = broker_.locations_,
                  .transport = broker_.transport_,
                  .missing = missing_,
-                 .context = context_},
+                 .context = context_,
+                 .is_superseded = [this](const SegmentId& id) { return is_superseded(id); }},
                 {.to_read = options_.use_cache ? broker_.cache_ : nullptr,
                  .to_fill = options_.populate_cache ? broker_.cache_ : nullptr});
 }

@@ -24,6 +24,10 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);
 
+  /// For after an OutdatedView, once its stream is gone: the query is to be planned again, on the
+  /// newest view and in the time that it has left.
+  void start_again();
+
   /// Any thread may use this one.
   Cancellation& cancellation() { return cancellation_; }
   MissingSegments& missing_segments() { return missing_; }
@@ -32,6 +36,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   std::unique_ptr<Gather> dispatch(Fragment fragment) override;
   std::unique_ptr<BatchStream> scan_system_table(const std::string& name,
                                                  std::vector<Field> fields) override;
+  bool is_superseded(const SegmentId& id) const;
 
   Broker& broker_;
   const QueryOptions& options_;

@@ -118,7 +118,8 @@ class BrokerGather final : public Gather {
     return misses;
   }
 
-  void store(std::uint32_t place, const Batch& states) const {
+  void store(std::uint32_t place, Batch& states) const {
+    for (Vector& column : states.columns) column = column.flatten();  // The merge needs text too.
     std::string value = serialise(states);
     if (value.size() > kCachedBytesMax) return;
     cache_.to_fill->put(keys_->of(scatter_.slices()[place]), std::move(value));

@@ -7,6 +7,7 @@
 #include "net/ticker.h"
 #include "roles/broker/broker_query.h"
 #include "roles/broker/datasource_routes.h"
+#include "roles/broker/scatter.h"
 #include "roles/broker/sql_request.h"
 #include "sql/sql.h"
 
@@ -39,12 +40,61 @@ void check_empty_buckets(const Plan& plan, bool skip) {
   for (const Plan& input : plan.inputs) check_empty_buckets(input, skip);
 }
 
-/// For just before the reply begins.
-void name_missing_segments(BrokerQuery& query, HttpExchange& exchange) {
-  if (!query.missing_segments().are_allowed()) return;
-  const std::string names = query.missing_segments().close();
-  if (!names.empty()) exchange.add_header("X-Druid-Response-Context", names);
-}
+/// Runs one SQL request and sends its result.
+class SqlReply {
+ public:
+  SqlReply(const SqlRequest& request, BrokerQuery& query, HttpExchange& exchange)
+      : request_(request), query_(query), exchange_(exchange) {}
+
+  void send() {
+    while (true) {
+      try {
+        plan_and_run();
+        return;
+      } catch (const OutdatedView&) {
+        if (begun_) throw;
+        query_.start_again();
+      }
+    }
+  }
+
+ private:
+  void plan_and_run() {
+    Plan plan = plan_sql(request_.query, query_,
+                         {.time_zone = request_.result.time_zone,
+                          .current_time = request_.now,
+                          .parameters = request_.parameters});
+    if (request_.skip_empty_buckets) check_empty_buckets(plan, *request_.skip_empty_buckets);
+    ResultWriter writer(plan.fields, request_.result);
+    const std::string_view type = content_type(request_.result.format);
+    const auto rows = query_.run(limit_rows(std::move(plan), request_.outer_limit));
+    std::string text;
+    writer.start(text);
+    while (const std::optional<Batch> batch = rows->next()) {
+      query_.cancellation().check();
+      writer.write(*batch, text);
+      if (text.size() < kPieceBytes) continue;
+      begin();
+      exchange_.send_piece(type, text);
+      text.clear();
+    }
+    writer.finish(text);
+    begin();
+    exchange_.reply(200, type, text);
+  }
+
+  void begin() {
+    if (std::exchange(begun_, true)) return;
+    const std::string missing = query_.missing_segments().close();
+    if (!missing.empty()) exchange_.add_header("X-Druid-Response-Context", missing);
+    if (request_.result.header) exchange_.add_header("X-Druid-SQL-Header-Included", "yes");
+  }
+
+  const SqlRequest& request_;
+  BrokerQuery& query_;
+  HttpExchange& exchange_;
+  bool begun_ = false;
+};
 
 void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   const SqlRequest request =
@@ -56,29 +106,7 @@ void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   const Ticker::Subscription watching_client(ticker, [&] {
     if (exchange.client_gone()) query.cancellation().cancel();
   });
-  Plan plan = plan_sql(request.query, query,
-                       {.time_zone = request.result.time_zone,
-                        .current_time = request.now,
-                        .parameters = request.parameters});
-  if (request.skip_empty_buckets) check_empty_buckets(plan, *request.skip_empty_buckets);
-  ResultWriter writer(plan.fields, request.result);
-  if (request.result.header) exchange.add_header("X-Druid-SQL-Header-Included", "yes");
-
-  const std::string_view type = content_type(request.result.format);
-  const auto rows = query.run(limit_rows(std::move(plan), request.outer_limit));
-  std::string text;
-  writer.start(text);
-  while (const std::optional<Batch> batch = rows->next()) {
-    query.cancellation().check();
-    writer.write(*batch, text);
-    if (text.size() < kPieceBytes) continue;
-    name_missing_segments(query, exchange);
-    exchange.send_piece(type, text);
-    text.clear();
-  }
-  writer.finish(text);
-  name_missing_segments(query, exchange);
-  exchange.reply(200, type, text);
+  SqlReply(request, query, exchange).send();
 }
 
 }  // namespace

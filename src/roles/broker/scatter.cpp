@@ -27,6 +27,10 @@ void end_stream(ServerCall& call) {
 
 }  // namespace
 
+OutdatedView::OutdatedView(const SegmentId& id)
+    : Error(ErrorKind::kUnavailable,
+            "Segment " + id.to_string() + " was retired while the query ran. Run it again.") {}
+
 ServerCall::ServerCall(DataServer& callee, std::vector<std::uint32_t> places)
     : server(callee), slices(std::move(places)) {}
 
@@ -34,8 +38,8 @@ ServerCall::~ServerCall() {
   if (stream) end_stream(*this);
 }
 
-Scatter::Scatter(Fragment fragment, std::vector<Slice> slices, const Reach& reach)
-    : fragment_(std::move(fragment)), slices_(std::move(slices)), reach_(reach) {}
+Scatter::Scatter(Fragment fragment, std::vector<Slice> slices, Reach reach)
+    : fragment_(std::move(fragment)), slices_(std::move(slices)), reach_(std::move(reach)) {}
 
 Scatter::Calls Scatter::send(std::vector<std::uint32_t> wanted) {
   Calls sent;
@@ -119,6 +123,10 @@ Scatter::Calls Scatter::resend(ServerCall& failed, std::uint32_t first) {
 
 std::vector<std::uint32_t> Scatter::wait_for(std::vector<std::uint32_t> unserved,
                                              std::uint64_t revision) {
+  for (const std::uint32_t place : unserved) {
+    const SegmentId& id = slices_[place].segment->id;
+    if (reach_.is_superseded(id)) throw OutdatedView(id);
+  }
   const bool in_time =
       waited_ < (reach_.missing.are_allowed() ? kPartialPatienceMillis : kPatienceMillis);
   const auto hopeless = std::ranges::stable_partition(unserved, [&](std::uint32_t place) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -22,6 +23,15 @@ struct Reach {
   Transport& transport;
   MissingSegments& missing;
   QueryContext context;
+  /// Asked of a segment that nobody serves: whether queries that start now would do without it.
+  std::function<bool(const SegmentId&)> is_superseded;
+};
+
+/// A query's view has a segment that has since been retired and dropped. The Broker's notice
+/// prevents that, unless it has lapsed: through a long pause, say.
+class OutdatedView : public Error {
+ public:
+  explicit OutdatedView(const SegmentId& id);
 };
 
 /// A request to one server, abandoned on destruction.
@@ -44,14 +54,15 @@ class Scatter {
  public:
   using Calls = std::vector<ServerCall*>;  // They live as long as the scatter.
 
-  Scatter(Fragment fragment, std::vector<Slice> slices, const Reach& reach);
+  Scatter(Fragment fragment, std::vector<Slice> slices, Reach reach);
 
   Fragment& fragment() { return fragment_; }
   std::span<const Slice> slices() const { return slices_; }
   const QueryContext& context() const { return reach_.context; }
 
   /// Asks for the slices at these ascending places, and waits for no reply. If nobody serves one
-  /// it waits a few seconds for that to change, and then reports it as missing.
+  /// it waits a few seconds for that to change, and then reports it as missing; or throws
+  /// OutdatedView.
   Calls send(std::vector<std::uint32_t> wanted);
 
   /// The call's next piece, whose slice is a place among the fragment's. Nothing if it has ended,

@@ -169,6 +169,11 @@ View View::with(SegmentChanges changes) const {
   return next;
 }
 
+const SegmentRecord* View::find(const SegmentId& id) const {
+  const auto table = tables.find(id.datasource);
+  return table == tables.end() ? nullptr : table->second->find(id);
+}
+
 std::shared_ptr<const TableSchema> View::find_table(std::string_view name) const {
   const auto found = tables.find(name);
   return found == tables.end() ? nullptr : found->second->schema();

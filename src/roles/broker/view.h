@@ -67,6 +67,9 @@ struct View {
 
   View with(SegmentChanges changes) const;
 
+  /// Null if it is not used.
+  const SegmentRecord* find(const SegmentId& id) const;
+
   /// These two know only the datasources that have rows to show.
   std::shared_ptr<const TableSchema> find_table(std::string_view name) const;
   std::vector<std::string> table_names() const;

@@ -60,8 +60,7 @@ std::set<SegmentId> served_but_not_used(const ClusterFacts& facts) {
   for (const auto& [address, server] : *facts.historicals) {
     for (const auto& page : server.pages) {
       for (const SegmentId& id : page->segments) {
-        const auto table = facts.view->tables.find(id.datasource);
-        if (table == facts.view->tables.end() || table->second->find(id) == nullptr) ids.insert(id);
+        if (facts.view->find(id) == nullptr) ids.insert(id);
       }
     }
   }

@@ -43,6 +43,9 @@ std::generator<ServerRow> server_rows(const ClusterFacts& facts) {
 
 SystemTable servers_table() {
   using Row = ServerRow;
+  const auto current_size = [](const Row& row) {
+    return row.historical_bytes(&HistoricalNotice::used_bytes);
+  };
   return SystemTableOf<Row>::make(
       "servers", server_rows,
       {
@@ -55,8 +58,7 @@ SystemTable servers_table() {
            [](const Row& row) {
              return row.historical != nullptr ? Value(row.historical->tier) : Value();
            }},
-          {"current_size", kLongType,
-           [](const Row& row) { return row.historical_bytes(&HistoricalNotice::used_bytes); }},
+          {"curr_size", kLongType, current_size},
           {"max_size", kLongType,
            [](const Row& row) { return row.historical_bytes(&HistoricalNotice::capacity_bytes); }},
           {"is_leader", kLongType, [](const Row& row) { return cell_or_null(row.is_leader); }},
@@ -69,6 +71,8 @@ SystemTable servers_table() {
            [](const Row& row) { return long_cell(row.member.threads); }},
           {"total_memory", kLongType,
            [](const Row& row) { return long_cell(row.member.memory_bytes); }},
+          // Druid's name for curr_size in its manual, though not in its clients.
+          {"current_size", kLongType, current_size},
       });
 }
 

@@ -94,8 +94,9 @@ class Gathers : public testing::Test, public Transport {
                                .filter = make_conjunction({}),
                                .output = std::move(output)};
     const QueryContext context = {.workers = workers_, .memory = memory_, .cancellation = never_};
+    const auto is_superseded = [this](const SegmentId& id) { return id == superseded_; };
     const auto rows = gather(fragment, view_.select(fragment.intervals),
-                             {locations_, *this, missing_, context}, cache);
+                             {locations_, *this, missing_, context, is_superseded}, cache);
     std::vector<Values> result = rows_of(*rows);
     stats_ = rows->stats();
     return result;
@@ -116,6 +117,7 @@ class Gathers : public testing::Test, public Transport {
   std::map<std::string, Inventory::Server> servers_;
   int runs_ = 0;
   SegmentLocations locations_;
+  SegmentId superseded_;
   std::map<std::string, int> dies_after_;
   std::set<std::pair<std::string, SegmentId>> lacking_;
   std::map<std::string, std::vector<SegmentId>> asked_;
@@ -228,6 +230,13 @@ TEST_F(Gathers, NameWhatIsMissingOrFail) {
   EXPECT_THAT(run(count_), ElementsAre(Values{(kSegments - 1) * kRowsEach}));
   EXPECT_EQ(missing_.close(), R"({"missingSegments":[")" + ids_[0].to_string() + R"("]})");
   EXPECT_THAT([&] { run(count_); }, fails_by_name);  // The reply has begun.
+}
+
+TEST_F(Gathers, DoNotTakeARetiredSegmentForAMissingOne) {
+  announce("a", {ids_.begin() + 1, ids_.end()});
+  superseded_ = ids_[0];
+  missing_ = MissingSegments(true);
+  EXPECT_THROW(run(count_), OutdatedView);
 }
 
 TEST(MissingSegments, AreNamedInAsciiAndNeverInPart) {
