@@ -15,6 +15,13 @@ from support.tasks import batch_task, inline_task, json_lines
 
 ROWS = 140_000  # More than a few morsels.
 SEEDS = range(*map(int, os.environ.get("OGHAM_SEEDS", "0:100").split(":")))
+NO_CACHE = {"useCache": False, "populateCache": False}
+CONTEXTS = [
+    {"indexUse": "auto"} | NO_CACHE,
+    {"indexUse": "always"} | NO_CACHE,
+    {"indexUse": "never", "useCache": False},  # Fills the cache for the next.
+    {},
+]
 LAYOUTS = {
     "one_segment": {"segmentGranularity": "year"},
     "small_segments": {"tuning": {"maxRowsPerSegment": 3000}},
@@ -84,9 +91,9 @@ def load(server, layout, event_files):
     server.run_task(inline_task("paints", generated.PAINTS))
 
 
-def difference(server, query, expected, index_use):
+def difference(server, query, expected, context):
     try:
-        actual = server.sql(query, context={"indexUse": index_use})
+        actual = server.sql(query, context=context)
     except ApiError as error:
         return str(error)
     for place, (ours, theirs) in enumerate(zip(actual, expected, strict=False)):
@@ -104,9 +111,9 @@ def test_agrees_with_duckdb(layout, event_files, answers, tmp_path):
     with Server(tmp_path, *flags) as server:
         load(server, layout, event_files)
         for seed, (query, expected) in zip(SEEDS, answers, strict=True):
-            for index_use in ("auto", "always", "never"):
-                if problem := difference(server, query, expected, index_use):
-                    problems.append(f"seed {seed}, indexUse {index_use}: {problem}\n{query}")
+            for context in CONTEXTS:
+                if problem := difference(server, query, expected, context):
+                    problems.append(f"seed {seed}, {context}: {problem}\n{query}")
                     break
     if problems:
         pytest.fail("\n\n".join(problems), pytrace=False)

@@ -1,4 +1,4 @@
-"""Runs the .slt files here over the datasources of tables.py, in each layout and transport.
+"""Runs the .slt files here over the datasources of tables.py, in each layout and deployment.
 
 A file is a list of records between blank lines. Lines that start with # are comments.
 
@@ -14,11 +14,13 @@ A row is JSON values between commas; 1 and 1.0 differ. Rows are in order if the 
 """
 
 import json
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from sql.tables import TABLES
+from support.cluster import Cluster, placement, set_rules, wait_until_settled
 from support.server import ApiError, Server
 from support.tasks import inline_task
 
@@ -27,16 +29,43 @@ LAYOUTS = {
     "one_segment": {"segmentGranularity": "all"},
     "many_segments": {"segmentGranularity": "day", "tuning": {"maxRowsPerSegment": 1}},
 }
+CACHE_USES = {
+    "Without the cache": {"useCache": False, "populateCache": False},
+    "Filling the cache": {"useCache": False},
+    "Reading the cache": {},
+}
 
 
-@pytest.fixture(scope="module", params=["direct", "serialised"])
-def transport(request):
+@contextmanager
+def start_cluster(folder, zookeeper):
+    """Each segment is on just one of two Historicals."""
+    with Cluster(folder, zookeeper, session_timeout="30s") as cluster:
+        router = cluster.add("query", "query")
+        cluster.add("master", "master")
+        cluster.add("data-1", "data")
+        cluster.add("data-2", "data")
+        cluster.start()
+        cluster.leader("coordinator", ["master"])
+        cluster.leader("overlord", ["master"])
+        set_rules(router, "_default", 1)
+        wait_until_settled(router, 2)
+        yield router
+        assert all(placement(router).values())
+
+
+@pytest.fixture(scope="module", params=["direct", "serialised", "cluster"])
+def deployment(request):
     return request.param
 
 
 @pytest.fixture(scope="module", params=LAYOUTS)
-def loaded_server(request, transport, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("slt"), "--transport", transport) as server:
+def loaded_server(request, deployment, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("slt")
+    with (
+        start_cluster(folder, request.getfixturevalue("zookeeper"))
+        if deployment == "cluster"
+        else Server(folder, "--transport", deployment)
+    ) as server:
         for name, loads in TABLES.items():
             for rows in loads:
                 server.run_task(inline_task(name, rows, append=True, **LAYOUTS[request.param]))
@@ -54,12 +83,14 @@ def records(path):
             record = []
 
 
-def check_query(server, fields, lines):
+def check_query(server, fields, lines, cache):
     divider = lines.index("----")
     query = "\n".join(lines[:divider])
     expected = [json.loads(f"[{line}]") for line in lines[divider + 1 :]]
+    fields = json.loads(fields or "{}")
+    fields["context"] = fields.get("context", {}) | cache
     try:
-        actual = server.sql(query, **json.loads(fields or "{}"))
+        actual = server.sql(query, **fields)
     except ApiError as error:
         return f"failed: {error}"
     expected, actual = ([json.dumps(row)[1:-1] for row in rows] for rows in (expected, actual))
@@ -79,7 +110,10 @@ def check(server, heading, lines):
     if heading.startswith("statement error "):
         return check_error(server, heading.removeprefix("statement error "), lines)
     assert heading.startswith("query"), f"unknown kind of record: {heading}"
-    return check_query(server, heading.removeprefix("query"), lines)
+    for name, cache in CACHE_USES.items():
+        if problem := check_query(server, heading.removeprefix("query"), lines, cache):
+            return f"{name}, it {problem}"
+    return None
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.rglob("*.slt")), ids=lambda path: path.stem)
