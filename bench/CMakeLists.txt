@@ -2,4 +2,10 @@ find_package(ZLIB REQUIRED)
 
 add_executable(bench_generate generator/events.cpp generator/main.cpp generator/ssb.cpp)
 target_link_libraries(bench_generate PRIVATE ogham_base ZLIB::ZLIB)
+
+find_package(mimalloc CONFIG REQUIRED)
+
+add_executable(bench_broker broker/main.cpp)
+target_link_libraries(bench_broker PRIVATE ogham_roles mimalloc)
+
 add_subdirectory(coordinator)

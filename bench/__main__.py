@@ -3,10 +3,12 @@
 import argparse
 import os
 import shutil
+import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from bench import measure, report
+from bench import cluster_changes, cluster_queries, measure, report
 from bench.workloads import BUILD, WORKLOADS, Workload
 
 STANDARD_ROWS = 30_000_000
@@ -16,7 +18,12 @@ CORES = os.process_cpu_count() or 1
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description="Ogham beside DuckDB.")
-    parser.add_argument("workloads", nargs="*", choices=[*WORKLOADS, "memory"], help="default: all")
+    parser.add_argument(
+        "workloads",
+        nargs="*",
+        choices=[*WORKLOADS, "memory", "cluster"],
+        help="default: all but cluster",
+    )
     parser.add_argument("--rows", type=int, default=STANDARD_ROWS)
     parser.add_argument(
         "--quick", dest="rows", action="store_const", const=QUICK_ROWS, help="3M rows, not 30M"
@@ -33,22 +40,26 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def load_once(workload: Workload, rows: int, folder: Path) -> None:
+def load_once(folder: Path, load: Callable[[], None]) -> None:
     loaded = folder / "loaded"
     if loaded.exists():
         print("Loaded by an earlier run.\n")
         return
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    load = measure.load(workload, rows, folder, CORES)
+    load()
     loaded.touch()
-    print(report.describe_load(load, rows), flush=True)
 
 
 def run_workload(workload: Workload, arguments: argparse.Namespace, root: Path) -> None:
     print(f"### {workload.name}, {arguments.rows:,} rows\n", flush=True)
     folder = root / f"{workload.name}-{arguments.rows}"
-    load_once(workload, arguments.rows, folder)
+
+    def load() -> None:
+        figures = measure.load(workload, arguments.rows, folder, CORES)
+        print(report.describe_load(figures, arguments.rows), flush=True)
+
+    load_once(folder, load)
     print(report.describe_start(measure.measure_start(workload, folder, CORES)), flush=True)
 
     chosen = [query for query in workload.queries() if arguments.match in query.name]
@@ -61,6 +72,27 @@ def run_workload(workload: Workload, arguments: argparse.Namespace, root: Path) 
         print(f"Not yet run, as Ogham has no sketches: {', '.join(waiting)}.\n")
 
 
+def run_cluster(arguments: argparse.Namespace, root: Path, scratch: Path) -> None:
+    rows, rounds = arguments.rows, arguments.rounds
+    print(f"### A cluster, {rows:,} events\n", flush=True)
+    folder = root / f"cluster-{rows}"
+    load_once(folder, lambda: cluster_queries.load(rows, folder, CORES))
+    queries = [
+        query
+        for query in WORKLOADS["events"].queries()
+        if arguments.match in query.name and not query.is_approximate
+    ]
+    if queries:
+        with cluster_queries.start_engines(folder, scratch / "queries", CORES) as engines:
+            timings = cluster_queries.time_queries(queries, engines, rounds)
+            print(cluster_queries.describe_timings(timings), flush=True)
+            print(cluster_queries.describe_cache(queries, engines, rounds), flush=True)
+    if arguments.match in "timeline":
+        print(subprocess.check_output([BUILD / "bench_broker"], text=True), flush=True)
+    if arguments.match in "changes":
+        print(cluster_changes.describe_changes(rows // 30, scratch / "changes", rounds))
+
+
 def main() -> None:
     arguments = parse_arguments()
     print(report.describe_machine())
@@ -70,6 +102,8 @@ def main() -> None:
         for name in arguments.workloads or [*WORKLOADS, "memory"]:
             if name in WORKLOADS:
                 run_workload(WORKLOADS[name], arguments, root)
+            elif name == "cluster":
+                run_cluster(arguments, root, Path(scratch))
             else:
                 load = measure.measure_tight_load(arguments.rows // 3, Path(scratch) / name, CORES)
                 print(f"### Loading with little memory\n\n{report.describe_tight_load(load)}")

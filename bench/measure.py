@@ -15,6 +15,7 @@ from bench.duckdb_engine import DuckDb
 from bench.ogham_engine import Ogham
 from bench.workloads import EVENTS, Query, Workload
 
+PATIENCE_SECONDS = 120
 DUCKDB = "DuckDB"
 DUCKDB_ENUM = "DuckDB ENUM"
 
@@ -57,6 +58,14 @@ def timed[T](action: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = action()
     return time.perf_counter() - start, result
+
+
+def wait_until(condition: Callable[[], bool], pause_seconds: float = 0.01) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise SystemExit(f"Gave up waiting for {condition}")
+        time.sleep(pause_seconds)
 
 
 def read_through(path: Path) -> None:
@@ -107,14 +116,12 @@ def time_queries(queries: list[Query], folder: Path, threads: int, rounds: int) 
 
     timings = [Timing(query) for query in queries]
     with ExitStack() as stack:
-        ogham = stack.enter_context(Ogham(folder / "ogham", threads))
         engines: list[Ogham | DuckDb] = [
-            ogham,
+            stack.enter_context(Ogham(folder / "ogham", threads)),
             stack.enter_context(DuckDb(DUCKDB, folder / "varchar.duckdb", threads)),
             stack.enter_context(DuckDb(DUCKDB_ENUM, folder / "enum.duckdb", threads)),
         ]
         for round_number in range(rounds + 1):
-            ogham.reconnect()
             for timing in timings:
                 for engine in engines:
                     seconds, rows = timed(partial(engine.query, timing.query.sql))

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,10 +13,65 @@ from bench.workloads import BUILD, Table
 
 Rows = list[list[Any]]
 
-EXACT_CONTEXT = {"useApproximateTopN": False, "useApproximateCountDistinct": False}
+CONTEXT = {
+    "useApproximateTopN": False,
+    "useApproximateCountDistinct": False,
+    "useCache": False,
+    "populateCache": False,
+}
+IDLE_SECONDS_MAX = 60  # The server closes a connection that has been idle for twice as long.
 
 
-class Ogham:
+class Client:
+    """One connection to a server on this machine."""
+
+    def __init__(self, port: int) -> None:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port)
+        self.last_used = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def request(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
+        if time.monotonic() - self.last_used > IDLE_SECONDS_MAX:
+            self.connection.close()
+        self.last_used = time.monotonic()
+        encoded = None if body is None else json.dumps(body).encode()
+        self.connection.request(method, path, encoded, {"Content-Type": "application/json"})
+        response = self.connection.getresponse()
+        return response.status, response.read()
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        status, reply = self.request(method, path, body)
+        if status >= 300:
+            raise RuntimeError(f"Ogham answered {path} with {status}: {reply.decode()}")
+        return json.loads(reply)
+
+    def query(self, sql: str, context: dict[str, bool] | None = None) -> Rows:
+        """The cache is off unless `context` says otherwise."""
+        request = {"query": sql, "resultFormat": "array", "context": CONTEXT | (context or {})}
+        rows: Rows = self.call("POST", "/druid/v2/sql", request)
+        return rows
+
+    def run_task(
+        self, table: Table, path: Path, meanwhile: Callable[[], None] = lambda: None
+    ) -> str:
+        """Returns the task's id once the rows are durable and can be queried."""
+        task: str = self.call("POST", "/druid/indexer/v1/task", ingestion_task(table, path))["task"]
+        while True:
+            meanwhile()
+            status = self.call("GET", f"/druid/indexer/v1/task/{task}/status")["status"]
+            if status["status"] == "SUCCESS":
+                return task
+            if status["status"] == "FAILED":
+                raise RuntimeError(f"Ogham could not load {path}: {status['errorMsg']}")
+            time.sleep(0.02)
+
+
+class Ogham(Client):
     name = "Ogham"
 
     def __init__(self, data_dir: Path, threads: int, *flags: str) -> None:
@@ -28,49 +84,19 @@ class Ogham:
         address = re.search(r"127\.0\.0\.1:(\d+)", self.process.stdout.readline())
         if address is None:
             raise RuntimeError(f"Ogham did not start; see {data_dir.with_suffix('.log')}")
-        self.connection = http.client.HTTPConnection("127.0.0.1", int(address[1]))
-
-    def __enter__(self) -> Self:
-        return self
+        super().__init__(int(address[1]))
+        self.connection.connect()
 
     def __exit__(self, *_: object) -> None:
-        self.connection.close()
+        super().__exit__()
         self.process.terminate()
         self.process.communicate()
 
-    def call(self, method: str, path: str, body: object = None) -> Any:
-        encoded = None if body is None else json.dumps(body).encode()
-        self.connection.request(method, path, encoded, {"Content-Type": "application/json"})
-        response = self.connection.getresponse()
-        reply = json.loads(response.read())
-        if response.status >= 300:
-            raise RuntimeError(f"Ogham answered {path} with {response.status}: {reply}")
-        return reply
-
-    def reconnect(self) -> None:
-        """The server closes a connection that has been idle for long."""
-        self.connection.close()
-        self.connection.connect()
-
-    def query(self, sql: str) -> Rows:
-        request = {"query": sql, "resultFormat": "array", "context": EXACT_CONTEXT}
-        rows: Rows = self.call("POST", "/druid/v2/sql", request)
-        return rows
-
     def load(self, table: Table, path: Path) -> int:
-        """Returns once the rows are durable and can be queried, with the most anonymous memory
-        that the server was seen to hold meanwhile."""
-        self.reconnect()
-        task = self.call("POST", "/druid/indexer/v1/task", ingestion_task(table, path))["task"]
-        peak = 0
-        while True:
-            peak = max(peak, self.memory_bytes("RssAnon"))
-            status = self.call("GET", f"/druid/indexer/v1/task/{task}/status")["status"]
-            if status["status"] == "SUCCESS":
-                return peak
-            if status["status"] == "FAILED":
-                raise RuntimeError(f"Ogham could not load {path}: {status['errorMsg']}")
-            time.sleep(0.02)
+        """Returns the most anonymous memory that the server was seen to hold meanwhile."""
+        samples: list[int] = []
+        self.run_task(table, path, lambda: samples.append(self.memory_bytes("RssAnon")))
+        return max(samples)
 
     def memory_bytes(self, measure: str) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
