@@ -67,7 +67,8 @@ class Node:
     def launch(self) -> None:
         """Starts it unless it is running, and does not wait."""
         if self.is_running():
-            return self.resume()
+            self.resume()
+            return
         self.kill()
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "ogham.toml").write_text(to_toml(self.sections))

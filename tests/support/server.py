@@ -71,7 +71,7 @@ class Api:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_SECONDS)
 
     def request(self, method, path, body=None, headers=None):
-        """Sends a dict or a list as JSON, and anything else as it is. Returns a Reply of any status."""
+        """Sends a dict or a list as JSON, and anything else as it is. Any status is returned."""
         if isinstance(body, dict | list):
             body = json.dumps(body)
             headers = {"Content-Type": "application/json"} | (headers or {})

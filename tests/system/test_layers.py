@@ -4,8 +4,8 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from scripts.layers import check_file, read_layers
 from scripts.cluster import ROOT
+from scripts.layers import check_file, read_layers
 
 
 @pytest.mark.parametrize(
