@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include "backends/log.h"
 #include "backends/storage/local_files.h"
 #include "cli/backends.h"
 #include "net/addresses.h"
@@ -15,7 +16,6 @@
 #include "roles/coordinator/routes.h"
 #include "roles/historical/historical.h"
 #include "roles/historical/routes.h"
-#include "roles/log.h"
 #include "roles/middle_manager/worker_routes.h"
 #include "roles/office.h"
 #include "roles/overlord/task_routes.h"

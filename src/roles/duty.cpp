@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "roles/log.h"
+#include "backends/log.h"
 
 namespace ogham {
 namespace {

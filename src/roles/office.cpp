@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "roles/log.h"
+#include "backends/log.h"
 
 namespace ogham {
 namespace {

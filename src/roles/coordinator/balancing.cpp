@@ -19,8 +19,8 @@ std::size_t scattering_step(std::size_t count) {
 
 class TierBalancer {
  public:
-  TierBalancer(const Ledger::Tier& tier, Ledger& ledger)
-      : tier_(tier), ledger_(ledger), mean_(tier.mean_fill()) {
+  TierBalancer(const std::string& name, const Ledger::Tier& tier, Ledger& ledger)
+      : name_(name), tier_(tier), ledger_(ledger), mean_(tier.mean_fill()) {
     find_targets();
   }
 
@@ -62,8 +62,8 @@ class TierBalancer {
 
   /// The holder that would drop its copy. None while the segment has orders outstanding.
   std::optional<ServerIndex> source_of(const SegmentState& segment) const {
-    const auto wanted = segment.rule->replicas.find(ledger_.server(tier_.active[0]).notice.tier);
-    if (!segment.wants_copies() || wanted == segment.rule->replicas.end()) return std::nullopt;
+    const auto wanted = segment.rule->replicas.find(name_);
+    if (!segment.wants_copies || wanted == segment.rule->replicas.end()) return std::nullopt;
     std::optional<ServerIndex> fullest;
     std::size_t copies = 0;
     for (const Copy& copy : segment.copies) {
@@ -97,6 +97,7 @@ class TierBalancer {
     find_targets();
   }
 
+  const std::string& name_;
   const Ledger::Tier& tier_;
   Ledger& ledger_;
   double mean_;
@@ -111,7 +112,7 @@ void plan_moves(Ledger& ledger) {
   for (const auto& [name, tier] : ledger.tiers()) {
     // When a lost server comes back, the tier is as balanced as it was.
     if (tier.lost > 0) continue;
-    TierBalancer balancer(tier, ledger);
+    TierBalancer balancer(name, tier, ledger);
     balancer.move_segments(true);
     balancer.move_segments(false);
   }

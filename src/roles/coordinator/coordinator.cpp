@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "roles/log.h"
+#include "backends/log.h"
 #include "roles/stored_rules.h"
 
 namespace ogham {

@@ -35,7 +35,7 @@ Ledger::Ledger(const ClusterSnapshot& cluster, std::span<SegmentState> segments)
     }
   }
   for (const SegmentState& segment : segments) {
-    if (!segment.wants_copies()) continue;
+    if (!segment.wants_copies) continue;
     for (const Copy& copy : segment.copies) {
       if (copy.state != Copy::State::kDropping) keep(copy.server, bytes_of(segment));
     }
@@ -90,7 +90,7 @@ double Ledger::fill(ServerIndex index, double more_bytes) const {
 bool Ledger::has_room(ServerIndex index, const SegmentState& segment) const {
   const HistoricalNotice& notice = server(index).notice;
   const Account& account = accounts_[index];
-  return account.disk_bytes + segment.record->file->size_bytes <= notice.capacity_bytes &&
+  return account.disk_bytes + segment.size_bytes <= notice.capacity_bytes &&
          account.segments < notice.capacity_segments;
 }
 
@@ -110,9 +110,7 @@ std::span<const double> Ledger::crowding(const SegmentState& segment) {
   const std::ptrdiff_t end = std::min(position + reach + 1, std::ssize(segments_));
   for (std::ptrdiff_t other = std::max(position - reach, 0Z); other < end; ++other) {
     const SegmentState& neighbour = segments_[other];
-    if (other == position || neighbour.record->id.datasource != segment.record->id.datasource) {
-      continue;
-    }
+    if (other == position || neighbour.datasource != segment.datasource) continue;
     const double closeness = 1.0 / static_cast<double>(std::abs(other - position));
     for (const Copy& copy : neighbour.copies) {
       crowding_[copy.server] += closeness * accounts_[copy.server].weight;

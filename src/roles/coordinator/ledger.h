@@ -97,7 +97,7 @@ class Ledger {
 };
 
 inline double bytes_of(const SegmentState& segment) {
-  return static_cast<double>(segment.record->file->size_bytes);
+  return static_cast<double>(segment.size_bytes);
 }
 
 }  // namespace ogham

@@ -23,7 +23,7 @@ class LoadStatus {
   void add(const SegmentState& segment) {
     const std::string& datasource = segment.record->id.datasource;
     Count& count = counts_[datasource];
-    if (!segment.wants_copies()) return;
+    if (!segment.wants_copies) return;
     ++count.wanted;
     const bool visible = segment.record->due && !segment.record->cold;
     if (!visible || !is_served(segment, request_.cluster.state)) ++count.unavailable;

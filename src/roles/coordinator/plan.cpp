@@ -18,7 +18,7 @@ void remove_unless_pinned(const SegmentId& id, const Copies& copies, Ledger& led
 void plan_drops(Survey& all, Ledger& ledger) {
   for (const auto* stray : all.strays) remove_unless_pinned(stray->first, stray->second, ledger);
   for (SegmentState& segment : all.segments) {
-    if (segment.wants_copies()) {
+    if (segment.wants_copies) {
       trim_copies(segment, ledger);
     } else if (segment.record->cold) {
       remove_unless_pinned(segment.record->id, segment.copies, ledger);
@@ -37,8 +37,8 @@ bool plan_loads(Survey& all, Ledger& ledger, std::map<ChangeId, std::string>& st
   });
   Shortfalls shortfalls;
   for (SegmentState& segment : wanted) {
-    const SegmentRecord& record = *segment.record;
     if (load_first_copy(segment, ledger)) continue;
+    const SegmentRecord& record = *segment.record;
     if (record.due && !record.cold) {
       note_shortfall(segment, ledger, shortfalls);
     } else if (!record.due && !room_is_coming && !stuck.contains(record.publication)) {

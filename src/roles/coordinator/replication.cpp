@@ -150,7 +150,7 @@ void note_shortfall(const SegmentState& segment, const Ledger& ledger, Shortfall
   for (const auto& [tier, wanted] : quotas_of(segment, ledger)) {
     for (const ServerIndex index : tier->active) {
       if (ledger.has_room(index, segment)) return;
-      if (segment.record->file->size_bytes <= ledger.server(index).notice.capacity_bytes) {
+      if (segment.size_bytes <= ledger.server(index).notice.capacity_bytes) {
         full_tier = tier;
       }
     }
@@ -209,7 +209,7 @@ std::optional<std::string> lasting_obstacle(const SegmentState& segment, const L
       } else if (!obstacle) {
         obstacle = fmt::format(
             "No Historical has room for its {}. Add one, raise historical.max_size, or drop data.",
-            format_bytes(segment.record->file->size_bytes));
+            format_bytes(segment.size_bytes));
       }
     }
   }

@@ -13,7 +13,12 @@ void join(const UsedSegments::Segments& segments, std::map<SegmentId, Copies>::c
   const auto end = cluster.state.copies().end();
   for (const auto& [id, record] : segments) {
     while (held != end && held->first < id) result.strays.push_back(&*held++);
-    result.segments.push_back({.record = &record, .rule = &rules.rule_for(id.interval)});
+    const Rule& rule = rules.rule_for(id.interval);
+    result.segments.push_back({.record = &record,
+                               .rule = &rule,
+                               .datasource = &segments,
+                               .size_bytes = record.file ? record.file->size_bytes : 0,
+                               .wants_copies = record.file && rule.wants_copies()});
     if (held != end && held->first == id) result.segments.back().copies = (held++)->second;
   }
 }
@@ -21,17 +26,10 @@ void join(const UsedSegments::Segments& segments, std::map<SegmentId, Copies>::c
 }  // namespace
 
 std::vector<std::span<const SegmentState>> Survey::datasources() const {
-  const auto datasource = [](const SegmentState& segment) -> const std::string& {
-    return segment.record->id.datasource;
+  const auto together = [](const SegmentState& a, const SegmentState& b) {
+    return a.datasource == b.datasource;
   };
-  std::vector<std::span<const SegmentState>> groups;
-  for (auto start = segments.begin(); start != segments.end();) {
-    const auto end =
-        std::ranges::upper_bound(start, segments.end(), datasource(*start), {}, datasource);
-    groups.emplace_back(start, end);
-    start = end;
-  }
-  return groups;
+  return {std::from_range, segments | std::views::chunk_by(together)};
 }
 
 Survey survey(const ClusterSnapshot& cluster) {

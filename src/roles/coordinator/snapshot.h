@@ -44,7 +44,10 @@ struct SegmentState {
   const Rule* rule = nullptr;
   Copies copies;
 
-  bool wants_copies() const { return record->file && rule->wants_copies(); }
+  // Most of a round needs only these, and following `record` would miss the processor's cache.
+  const UsedSegments::Segments* datasource = nullptr;
+  std::uint64_t size_bytes = 0;
+  bool wants_copies = false;
 };
 
 /// The used segments, joined with the copies.

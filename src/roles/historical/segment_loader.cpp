@@ -6,8 +6,8 @@
 #include <ranges>
 #include <utility>
 
+#include "backends/log.h"
 #include "net/error_reply.h"
-#include "roles/log.h"
 #include "roles/random_id.h"
 
 namespace ogham {

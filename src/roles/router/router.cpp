@@ -4,8 +4,8 @@
 
 #include <fmt/ranges.h>
 
+#include "backends/log.h"
 #include "net/error_reply.h"
-#include "roles/log.h"
 #include "roles/office.h"
 
 namespace ogham {
