@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self
 
-from scripts.services import Config, Memcached, Minio, PostgreSql, ZooKeeper
+from scripts.services import Config, Memcached, Minio, PostgreSql, Service, ZooKeeper
 from scripts.services.process import PATIENCE_SECONDS, Process
 from scripts.services.service import HOST
 
@@ -153,7 +153,7 @@ class Cluster[N: Node]:
 def run(folder: Path, port: int) -> None:
     """The ports after the Router's are the other roles', so that they last from run to run."""
     with ExitStack() as running:
-        kinds = {
+        kinds: dict[str, type[Service]] = {
             "coordination": ZooKeeper,
             "metadata": PostgreSql,
             "deep_storage": Minio,

@@ -1,6 +1,6 @@
 // Takes a simulated cluster through joins and losses, and times the Coordinator's rounds.
 
-#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <random>
 #include <string>
@@ -21,8 +21,8 @@ constexpr std::uint64_t kSeed = 1;
 constexpr std::uint64_t kTebibyte = std::uint64_t{1} << 40;
 
 /// Sizes are spread evenly over the powers of two from 1 MiB to 512 MiB.
-void publish_segments(SimulatedCluster& cluster, std::int64_t count) {
-  std::mt19937_64 random(kSeed);
+void publish_segments(SimulatedCluster& cluster, std::int64_t count, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> exponent(20, 29);
   for (int datasource = 0; datasource < kDatasources; ++datasource) {
     std::vector<SegmentRecord> segments;
@@ -67,7 +67,7 @@ bool simulate(std::int64_t segments) {
   fmt::println("| Event | Rounds | Loads | Drops | Slowest round | Furthest from the mean |");
   fmt::println("|---|--:|--:|--:|--:|--:|");
   join(cluster, 0, kServers - 10);
-  publish_segments(cluster, segments);
+  publish_segments(cluster, segments, kSeed);
   bool sound = settle(cluster, "90 Historicals load everything");
 
   join(cluster, kServers - 10, kServers);
