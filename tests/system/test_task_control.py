@@ -157,3 +157,17 @@ def test_a_worker_can_shut_down_its_task(server, gate):
     assert server.call("GET", "/druid/worker/v1/tasks") == [task]
     server.call("POST", f"/druid/worker/v1/task/{task}/shutdown")
     assert "shut down" in server.wait_for(task)["errorMsg"]
+
+
+def test_a_task_waits_for_deep_storage_and_the_overlord_does_not(server, gate):
+    task = server.submit(batch_task("t", uploaded(upload(server, rows([1])), gate.file), ID))
+    gate.wait_for_reader()
+    storage = server.data_dir / "deep-storage"
+    away = storage.rename(server.folder / "away")
+    gate.open()
+    wait_until(lambda: "Waiting" in server.request("GET", f"{API}/task/{task}/log").text)
+    doomed = server.submit(inline_task("u", [{"t": "never"}], tuning={"maxParseExceptions": 0}))
+    assert "bad rows" in server.wait_for(doomed)["errorMsg"]
+    away.rename(storage)
+    assert server.wait_for(task)["status"] == "SUCCESS"
+    assert ids(server) == [1]
