@@ -173,8 +173,9 @@ void StepWorker::cut(const Segment& run, Interval chunk, const ChunkPlan& plan,
        const std::uint32_t bucket : bucket_rows(run, task_.schema.sink, task_.partitions, plan)) {
     rows_by_bucket[bucket].push_back(row++);
   }
-  for (const auto& [bucket, rows] : rows_by_bucket) {
+  for (const auto& [bucket, listed] : rows_by_bucket) {
     environment_.cancellation.check();
+    const std::span<const std::uint32_t> rows = listed;
     std::vector<EncodedColumn> columns(run.fields().size());
     environment_.pool.run(columns.size(), [&](std::size_t column, std::size_t /*worker*/) {
       columns[column] = encode_rows(run, run.fields()[column], rows);

@@ -45,7 +45,7 @@ std::uint64_t parse_bytes(const JsonField& given) {
       if (__builtin_mul_overflow(bytes, suffix.empty() ? 1000 : 1024, &bytes)) bytes = 0;
     }
   }
-  if (bytes <= 0) given.reject("a size such as 1000000, \"500M\" or \"1GiB\"");
+  if (bytes <= 0) given.reject(R"(a size such as 1000000, "500M" or "1GiB")");
   return bytes;
 }
 

@@ -12,10 +12,7 @@ namespace {
 // With more combinations of values than this, hardly any bucket is left out.
 constexpr std::size_t kCombinationsMax = 100'000;
 
-const Value& null_value() {
-  static const Value value;
-  return value;
-}
+const Value kNull;
 
 /// One end of a ValueRange. It points into a filter or a partitioning.
 struct End {
@@ -47,7 +44,7 @@ struct Side {
 /// The values that make `test` TRUE, ascending and apart, if it tests a column against literals.
 std::optional<std::vector<ValueRange>> values_passing(const Expr& test) {
   if (test.args.empty() || !test.args[0].is_column()) return std::nullopt;
-  if (test.is_call(functions::kIsNull)) return {{ValueRange::only(null_value())}};
+  if (test.is_call(functions::kIsNull)) return {{ValueRange::only(kNull)}};
   if (test.is_call(functions::kIn)) {
     std::vector<ValueRange> points;
     for (const Expr& item : std::span(test.args).subspan(1)) {
@@ -63,7 +60,7 @@ std::optional<std::vector<ValueRange>> values_passing(const Expr& test) {
       .value = &literal,
       .included = !test.is_call(functions::kLess) && !test.is_call(functions::kGreater)};
   const bool is_upper = test.is_call(functions::kLess) || test.is_call(functions::kLessOrEqual);
-  const End above_null = {.value = &null_value(), .included = false};
+  const End above_null = {.value = &kNull, .included = false};
   return {{is_upper ? ValueRange{.low = above_null, .high = end} : ValueRange{.low = end}}};
 }
 
@@ -78,7 +75,7 @@ class PartitionFilter::Condition {
     } else if (filter.is_call(functions::kNot) && filter.args[0].is_call(functions::kIsNull) &&
                filter.args[0].args[0].is_column()) {
       column_ = filter.args[0].args[0].column;
-      values_ = {{.low = {.value = &null_value(), .included = false}}};
+      values_ = {{.low = {.value = &kNull, .included = false}}};
     } else if (std::optional<std::vector<ValueRange>> values = values_passing(filter)) {
       column_ = filter.args[0].column;
       values_ = std::move(*values);
@@ -142,8 +139,11 @@ bool PartitionFilter::may_match(const Partitioning* partitioning) {
   if (partitioning == nullptr || partitioning->multi_value || partitioning->dimensions.empty()) {
     return true;
   }
-  return std::visit([&](const auto& share) { return may_hold(partitioning->dimensions, share); },
-                    partitioning->share);
+  return std::visit(
+      [this, partitioning](const auto& share) {
+        return this->may_hold(partitioning->dimensions, share);
+      },
+      partitioning->share);
 }
 
 const PartitionFilter::Condition& PartitionFilter::condition() {

@@ -73,7 +73,7 @@ struct Overlords : testing::Test {
 
   void cut_next_commit() { victim = std::this_thread::get_id(); }
 
-  void wait_for_tasks(const std::vector<std::string>& ids) {
+  void wait_for_tasks(const std::vector<std::string>& ids) const {
     wait_until([&] { return worker.running_tasks() == ids; });
   }
 
