@@ -61,10 +61,14 @@ def describe_changes(segment_rows: int, folder: Path, rounds: int) -> str:
     folder.mkdir()
     seconds: dict[str, list[float]] = {}
     with ExitStack() as stack:
-        kinds = {"coordination": ZooKeeper, "metadata": PostgreSql, "deep_storage": Minio}
+        services = {
+            "coordination": ZooKeeper(folder / "zookeeper"),
+            "metadata": PostgreSql(folder / "postgresql"),
+            "deep_storage": Minio(folder / "minio"),
+        }
         sections: dict[str, Config] = {"server": {"allow_read": [str(folder)]}}
-        for section, kind in kinds.items():
-            sections[section] = stack.enter_context(kind(folder / section)).config("bench")
+        for section, service in services.items():
+            sections[section] = stack.enter_context(service).config("bench")
         sections["coordination"]["session_timeout"] = f"{SESSION_TIMEOUT_SECONDS}s"
         cluster = stack.enter_context(Cluster(folder, sections, Node))
         for name in ["query", *MASTERS, "data-1", "data-2"]:

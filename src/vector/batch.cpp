@@ -1,7 +1,7 @@
 #include "vector/batch.h"
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 
 #include "base/wire.h"
 
@@ -48,8 +48,7 @@ void write_texts(WireWriter& writer, std::span<const std::string_view> texts) {
   std::vector<std::uint32_t> sizes(texts.size());
   std::ranges::transform(texts, sizes.begin(), &std::string_view::size);
   write_span<std::uint32_t>(writer, sizes);
-  std::string bytes(
-      std::reduce(sizes.begin(), sizes.end(), std::size_t{0}, std::plus<std::size_t>()), '\0');
+  std::string bytes(std::ranges::fold_left(sizes, std::size_t{0}, std::plus()), '\0');
   char* next = bytes.data();
   for (const std::string_view text : texts) next += text.copy(next, text.size());
   writer.write(bytes);

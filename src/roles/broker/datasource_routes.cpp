@@ -107,7 +107,7 @@ json::array candidates(const ClusterFacts& facts, const std::string& datasource,
 }  // namespace
 
 void add_datasource_routes(Broker& broker, Routes& routes) {
-  const auto add = [&](const std::string& path, auto answer) {
+  const auto add = [&](const std::string& path, const auto& answer) {
     routes.add("GET", "/druid/v2/datasources" + path,
                [&broker, answer](HttpExchange& exchange, const std::string& name) {
                  const json::value body = answer(broker.facts(broker.view()), name, exchange);
@@ -127,7 +127,7 @@ void add_datasource_routes(Broker& broker, Routes& routes) {
           return columns_of(slices_asked_for(*facts.view, name, exchange)).at(kind);
         });
   }
-  add("/*/candidates", candidates);
+  add("/*/candidates", &candidates);
 }
 
 }  // namespace ogham

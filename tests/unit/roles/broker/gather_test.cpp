@@ -41,6 +41,29 @@ class FailingStream final : public FragmentStream {
 };
 
 class Gathers : public testing::Test, public Transport {
+ public:
+  TaskActionReply call_overlord(const TaskAction& /*action*/) override { return {}; }
+  WorkerReply call_worker(const std::string& /*address*/,
+                          const WorkerRequest& /*request*/) override {
+    return {};
+  }
+  bool is_local(const std::string& /*server*/) const override { return false; }
+
+  std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,
+                                               const QueryContext& context) override {
+    std::vector<SegmentSlice> slices;
+    for (const auto& [id, interval] : request.slices) {
+      if (lacking_.contains({server, id})) {
+        throw SlicesLacking(server, {static_cast<std::uint32_t>(slices.size())});
+      }
+      slices.push_back({.segment = segments_.at(id), .interval = interval});
+    }
+    for (const SliceId& slice : request.slices) asked_[server].push_back(slice.segment);
+    auto stream = runner_.run(std::move(request.fragment), slices, context);
+    if (!dies_after_.contains(server)) return stream;
+    return std::make_unique<FailingStream>(std::move(stream), dies_after_[server]);
+  }
+
  protected:
   Gathers() {
     std::vector<SegmentRecord> records;
@@ -62,28 +85,6 @@ class Gathers : public testing::Test, public Transport {
     servers_[server].notice = {
         .address = server, .run = std::to_string(++runs_), .priority = priority};
     locations_.update(servers_, {{.address = server, .added = std::move(ids)}}, {});
-  }
-
-  TaskActionReply call_overlord(const TaskAction& /*action*/) override { return {}; }
-  WorkerReply call_worker(const std::string& /*address*/,
-                          const WorkerRequest& /*request*/) override {
-    return {};
-  }
-  bool is_local(const std::string& /*server*/) const override { return false; }
-
-  std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,
-                                               const QueryContext& context) override {
-    std::vector<SegmentSlice> slices;
-    for (const auto& [id, interval] : request.slices) {
-      if (lacking_.contains({server, id})) {
-        throw SlicesLacking(server, {static_cast<std::uint32_t>(slices.size())});
-      }
-      slices.push_back({.segment = segments_.at(id), .interval = interval});
-    }
-    for (const SliceId& slice : request.slices) asked_[server].push_back(slice.segment);
-    auto stream = runner_.run(std::move(request.fragment), slices, context);
-    if (!dies_after_.contains(server)) return stream;
-    return std::make_unique<FailingStream>(std::move(stream), dies_after_[server]);
   }
 
   std::vector<Values> run(std::variant<RowsOutput, AggregateStep> output, CacheUse cache = {}) {
