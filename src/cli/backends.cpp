@@ -22,6 +22,11 @@ std::unique_ptr<DeepStorage> open_deep_storage(const Config& config) {
                              config.is_cluster() ? FolderTransfer::kCopy : FolderTransfer::kLink);
 }
 
+std::unique_ptr<DeepStorage> reopen_deep_storage(const Config& config) {
+  if (config.deep_storage.type == "folder") return reopen_folder_storage(config.deep_storage.path);
+  return open_deep_storage(config);
+}
+
 std::unique_ptr<ResultCache> open_result_cache(const Config& config) {
   const auto& [type, size_bytes, memcached] = config.cache;
   if (type == "memory") return make_memory_cache(size_bytes);

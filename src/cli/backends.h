@@ -12,6 +12,8 @@ namespace ogham {
 std::unique_ptr<Coordination> open_coordination(const Config& config);
 std::unique_ptr<SqlConnection> open_database(const Config& config);
 std::unique_ptr<DeepStorage> open_deep_storage(const Config& config);
+/// For a Peon, whose MiddleManager has opened it.
+std::unique_ptr<DeepStorage> reopen_deep_storage(const Config& config);
 /// Null for none.
 std::unique_ptr<ResultCache> open_result_cache(const Config& config);
 

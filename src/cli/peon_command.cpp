@@ -13,7 +13,7 @@ void add_peon_command(CLI::App& program) {
   command.add_option("TASK", "Only for lists of processes: the orders come on standard input");
   command.callback([] {
     run_peon_process(
-        [](std::string_view config) { return open_deep_storage(deserialise<Config>(config)); });
+        [](std::string_view config) { return reopen_deep_storage(deserialise<Config>(config)); });
   });
 }
 

@@ -1,7 +1,5 @@
-find_package(spdlog CONFIG REQUIRED)
-
 ogham_library(roles PUBLIC ogham_protocol ogham_ingest
-              PRIVATE ogham_formats ogham_sql Boost::json spdlog::spdlog)
+              PRIVATE ogham_formats ogham_sql Boost::json)
 # Cached results are of one release.
 set_property(SOURCE broker/cache_key.cpp PROPERTY COMPILE_DEFINITIONS
              OGHAM_VERSION="${PROJECT_VERSION}")

@@ -13,7 +13,7 @@ from support.cluster import (
     set_rules,
     wait_until_settled,
 )
-from support.server import ApiError, wait_until
+from support.server import ApiError, task_path, wait_until
 from support.tasks import inline_task
 from support.workload import Repeated
 
@@ -243,6 +243,17 @@ def test_damaged_copies_are_fetched_again_and_fail_no_query(cluster, router, dam
 
     wait_until(restored)
     assert cluster["a"].is_running()
+
+
+def test_nothing_is_written_where_the_shared_folder_is_not_mounted(cluster, router):
+    load(cluster, copies=2)
+    shared = cluster.folder / "deep-storage"
+    away = shared.rename(cluster.folder / "away")
+    task = router.submit(days_task(first_id=100))
+    wait_until(lambda: "mounted" in router.request("GET", f"{task_path(task)}/log").text)
+    assert not shared.exists()
+    away.rename(shared)
+    assert router.wait_for(task)["status"] == "SUCCESS"
 
 
 def test_a_cluster_runs_on_mysql_and_hdfs(tmp_path, zookeeper, mysql, hdfs):

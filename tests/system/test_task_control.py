@@ -98,7 +98,7 @@ def test_a_higher_priority_revokes_a_lock_and_passes_the_queue(server, gate):
     low = server.submit(batch_task("t", uploaded(upload(server, rows([1])), gate.file), ID))
     gate.wait_for_reader()
     equal = server.submit(inline_task("t", rows([3]), append=True))
-    locks = server.call("GET", f"{API}/locks")
+    locks = server.call("GET", "/ogham/v1/locks")
     assert [(lock["task"], lock["priority"], lock["held"]) for lock in locks] == [
         (low, 50, True),
         (equal, 50, False),

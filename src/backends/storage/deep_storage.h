@@ -50,5 +50,7 @@ enum class FolderTransfer : std::uint8_t {
 /// Deep storage in a folder, which many machines may share.
 std::unique_ptr<DeepStorage> open_folder_storage(const std::string& root,
                                                  FolderTransfer transfer = FolderTransfer::kCopy);
+/// The same without creating the folder, whose absence then means that it is not mounted.
+std::unique_ptr<DeepStorage> reopen_folder_storage(const std::string& root);
 
 }  // namespace ogham

@@ -38,10 +38,7 @@ bool is_absent(const std::error_code& error) {
 class FolderStorage final : public DeepStorage {
  public:
   FolderStorage(const std::string& root, FolderTransfer transfer)
-      : root_(root), transfer_(transfer) {
-    make_folders(root_ / kIncomingFolder);
-    sync_directory(root_ / "..");
-  }
+      : root_(root), transfer_(transfer) {}
 
   void put(const std::string& key, const std::string& path) override {
     check_mounted();
@@ -136,7 +133,13 @@ class FolderStorage final : public DeepStorage {
 }  // namespace
 
 std::unique_ptr<DeepStorage> open_folder_storage(const std::string& root, FolderTransfer transfer) {
+  make_folders(fs::path(root) / kIncomingFolder);
+  sync_directory(fs::path(root) / "..");
   return std::make_unique<FolderStorage>(root, transfer);
+}
+
+std::unique_ptr<DeepStorage> reopen_folder_storage(const std::string& root) {
+  return std::make_unique<FolderStorage>(root, FolderTransfer::kCopy);
 }
 
 }  // namespace ogham

@@ -63,9 +63,9 @@ void SegmentLoader::open_cache() {
   std::ranges::sort(cached, std::greater(), &SegmentId::interval);
   for (const SegmentId& id : cached) {
     try {
-      CachedSegment segment = cache_.open(id);
+      const CachedSegment segment = cache_.open(id);
       if (has_room_for(segment.size_bytes, 1)) {
-        serve(id, std::move(segment));
+        serve(id, segment);
         continue;
       }
     } catch (const Error& error) {
@@ -148,7 +148,7 @@ void SegmentLoader::load(std::span<const LoadOrder> orders) {
   });
   for (auto [order, outcome] : std::views::zip(orders, outcomes)) {
     if (outcome) {
-      serve(order.segment, std::move(*outcome));
+      serve(order.segment, *outcome);
     } else {
       note_failure(order.segment, outcome.error());
     }
@@ -167,8 +167,8 @@ void SegmentLoader::note_failure(const SegmentId& id, const Error& error) {
   failures_[id] = {.notice = {.segment = id, .lasting = !passing, .reason = error.what()}};
 }
 
-void SegmentLoader::serve(const SegmentId& id, CachedSegment segment) {
-  served_.add(id, std::move(segment.segment));
+void SegmentLoader::serve(const SegmentId& id, const CachedSegment& segment) {
+  served_.add(id, segment.segment);
   sizes_[id] = segment.size_bytes;
   notice_.used_bytes += segment.size_bytes;
   announcer_.add(id);

@@ -53,7 +53,7 @@ class SegmentLoader {
   void load(std::span<const LoadOrder> orders);
   bool has_room_for(std::uint64_t bytes, std::size_t segments) const;
   void note_failure(const SegmentId& id, const Error& error);
-  void serve(const SegmentId& id, CachedSegment segment);
+  void serve(const SegmentId& id, const CachedSegment& segment);
   void drop(const SegmentId& id);
   void announce();
 

@@ -21,9 +21,9 @@ class ServedSegments {
     return found == segments_.end() ? nullptr : found->second;
   }
 
-  void add(const SegmentId& id, std::shared_ptr<const Segment> segment) {
+  void add(const SegmentId& id, const std::shared_ptr<const Segment>& segment) {
     const std::scoped_lock lock(mutex_);
-    segments_.emplace(id, std::move(segment));
+    segments_.emplace(id, segment);
   }
 
   void remove(const SegmentId& id) {

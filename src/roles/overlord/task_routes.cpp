@@ -140,7 +140,7 @@ void add_control_routes(Routes& routes, Overlord& overlord) {
                shut_down_all(overlord, datasource);
                reply_json(exchange, json::object{{"dataSource", datasource}});
              });
-  routes.add("GET", root + "locks", [&](HttpExchange& exchange, const std::string&) {
+  routes.add("GET", "/ogham/v1/locks", [&](HttpExchange& exchange, const std::string&) {
     reply_json(exchange, list_locks(overlord));
   });
 }

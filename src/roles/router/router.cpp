@@ -97,7 +97,8 @@ void Router::route(HttpExchange& exchange) {
     route_to_broker(exchange);
   } else if (under("/druid/coordinator") && !asks_about_leader(path)) {
     route_to_leader(Leader::kCoordinator, exchange);
-  } else if ((under("/druid/indexer") && !asks_about_leader(path)) || under("/ogham/v1/uploads")) {
+  } else if ((under("/druid/indexer") && !asks_about_leader(path)) || under("/ogham/v1/uploads") ||
+             under("/ogham/v1/locks")) {
     route_to_leader(Leader::kOverlord, exchange);
   } else if (under("/druid/historical")) {
     handle_here(local_.historical, "Historical", exchange);
