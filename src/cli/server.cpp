@@ -135,6 +135,12 @@ class Server::Parts {
     return overlord_service_.leads() ? address_ : directory_.leader(Leader::kOverlord);
   }
 
+  Candidate candidate(Leader office) const {
+    return {.office = office,
+            .address = address_,
+            .patience = config_.coordination.zookeeper.session_timeout};
+  }
+
   void start_historical() {
     const auto& [tier, priority, max_size_bytes] = config_.historical;
     const std::uint64_t disk_bytes = std::filesystem::space(config_.server.data_dir).capacity;
@@ -165,7 +171,7 @@ class Server::Parts {
       return std::make_shared<Term<Coordinator>>(make_routes, epoch, *metadata_, notices_,
                                                  lifetimes);
     };
-    coordinator_.emplace(Leader::kCoordinator, address_, *metadata_, notices_, take_office);
+    coordinator_.emplace(candidate(Leader::kCoordinator), *metadata_, notices_, take_office);
     routes_.coordinator = routes_while_leading(coordinator_);
   }
 
@@ -182,7 +188,7 @@ class Server::Parts {
       return std::make_shared<Term<Overlord>>(make_routes, epoch, around.metadata, notices_,
                                               janitor, config_.overlord.lost_worker_grace);
     };
-    overlord_.emplace(Leader::kOverlord, address_, *metadata_, notices_, take_office);
+    overlord_.emplace(candidate(Leader::kOverlord), *metadata_, notices_, take_office);
     routes_.overlord = routes_while_leading(overlord_);
   }
 

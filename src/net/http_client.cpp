@@ -142,7 +142,9 @@ HttpReply HttpClient::send(const HttpCall& call) {
   curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, call.method.c_str());
   curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(handle, CURLOPT_NOPROXY, "localhost,127.0.0.0/8,::1");
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, call.ignores_proxy ? "*" : "localhost,127.0.0.0/8,::1");
+  curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT,
+                   call.method == "POST" && !call.repeatable ? 1L : 0L);
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, call.connect_timeout);

@@ -47,6 +47,11 @@ struct HttpCall {
   /// If set, sees a successful reply's status and headers before its first piece is downloaded.
   std::function<void(const HttpReply& head)> before_download;
 
+  /// Whether a POST may arrive twice. If not it gets a new connection, because libcurl sends a call
+  /// again when a kept one closes without a reply.
+  bool repeatable = false;
+  bool ignores_proxy = false;
+
   Millis connect_timeout = 10 * kMillisPerSecond;
   /// The call fails once no bytes have moved for about this long. 0 for never.
   Millis silence_timeout = 0;

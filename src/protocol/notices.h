@@ -64,6 +64,7 @@ struct LoadOrder {
 /// Coordinator sees its outcome.
 struct LoadQueue {
   std::int64_t epoch = 0;
+  std::string run;  // A Historical that has restarted waits for orders that are meant for it.
   std::vector<LoadOrder> orders;
 };
 

@@ -1,8 +1,11 @@
 #include "roles/office.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "backends/log.h"
+#include "base/text_cursor.h"
 
 namespace ogham {
 namespace {
@@ -15,18 +18,18 @@ std::string_view title_of(Leader office) {
   return office == Leader::kOverlord ? "Overlord" : "Coordinator";
 }
 
-Leadership::Leadership(Leader office, std::string address, MetadataStore& metadata, Notices notices,
+Leadership::Leadership(Candidate candidate, MetadataStore& metadata, Notices notices,
                        TakeOffice take_office)
-    : office_(office),
-      address_(std::move(address)),
+    : office_(candidate.office),
+      address_(std::move(candidate.address)),
+      patience_(candidate.patience),
       metadata_(metadata),
       notices_(notices),
       take_office_(std::move(take_office)),
       duty_(
-          fmt::format("candidate for {}", title_of(office)), [this] { run_round(); },
-          kEpochCheckMillis),
-      candidacy_(notices.coordination().stand_for(std::string(title_of(office)),
-                                                  [this] { duty_.wake(); })) {
+          fmt::format("candidate for {}", title_of(office_)), [this] { run_round(); },
+          kEpochCheckMillis) {
+  join_line();
   duty_.watch(notices_.leaders());
   duty_.start();
 }
@@ -42,7 +45,35 @@ std::shared_ptr<void> Leadership::incumbent() const {
 }
 
 void Leadership::run_round() {
-  const std::optional<std::uint64_t> term = candidacy_->term();
+  if (!failing_) failing_.emplace();
+  try {
+    follow_election(candidacy_->term());
+    failing_.reset();
+  } catch (const Error&) {
+    if (failing_->millis() >= patience_ && has_rival()) {
+      log_warning("This {} cannot work, and gives way to another.", title_of(office_));
+      step_down();
+      join_line();
+      failing_.reset();
+    }
+    throw;
+  }
+}
+
+bool Leadership::has_rival() const {
+  const std::string role = ascii_lower(title_of(office_));
+  return std::ranges::any_of(notices_.members().list(), [&](const MemberNotice& member) {
+    return member.address != address_ && std::ranges::contains(member.roles, role);
+  });
+}
+
+void Leadership::join_line() {
+  candidacy_.reset();
+  candidacy_ =
+      notices_.coordination().stand_for(std::string(title_of(office_)), [this] { duty_.wake(); });
+}
+
+void Leadership::follow_election(std::optional<std::uint64_t> term) {
   // A candidate that was paused just after winning can begin an epoch when it no longer leads.
   if (term_ && (term != term_ || !metadata_.is_latest(epoch_))) {
     step_down();

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backends/metadata/metadata_store.h"
+#include "base/stopwatch.h"
 #include "protocol/notices.h"
 #include "roles/duty.h"
 
@@ -16,6 +17,13 @@ namespace ogham {
 
 /// "Coordinator" or "Overlord".
 std::string_view title_of(Leader office);
+
+struct Candidate {
+  Leader office = Leader::kOverlord;
+  std::string address;
+  /// How long it keeps another candidate waiting while it cannot use the metadata store.
+  Millis patience = 0;
+};
 
 /// Stands for an office, and keeps a role alive for as long as this process holds it. Each term has
 /// a new role and a new epoch: the election says who should lead, and the epoch stops whoever is
@@ -27,8 +35,7 @@ class Leadership {
 
   /// If the election is won at once, the role exists by the end of construction, or its error
   /// reaches the caller.
-  Leadership(Leader office, std::string address, MetadataStore& metadata, Notices notices,
-             TakeOffice take_office);
+  Leadership(Candidate candidate, MetadataStore& metadata, Notices notices, TakeOffice take_office);
   ~Leadership();
 
   /// Null unless this process leads. A role that is held outlives its term, but changes nothing.
@@ -36,18 +43,23 @@ class Leadership {
 
  private:
   void run_round();
+  void follow_election(std::optional<std::uint64_t> term);
+  bool has_rival() const;
+  void join_line();
   void step_up(std::uint64_t term);
   void step_down();
   std::string notice_name() const;
 
   Leader office_;
   std::string address_;
+  Millis patience_;
   MetadataStore& metadata_;
   Notices notices_;
   TakeOffice take_office_;
 
   std::optional<std::uint64_t> term_;
   Epoch epoch_;
+  std::optional<Stopwatch> failing_;
   mutable std::mutex mutex_;
   std::shared_ptr<void> incumbent_;
 
@@ -59,9 +71,9 @@ class Leadership {
 template <typename Role>
 class Office {
  public:
-  Office(Leader office, std::string address, MetadataStore& metadata, Notices notices,
+  Office(Candidate candidate, MetadataStore& metadata, Notices notices,
          std::function<std::shared_ptr<Role>(const Epoch&)> take_office)
-      : leadership_(office, std::move(address), metadata, notices, std::move(take_office)) {}
+      : leadership_(std::move(candidate), metadata, notices, std::move(take_office)) {}
 
   std::shared_ptr<Role> incumbent() const {
     return std::static_pointer_cast<Role>(leadership_.incumbent());

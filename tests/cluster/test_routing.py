@@ -3,6 +3,8 @@
 import pytest
 
 from support.cluster import COORDINATOR, Cluster
+from support.link import Link
+from support.relay import RELAY_HOST, Relay
 from support.server import wait_until
 from support.tasks import inline_task
 
@@ -72,3 +74,45 @@ def test_a_broker_is_not_ready_until_it_has_the_metadata(tmp_path, zookeeper, po
         finally:
             postgresql.start()
         broker.wait_until_ready()
+
+
+def test_the_router_never_submits_a_task_twice(tmp_path, zookeeper):
+    with Cluster(tmp_path, zookeeper) as cluster:
+        router = cluster.add("router", "router")
+        overlord = cluster.add("overlord", "overlord", server={"advertised_host": RELAY_HOST})
+        with Relay(overlord.port) as relay:
+            router.launch()
+            overlord.start()
+            wait_until(lambda: router.request("GET", "/druid/indexer/v1/tasks").status == 200)
+            relay.reset(cut_after=0)
+            reply = router.request("POST", "/druid/indexer/v1/task", inline_task("t", [{"t": 0}]))
+            assert reply.status == 503
+            assert len(router.call("GET", "/druid/indexer/v1/tasks")) == 1
+
+
+def test_the_router_gives_up_on_its_only_broker_when_that_is_paused(cluster):
+    cluster["broker"].pause()
+    try:
+        reply = cluster["router"].request("POST", "/druid/v2/sql", {"query": "SELECT 1"})
+        assert reply.status == 503
+    finally:
+        cluster.start()
+
+
+def test_processes_cut_off_from_the_database_hold_nobody_up(tmp_path, zookeeper, postgresql):
+    with (
+        Link(postgresql.port) as link,
+        Cluster(tmp_path, zookeeper, metadata=postgresql.config("cut_off")) as cluster,
+    ):
+        cut_off = cluster.add("cut-off", "master,broker", metadata={"port": link.port})
+        cut_off.start()
+        cluster.leader("overlord", ["cut-off"])
+        cluster.leader("coordinator", ["cut-off"])
+        healthy = cluster.add("healthy", "query,master,data")
+        healthy.start()
+        link.is_silent = True
+        cluster.leader("overlord", ["healthy"])
+        healthy.run_task(inline_task("t", [{"t": 0, "id": 1}]))
+        assert healthy.sql("SELECT id FROM t") == [[1]]
+        link.mend()
+        wait_until(lambda: cut_off.call("GET", "/druid/v2/datasources") == ["t"])

@@ -110,8 +110,6 @@ class MetadataStore {
  private:
   void read(const std::function<void()>& body);
   void write(const Epoch& epoch, const std::function<void()>& body);
-  ChangeId update_segments(const Epoch& epoch, std::span<const SegmentId> ids,
-                           std::string_view kind, std::string_view assignments);
 
   // These need a transaction.
   std::int64_t counter(std::string_view name);
@@ -119,6 +117,9 @@ class MetadataStore {
   std::int64_t advance(std::string_view name, std::int64_t by = 1);
   ChangeId log_change(std::string_view kind, std::string_view datasource, SqlValue task_id = {});
   void insert_segment(const SegmentRecord& segment, ChangeId publication);
+  /// If a rule has dropped the core of the set of `id` during an append, lets the appended
+  /// partitions stand alone: the set would never be complete again.
+  void release_appends(const SegmentId& id, ChangeId change);
 
   std::mutex mutex_;
   std::unique_ptr<SqlConnection> sql_;

@@ -1,5 +1,7 @@
 #include <map>
 
+#include <fmt/format.h>
+
 #include "backends/metadata/columns_json.h"
 #include "backends/metadata/metadata_store.h"
 #include "backends/metadata/partitioning_json.h"
@@ -13,6 +15,9 @@ constexpr std::string_view kSelectSegments =
     " due, cold, published_in, storage_key, size_bytes, content_hash, row_count, columns_json,"
     " metric_count, partitioning_json"
     " FROM ogham_segments LEFT JOIN ogham_files ON ogham_files.id = file_id WHERE ";
+
+constexpr std::string_view kInSet =
+    "datasource = ? AND chunk_start = ? AND chunk_end = ? AND version = ?";
 
 /// Most segments have the same columns, so they share one list.
 using ColumnLists = std::map<std::string, std::shared_ptr<const std::vector<Field>>>;
@@ -52,6 +57,17 @@ std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view 
   sql.run(std::string(kSelectSegments).append(condition), values,
           [&](auto row) { segments.push_back(read_segment(SqlRow(row), column_lists)); });
   return segments;
+}
+
+void update_segments(SqlConnection& sql, std::span<const SegmentId> ids,
+                     std::string_view assignments, ChangeId change) {
+  const std::string update =
+      fmt::format("UPDATE ogham_segments SET {}, changed_in = ? WHERE {} AND partition_number = ?",
+                  assignments, kInSet);
+  for (const SegmentId& id : ids) {
+    sql.run(update,
+            {change, id.datasource, id.interval.start, id.interval.end, id.version, id.partition});
+  }
 }
 
 }  // namespace
@@ -119,28 +135,36 @@ std::optional<ChangeId> MetadataStore::due_since(ChangeId publication) {
 }
 
 ChangeId MetadataStore::retire(const Epoch& epoch, std::span<const SegmentId> ids) {
-  return update_segments(epoch, ids, "retire", "used = 0, due = 0");
-}
-
-ChangeId MetadataStore::set_cold(const Epoch& epoch, std::span<const SegmentId> ids, bool cold) {
-  return cold ? update_segments(epoch, ids, "cool", "cold = 1")
-              : update_segments(epoch, ids, "warm", "cold = 0");
-}
-
-ChangeId MetadataStore::update_segments(const Epoch& epoch, std::span<const SegmentId> ids,
-                                        std::string_view kind, std::string_view assignments) {
-  const std::string update = std::string("UPDATE ogham_segments SET ").append(assignments) +
-                             ", changed_in = ? WHERE datasource = ? AND chunk_start = ?"
-                             " AND chunk_end = ? AND version = ? AND partition_number = ?";
   ChangeId change = 0;
   write(epoch, [&] {
-    change = log_change(kind, ids.front().datasource);
+    change = log_change("retire", ids.front().datasource);
+    update_segments(*sql_, ids, "used = 0, due = 0", change);
     for (const SegmentId& id : ids) {
-      sql_->run(update, {change, id.datasource, id.interval.start, id.interval.end, id.version,
-                         id.partition});
+      if (id.partition == 0) release_appends(id, change);
     }
   });
   return change;
+}
+
+ChangeId MetadataStore::set_cold(const Epoch& epoch, std::span<const SegmentId> ids, bool cold) {
+  ChangeId change = 0;
+  write(epoch, [&] {
+    change = log_change(cold ? "cool" : "warm", ids.front().datasource);
+    update_segments(*sql_, ids, cold ? "cold = 1" : "cold = 0", change);
+  });
+  return change;
+}
+
+void MetadataStore::release_appends(const SegmentId& id, ChangeId change) {
+  const auto core_is_used = query_integer(
+      *sql_,
+      fmt::format("SELECT used FROM ogham_segments WHERE {} AND partition_number = 0", kInSet),
+      {id.datasource, id.interval.start, id.interval.end, id.version});
+  if (core_is_used != 0) return;
+  sql_->run(fmt::format("UPDATE ogham_segments SET core_partitions = 0, changed_in = ? WHERE {}"
+                        " AND used = 1 AND core_partitions > 0",
+                        kInSet),
+            {change, id.datasource, id.interval.start, id.interval.end, id.version});
 }
 
 void MetadataStore::insert_segment(const SegmentRecord& segment, ChangeId publication) {

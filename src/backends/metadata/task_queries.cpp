@@ -135,6 +135,11 @@ TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
     expect_state(task, TaskState::kRunning);
     const ChangeId publication = log_change("publish", task.datasource, id);
     for (const SegmentRecord& segment : segments) insert_segment(segment, publication);
+    for (const SegmentRecord& segment : segments) {
+      const bool joins_a_core =
+          segment.core_partitions > 0 && segment.id.partition >= segment.core_partitions;
+      if (joins_a_core) release_appends(segment.id, publication);
+    }
     sql_->run(
         "UPDATE ogham_tasks SET state = 'published', published_at = ?, publication = ?,"
         " report_json = ? WHERE id = ?",

@@ -1,10 +1,16 @@
 #include "roles/broker/broker.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "roles/stored_rules.h"
 
 namespace ogham {
+namespace {
+
+constexpr Millis kLagMillisMax = 5 * kMillisPerSecond;
+
+}  // namespace
 
 Broker::Presence::Presence(Notices notices, std::string address)
     : folder_(notices.brokers()), address_(std::move(address)) {
@@ -59,11 +65,25 @@ void Broker::refresh_locations() {
 }
 
 void Broker::run_round() {
-  refresh_view();
+  if (!failing_) failing_.emplace();
+  try {
+    refresh_view();
+  } catch (const Error&) {
+    stand_aside_if_left_behind();
+    throw;
+  }
+  failing_.reset();
   std::shared_ptr<const View> oldest;
   while (!(oldest = held_views_.front().lock())) held_views_.pop_front();
   presence_.update({.newest_view = view_->change, .oldest_view = oldest->change});
   publish(rules_, std::make_shared<const RuleBook>(read_rules(metadata_)));
+}
+
+// Tasks and drops wait for every Broker, which they must not do for ever.
+void Broker::stand_aside_if_left_behind() {
+  if (!view_ || failing_->millis() < kLagMillisMax) return;
+  const auto is_newer = [this](ChangeId change) { return change > view_->change; };
+  if (std::ranges::any_of(notices_.changes().list(), is_newer)) presence_.withdraw();
 }
 
 void Broker::refresh_view() {

@@ -3,9 +3,11 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "backends/cache/result_cache.h"
+#include "base/stopwatch.h"
 #include "protocol/transport.h"
 #include "roles/broker/locations.h"
 #include "roles/broker/running_queries.h"
@@ -43,8 +45,9 @@ class Broker {
     Presence(Notices notices, std::string address);
     Presence(const Presence&) = delete;
     Presence& operator=(const Presence&) = delete;
-    ~Presence() { folder_.remove(address_); }
+    ~Presence() { withdraw(); }
 
+    void withdraw() const { folder_.remove(address_); }
     void update(const BrokerNotice& notice) const { folder_.put(address_, notice); }
 
    private:
@@ -55,6 +58,7 @@ class Broker {
   void refresh_locations();
   void run_round();
   void refresh_view();
+  void stand_aside_if_left_behind();
 
   /// Puts a snapshot in place, and frees the one before it outside the lock.
   template <typename T>
@@ -70,6 +74,7 @@ class Broker {
   MemoryBudget& memory_;
   ResultCache* cache_;
   Presence presence_;
+  std::optional<Stopwatch> failing_;  // To read the metadata store.
   RunningQueries running_queries_;
   Directory directory_;
   Inventory inventory_;

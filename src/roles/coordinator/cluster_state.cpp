@@ -1,6 +1,7 @@
 #include "roles/coordinator/cluster_state.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ogham {
 namespace {
@@ -41,34 +42,34 @@ void ClusterState::observe(const std::map<std::string, Inventory::Server>& live,
     const ServerIndex index = index_of(address);
     ServerState& server = servers_[index];
     if (!live.contains(address)) {
-      lose(index, now);
+      server.presence = Presence::kLost;
+      server.lost_at = now;
+      withdraw_orders(index);
       continue;
     }
-    const bool returns = !server.is_live();
-    if (returns && server.segments > 0) remove_all_copies(index);
+    if (!server.is_live() && server.segments > 0) remove_all_copies(index);
     server.presence = Presence::kLive;
     server.copies_known = true;
     server.segments += added.size() - removed.size();
     for (const SegmentId& id : added) add_served(index, id);
     for (const SegmentId& id : removed) remove_copy(index, id);
-    if (returns) {
-      std::erase_if(server.queue, [&](const auto& entry) {
-        return !std::ranges::binary_search(added, entry.first);
-      });
-    }
   }
-  for (const auto& [address, server] : live) servers_[index_of(address)].notice = server.notice;
+  for (const auto& [address, server] : live) {
+    const ServerIndex index = index_of(address);
+    if (servers_[index].notice.run != server.notice.run) withdraw_orders(index);
+    servers_[index].notice = server.notice;
+  }
 }
 
-// Orders to drop stand, because a server that is only paused may yet carry them out.
-void ClusterState::lose(ServerIndex server, Millis now) {
-  servers_[server].presence = Presence::kLost;
-  servers_[server].lost_at = now;
-  std::vector<SegmentId> loading;
-  for (const auto& [id, order] : servers_[server].queue) {
-    if (order.purpose != Purpose::kDrop) loading.push_back(id);
+// By the time the server could obey, a copy that it was to drop may be the last.
+void ClusterState::withdraw_orders(ServerIndex server) {
+  for (const auto& [id, order] : std::exchange(servers_[server].queue, {})) {
+    if (order.purpose == Purpose::kDrop) {
+      add_served(server, id);
+    } else {
+      remove_copy(server, id);
+    }
   }
-  for (const SegmentId& id : loading) remove_copy(server, id);
 }
 
 void ClusterState::observe_failures(std::span<const LoadFailures> reports) {
@@ -88,7 +89,6 @@ void ClusterState::forget_lost(Millis time) {
     ServerState& server = servers_[index];
     if (server.presence != Presence::kLost || server.lost_at > time) continue;
     server.presence = Presence::kGone;
-    server.queue.clear();
     remove_all_copies(index);
   }
 }
@@ -107,16 +107,8 @@ void ClusterState::cancel_load(ServerIndex server, const SegmentId& segment) {
 }
 
 void ClusterState::add_served(ServerIndex server, const SegmentId& segment) {
-  auto& queue = servers_[server].queue;
-  Copy copy = {.server = server};
-  if (const auto order = queue.find(segment); order != queue.end()) {
-    if (order->second.purpose == Purpose::kDrop) {
-      copy.state = Copy::State::kDropping;
-    } else {
-      queue.erase(order);
-    }
-  }
-  set_copy(copies_[segment], copy);
+  set_copy(copies_[segment], {.server = server});
+  servers_[server].queue.erase(segment);
 }
 
 void ClusterState::remove_copy(ServerIndex server, const SegmentId& segment) {

@@ -93,7 +93,7 @@ class ClusterState {
   void add_served(ServerIndex server, const SegmentId& segment);
   void remove_copy(ServerIndex server, const SegmentId& segment);
   void remove_all_copies(ServerIndex server);
-  void lose(ServerIndex server, Millis now);
+  void withdraw_orders(ServerIndex server);
 
   std::vector<ServerState> servers_;
   std::map<std::string, ServerIndex> indexes_;  // By address.

@@ -25,6 +25,7 @@ LoadQueue queue_of(const ServerState& server, const Epoch& epoch) {
   for (const auto& [id, order] : server.queue | std::views::reverse) orders.push_back(&order);
   std::ranges::stable_sort(orders, {}, &Order::purpose);
   return {.epoch = epoch.number,
+          .run = server.notice.run,
           .orders = {std::from_range, orders | std::views::transform(&Order::order)}};
 }
 
@@ -86,7 +87,7 @@ void Coordinator::catch_up() {
 
 void Coordinator::set_rules(std::string_view datasource, std::span<const Rule> rules) {
   save_rules(metadata_, epoch_, datasource, rules);
-  notices_.changes().put(entry_name(epoch_, kRulesEntry), ++rule_changes_);
+  notices_.changes().put(entry_name(epoch_, kRulesEntry), --rule_changes_);
   catch_up();
 }
 

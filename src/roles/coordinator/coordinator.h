@@ -70,7 +70,7 @@ class Coordinator {
 
   Inventory inventory_;
   std::set<ChangeId> stuck_;
-  std::atomic<std::int64_t> rule_changes_ = 0;
+  std::atomic<std::int64_t> rule_changes_ = 0;  // Counts down, so as not to pass for a change.
   std::mutex configure_mutex_;
 
   std::mutex rounds_mutex_;

@@ -55,7 +55,7 @@ void Ledger::open_account(ServerIndex index) {
              .queued = state.queue.size()};
   for (const auto& [id, order] : state.queue) {
     if (!order.order.file) {
-      awaits_drops_ |= state.is_live();
+      awaits_drops_ = true;
       continue;
     }
     account.disk_bytes += order.order.file->size_bytes;

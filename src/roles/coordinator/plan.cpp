@@ -39,9 +39,9 @@ bool plan_loads(Survey& all, Ledger& ledger, std::map<ChangeId, std::string>& st
   for (SegmentState& segment : wanted) {
     if (load_first_copy(segment, ledger)) continue;
     const SegmentRecord& record = *segment.record;
-    if (record.due && !record.cold) {
+    if (record.due) {
       note_shortfall(segment, ledger, shortfalls);
-    } else if (!record.due && !room_is_coming && !stuck.contains(record.publication)) {
+    } else if (!room_is_coming && !stuck.contains(record.publication)) {
       if (auto obstacle = lasting_obstacle(segment, ledger)) stuck[record.publication] = *obstacle;
     }
   }

@@ -27,21 +27,14 @@ bool is_dropped(const SegmentState& segment) {
   return segment.rule->action == Rule::Action::kDrop;
 }
 
-/// The timeline of those segments that pass a test.
-struct PartialTimeline {
-  std::vector<const SegmentState*> members;
-  Timeline timeline;
-};
-
-template <typename Test>
-PartialTimeline timeline_of(Segments segments, const Test& test) {
-  std::vector<const SegmentState*> members;
+/// A timeline with the versions reversed, so that it gives the oldest at each instant.
+Timeline oldest_versions(Segments segments) {
   std::vector<TimelineEntry> entries;
-  for (const SegmentState& segment : segments | std::views::filter(test)) {
-    members.push_back(&segment);
-    entries.push_back(segment.record->timeline_entry());
+  for (const SegmentState& segment : segments) {
+    const SegmentId& id = segment.record->id;
+    entries.push_back({.chunk = id.interval, .version = -id.version, .partition = id.partition});
   }
-  return {.members = std::move(members), .timeline = Timeline(entries)};
+  return Timeline(entries);
 }
 
 /// Adds those of a set that pass a test: all or none, so that queries never see part of a chunk.
@@ -84,22 +77,18 @@ class VisibilityPlanner {
     if (!record.due) ready_.try_emplace(record.publication, true).first->second &= ready;
   }
 
+  /// Cold segments come back before they are loaded: queries must fail rather than leave them out.
   void plan_wanted(Segments set) {
-    bool any_cold = false;
-    bool all_loaded = true;
+    const bool warmed =
+        add_set(set, [](const SegmentRecord& record) { return record.cold; }, plan_.to_warm);
     for (const SegmentState& segment : set) {
-      const bool loaded = is_loaded(segment);
-      note_readiness(*segment.record, loaded && !segment.record->cold);
-      any_cold |= segment.record->cold;
-      all_loaded &= loaded;
+      note_readiness(*segment.record, is_loaded(segment) && (warmed || !segment.record->cold));
     }
-    if (!any_cold || !all_loaded) return;
-    add_set(set, [](const SegmentRecord& record) { return record.cold; }, plan_.to_warm);
   }
 
   void plan_unwanted(Segments set) {
     if (is_dropped(set.front()) && std::ranges::all_of(set, is_due) &&
-        !hides_kept_rows(set.front().record->id)) {
+        !hides_older_rows(set.front().record->id)) {
       add_set(set, [](const SegmentRecord&) { return true; }, plan_.to_retire);
       return;
     }
@@ -109,25 +98,31 @@ class VisibilityPlanner {
     for (const SegmentState& segment : set) note_readiness(*segment.record, cooled);
   }
 
-  /// Retiring such a segment would bring back the rows that it replaced, so it stays, cold.
-  bool hides_kept_rows(const SegmentId& id) {
-    if (!kept_) kept_ = timeline_of(segments_, std::not_fn(is_dropped));
-    return std::ranges::any_of(kept_->timeline.lookup(id.interval),
-                               [&](const auto& span) { return span.version < id.version; });
+  /// Retiring such a segment would bring back the rows that it replaced, so it stays, cold, for as
+  /// long as they are used.
+  bool hides_older_rows(const SegmentId& id) {
+    if (!oldest_) oldest_ = oldest_versions(segments_);
+    return std::ranges::any_of(oldest_->lookup(id.interval),
+                               [&](const auto& span) { return -span.version < id.version; });
   }
 
   /// Only due segments hide others: until then queries still read the old ones.
   void retire_overshadowed() {
-    const PartialTimeline all = timeline_of(segments_, is_due);
-    for (const std::uint32_t entry : all.timeline.overshadowed()) {
+    std::vector<const SegmentId*> ids;
+    std::vector<TimelineEntry> entries;
+    for (const SegmentState& segment : segments_ | std::views::filter(is_due)) {
+      ids.push_back(&segment.record->id);
+      entries.push_back(segment.record->timeline_entry());
+    }
+    for (const std::uint32_t entry : Timeline(entries).overshadowed()) {
       if (plan_.to_retire.size() >= kChangesMax) return;
-      plan_.to_retire.push_back(all.members[entry]->record->id);
+      plan_.to_retire.push_back(*ids[entry]);
     }
   }
 
   Segments segments_;
   const ClusterState& state_;
-  std::optional<PartialTimeline> kept_;
+  std::optional<Timeline> oldest_;
   std::map<ChangeId, bool> ready_;
   VisibilityPlan plan_;
 };

@@ -10,7 +10,7 @@ namespace ogham {
 /// Changes to what queries see of one datasource, to be made in this order.
 struct VisibilityPlan {
   std::vector<SegmentId> to_cool;             // The rules want no copy of them.
-  std::vector<SegmentId> to_warm;             // Cold, but wanted and loaded again.
+  std::vector<SegmentId> to_warm;             // Cold, but wanted again.
   std::vector<ChangeId> loaded_publications;  // To be made due.
   std::vector<SegmentId> to_retire;           // Overshadowed, or dropped by rule.
 };

@@ -118,6 +118,7 @@ std::vector<LoadOrder> SegmentLoader::read_orders() {
   const auto latest = std::ranges::max_element(queues, {}, &LoadQueue::epoch);
   if (latest == queues.end() || latest->epoch < notice_.coordinator_epoch) return {};
   notice_.coordinator_epoch = latest->epoch;
+  if (latest->run != notice_.run) return {};
   return std::move(latest->orders);
 }
 

@@ -16,6 +16,7 @@ constexpr std::string_view kForwardedHeader = "X-Ogham-Forwarded";
 constexpr std::size_t kIdleConnectionsMax = 32;  // To each server.
 constexpr Millis kConnectMillis = 2 * kMillisPerSecond;
 constexpr Millis kLeaderPatienceMillis = 5 * kMillisPerSecond;
+constexpr Millis kSilentBrokerMillis = 1500;
 constexpr std::chrono::milliseconds kRetryPause{25};
 
 // Until this much has come, the client has heard nothing, and another Broker can start afresh.
@@ -27,6 +28,7 @@ HttpCall call_like(const HttpExchange& exchange) {
                    .path = std::string(exchange.target()),
                    .content_type = std::string(exchange.header("Content-Type")),
                    .headers = {{.name = std::string(kForwardedHeader), .value = "1"}},
+                   .ignores_proxy = true,
                    .connect_timeout = kConnectMillis};
   if (call.method == "HEAD") call.method = "GET";  // libcurl would wait for the body.
   return call;
@@ -40,7 +42,7 @@ class Relay {
     call.download = [this](std::string_view piece) { pass(piece); };
   }
 
-  bool server_has_answered() const { return head_.status != 0; }
+  Millis silent_millis() const { return silence_.millis(); }
   bool client_has_heard() const { return started_; }
 
   void finish(const HttpReply& reply) {
@@ -51,11 +53,13 @@ class Relay {
 
  private:
   void pass(std::string_view piece) {
+    silence_ = {};
     held_.append(piece);
     if (held_.size() < kHeldBytes) return;
     if (!std::exchange(started_, true)) copy_headers();
     exchange_.send_piece(head_.header("Content-Type"), held_);
     held_.clear();
+    silence_ = {};  // A slow client is not the server's silence.
   }
 
   void copy_headers() {
@@ -69,6 +73,7 @@ class Relay {
   HttpExchange& exchange_;
   HttpReply head_;
   std::string held_;
+  Stopwatch silence_;
   bool started_ = false;
 };
 
@@ -109,6 +114,7 @@ std::vector<std::string> Forwarder::brokers() const {
 void Forwarder::to_any_broker(HttpExchange& exchange) {
   HttpCall call = call_like(exchange);
   call.body = exchange.read_body();
+  call.repeatable = true;
   std::vector<std::string> addresses = brokers();
   if (addresses.empty()) fail(ErrorKind::kUnavailable, "No Broker is running.");
   std::ranges::rotate(addresses, addresses.begin() + turn_++ % addresses.size());
@@ -117,8 +123,10 @@ void Forwarder::to_any_broker(HttpExchange& exchange) {
     const bool is_last = &address == &addresses.back();
     Relay relay(exchange, call);
     // A Broker that is paused says nothing, but it does leave the directory.
+    Stopwatch unlisted;
     call.interrupted = [&] {
-      if (!is_last && !relay.client_has_heard() && !std::ranges::contains(brokers(), address)) {
+      if (std::ranges::contains(brokers(), address)) unlisted = {};
+      if (std::min(unlisted.millis(), relay.silent_millis()) > kSilentBrokerMillis) {
         fail(ErrorKind::kUnavailable, "The Broker {} has gone.", address);
       }
       return exchange.client_gone();
@@ -164,7 +172,7 @@ void Forwarder::to_leader(Leader office, HttpExchange& exchange) {
     if (!leader) continue;
     Relay relay(exchange, call);
     call.interrupted = [&] {
-      if (directory_.leader(office) != leader && !relay.server_has_answered()) {
+      if (directory_.leader(office) != leader) {
         fail(ErrorKind::kUnavailable,
              "The {} lost its office before it answered, so the request may or may not have taken "
              "effect.",

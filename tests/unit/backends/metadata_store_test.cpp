@@ -50,6 +50,23 @@ TEST_F(Metadata, KeepsSegmentsAndTombstones) {
   EXPECT_FALSE(found.at(tombstone.id).file);
 }
 
+TEST_F(Metadata, AnAppendStandsAloneIfItsCoreIsDroppedBeforeOrAfterIt) {
+  const auto add = [&](std::uint32_t partition) {
+    SegmentRecord record = segment(1, partition);
+    record.core_partitions = 1;
+    start(std::to_string(partition));
+    publish(std::to_string(partition), {record});
+  };
+  add(0);
+  add(1);
+  EXPECT_EQ(store.used_segments("t").at(1).core_partitions, 1);
+  store.retire(epoch, std::vector{segment(1).id});
+  add(2);
+  EXPECT_THAT(store.used_segments("t"),
+              testing::AllOf(testing::SizeIs(2),
+                             testing::Each(testing::Field(&SegmentRecord::core_partitions, 0))));
+}
+
 TEST_F(Metadata, PublishesAllOrNothing) {
   start("a");
   EXPECT_THAT([&] { publish("a", {segment(1), segment(2), segment(1)}); }, throws(ErrorKind::kIo));

@@ -81,7 +81,9 @@ struct Loaders : Announcements {
   void order(std::int64_t epoch, Millis day, std::uint64_t bytes = 1) const {
     const LoadOrder load = {.segment = segment(day),
                             .file = StoredFile{.key = "absent", .size_bytes = bytes}};
-    notices.load_queues("h").put(std::to_string(epoch), {.epoch = epoch, .orders = {load}});
+    notices.load_queues("h").put(
+        std::to_string(epoch),
+        {.epoch = epoch, .run = notices.historicals().list().at(0).run, .orders = {load}});
   }
 
   ScratchFolder folder{testing::TempDir()};
@@ -116,8 +118,8 @@ TEST_F(Announcements, AnOfficePassesOnAndOutlivesAStrayEpoch) {
   MetadataStore metadata(open_sqlite(folder.path() + "/metadata"));
   const auto take_office = [](const Epoch& epoch) { return std::make_shared<Epoch>(epoch); };
   std::optional<Office<Epoch>> first;
-  first.emplace(Leader::kOverlord, "a", metadata, notices, take_office);
-  const Office<Epoch> second(Leader::kOverlord, "b", metadata, notices, take_office);
+  first.emplace(Candidate{.address = "a"}, metadata, notices, take_office);
+  const Office<Epoch> second({.address = "b"}, metadata, notices, take_office);
   EXPECT_TRUE(first->incumbent() && !second.incumbent());
 
   first.reset();

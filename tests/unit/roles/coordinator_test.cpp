@@ -223,9 +223,8 @@ TEST_F(Coordinating, ARuleForNoCopiesMakesSegmentsColdUntilItChanges) {
   EXPECT_TRUE(find(id)->cold && find(id)->due);
   set_replicas(1);
   coordinate();
-  EXPECT_TRUE(find(id)->cold);
-  EXPECT_EQ(loads_to_settle(), 1);
   EXPECT_FALSE(find(id)->cold);
+  EXPECT_EQ(loads_to_settle(), 1);
 }
 
 TEST_F(Coordinating, DroppingADayDoesNotUncoverTheMonthThatItReplaced) {
@@ -238,7 +237,15 @@ TEST_F(Coordinating, DroppingADayDoesNotUncoverTheMonthThatItReplaced) {
   ASSERT_TRUE(settle());
   ASSERT_NE(find(day), nullptr);
   EXPECT_TRUE(find(day)->cold && find(day)->due);
+
+  month.id.version = 3;  // It may never be loaded, so it hides nothing yet.
+  publish({month});
+  coordinate();
+  EXPECT_NE(find(day), nullptr);
+
   rules["t"] = parse_rules(R"([{"type": "dropForever"}])");
+  coordinate();
+  EXPECT_NE(find(day), nullptr);  // The older rows go first.
   ASSERT_TRUE(settle());
   EXPECT_EQ(find(day), nullptr);
   EXPECT_EQ(find(month.id), nullptr);
@@ -266,6 +273,21 @@ TEST_F(Coordinating, WhereRoomIsShortASpareCopyGivesWayToAFirstOne) {
   now += lifetimes.lost_server;
   ASSERT_TRUE(settle());
   EXPECT_THAT(copy_counts(), ElementsAre(Pair(1, 12)));
+}
+
+TEST_F(Coordinating, AnOrderToDropDoesNotWaitForALostServer) {
+  join_all({"a", "b"});
+  const SegmentId id = publish_days(1)[0];
+  ASSERT_TRUE(settle());
+  config.decommissioning = {"a"};
+  ASSERT_THAT(coordinate().placement.orders, SizeIs(1));
+  lose("a");
+  lose("b");
+  coordinate();
+  config.decommissioning = {};
+  join("a");
+  ASSERT_TRUE(settle());
+  EXPECT_THAT(holders(id), ElementsAre("a"));
 }
 
 TEST_F(Coordinating, APausedCoordinatorDoesNothing) {
