@@ -90,7 +90,7 @@ def run_cluster(arguments: argparse.Namespace, root: Path, scratch: Path) -> Non
     if arguments.match in "timeline":
         print(subprocess.check_output([BUILD / "bench_broker"], text=True), flush=True)
     if arguments.match in "coordinator":
-        simulation = [BUILD / "simulate_coordinator", str(rows // 30)]
+        simulation = [str(BUILD / "simulate_coordinator"), str(rows // 30)]
         print(subprocess.check_output(simulation, text=True), flush=True)
     if arguments.match in "changes":
         print(cluster_changes.describe_changes(rows // 30, scratch / "changes", rounds))
