@@ -39,6 +39,7 @@ dependencies:
   - mariadb-connector-c=3.4
   - libmemcached=1.0
   - aws-sdk-cpp=1.11
+  - librdkafka=2.14
   - libedit=3.1
   # Tests, benchmarks and linters
   - gtest=1.17
@@ -46,6 +47,7 @@ dependencies:
   - python=3.13
   - python-duckdb=1.5
   - pytest=9.1
+  - python-confluent-kafka=2.14
   - pytz
   - ruff=0.16
   - mypy=1.20

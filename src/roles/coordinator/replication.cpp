@@ -162,8 +162,8 @@ void give_up_room(const SegmentState& segment, Ledger& ledger, Shortfalls& short
   for (auto& [tier, bytes] : shortfalls) {
     if (bytes <= 0 || count_in(tier, segment.copies, ledger, is_safe) < 2) continue;
     const auto fill = [&](const Copy& copy) {
-      const bool spare = ledger.account(copy.server).tier == tier && is_safe(copy, ledger);
-      return spare ? ledger.fill(copy.server) : -1;
+      const Account& holder = ledger.account(copy.server);
+      return holder.tier == tier && is_safe(copy, ledger) ? ledger.fill(copy.server) : -1;
     };
     const Copy going = std::ranges::max(segment.copies, {}, fill);
     ledger.release(segment, going.server);

@@ -39,6 +39,7 @@ struct Coordinating : testing::Test, SimulatedCluster {
     return totals.loads - before;
   }
 
+ protected:
   void TearDown() override { EXPECT_EQ(totals.last_copies_dropped, 0); }
 };
 
