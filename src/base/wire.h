@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -47,6 +48,15 @@ class WireWriter {
   void write(const std::vector<T>& items) {
     write<std::uint64_t>(items.size());
     for (const T& item : items) write(item);
+  }
+
+  template <typename Key, typename T>
+  void write(const std::map<Key, T>& items) {
+    write<std::uint64_t>(items.size());
+    for (const auto& [key, item] : items) {
+      write(key);
+      write(item);
+    }
   }
 
   template <typename T>
@@ -113,6 +123,12 @@ class WireReader {
   void read(std::vector<T>& items) {
     items.clear();
     for (std::size_t left = read_count(); left > 0; --left) items.push_back(read<T>());
+  }
+
+  template <typename Key, typename T>
+  void read(std::map<Key, T>& items) {
+    items.clear();
+    for (std::size_t left = read_count(); left > 0; --left) read(items[read<Key>()]);
   }
 
   template <typename T>

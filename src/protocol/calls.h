@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "plan/fragment.h"
+#include "timeline/live_place.h"
 #include "timeline/segment_id.h"
 
 // What a Broker asks of a data server, as plain values.
@@ -13,6 +14,7 @@ namespace ogham {
 struct SliceId {
   SegmentId segment;
   Interval interval;
+  LivePlace live;
 };
 
 /// From a Broker to a server that has announced all of the segments.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/metadata/records.h"
+#include "protocol/stream_calls.h"
 
 // What the Overlord, the MiddleManagers and the Peons ask of one another, as plain values.
 
@@ -65,15 +66,14 @@ struct GiveUp {
 /// kConflict means that the task has been failed.
 struct TaskAction {
   using Request = std::variant<FetchSpec, ChooseChunk, PublishSegments, StartSubtask, CheckSubtasks,
-                               FinishSubtask, GiveUp>;
+                               FinishSubtask, GiveUp, StreamCall>;
 
-  std::string task_id;
+  std::string task_id;  // Empty for the StreamCall of a pushed datasource, which is no task.
   Request request;
 };
 
-struct Done {};
 using TaskActionReply =
-    std::variant<Done, TaskBrief, ChunkGrant, TaskRecord, std::vector<TaskRecord>>;
+    std::variant<Done, TaskBrief, ChunkGrant, TaskRecord, std::vector<TaskRecord>, StreamReply>;
 
 /// The error of a task whose server stopped under it.
 constexpr std::string_view kTaskInterrupted =

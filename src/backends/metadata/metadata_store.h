@@ -108,6 +108,8 @@ class MetadataStore {
   std::optional<Millis> last_task_end(std::string_view worker);
 
  private:
+  friend class StreamStore;
+
   void read(const std::function<void()>& body);
   void write(const Epoch& epoch, const std::function<void()>& body);
 

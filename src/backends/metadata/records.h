@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "timeline/live_place.h"
 #include "timeline/partitioning.h"
 #include "timeline/segment_id.h"
 #include "timeline/timeline.h"
@@ -37,7 +38,8 @@ struct StoredFile {
 struct SegmentRecord {
   SegmentId id;
   std::uint32_t core_partitions = 0;
-  std::optional<StoredFile> file;  // None for a tombstone, which only hides older versions.
+  /// None while it is pending, or for a tombstone, which only hides older versions.
+  std::optional<StoredFile> file;
   std::uint64_t rows = 0;
   std::shared_ptr<const std::vector<Field>> fields;  // Null for a tombstone.
   std::uint32_t metrics = 0;  // How many of the last fields are not dimensions.
@@ -48,6 +50,10 @@ struct SegmentRecord {
   bool due = false;          // Queries must read it, or fail.
   bool cold = false;         // The rules want no copy: like a tombstone, it hides and is not read.
   ChangeId publication = 0;  // The change that added it, with the rest of its task's segments.
+  LivePlace live;
+
+  /// Its rows are still arriving or being merged, and only a realtime node has them.
+  bool is_pending() const { return live.is_pending(); }
 
   TimelineEntry timeline_entry() const {
     return {.chunk = id.interval,

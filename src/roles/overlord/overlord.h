@@ -66,6 +66,7 @@ class Overlord final : public OverlordService {
   TaskActionReply act(const std::string& id, const CheckSubtasks& request);
   TaskActionReply act(const std::string& id, const FinishSubtask& request);
   TaskActionReply act(const std::string& id, const GiveUp& request);
+  TaskActionReply act(const std::string& id, const StreamCall& call);
   void announce_change(ChangeId change);
 
   Epoch epoch_;

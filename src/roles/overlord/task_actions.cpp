@@ -85,6 +85,10 @@ TaskActionReply Overlord::act(const std::string& id, const FinishSubtask& reques
   return Done();
 }
 
+TaskActionReply Overlord::act(const std::string& id, const StreamCall& call) {
+  fail(ErrorKind::kUnsupported, "{} {}", id, call.stream);
+}
+
 TaskActionReply Overlord::act(const std::string& id, const GiveUp& request) {
   // Being a write, this also waits for a publication in doubt, and proves that this Overlord leads.
   table_.write([&] { metadata_.save_report(epoch_, id, request.report_json); });

@@ -20,6 +20,8 @@ namespace ogham {
 /// Thread-safe.
 using OverlordCaller = std::function<TaskActionReply(const TaskAction&)>;
 
+class RealtimeHost;
+
 /// What a Peon works with. All of it outlives the Peons.
 struct PeonResources {
   OverlordCaller call_overlord;
@@ -27,6 +29,8 @@ struct PeonResources {
   WorkerPool& pool;
   MemoryBudget& memory;
   std::vector<std::string> read_roots;
+  /// For a streaming task. In a child process, the first call starts the server for its fragments.
+  std::function<RealtimeHost&()> realtime;
 };
 
 /// Runs each Peon as a thread of this process.
