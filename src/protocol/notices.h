@@ -55,6 +55,12 @@ struct SegmentPage {
   std::vector<SegmentId> segments;  // Ascending.
 };
 
+/// The sequences that the realtime nodes of one process answer for.
+struct LiveNotice {
+  std::string address;
+  std::vector<SequenceId> sequences;  // Ascending.
+};
+
 struct LoadOrder {
   SegmentId segment;
   std::optional<StoredFile> file;  // None to drop the segment.
@@ -137,6 +143,7 @@ class Notices {
 
   NoticeFolder<HistoricalNotice> historicals() const { return {coordination_, "historicals"}; }
   NoticeFolder<SegmentPage> served() const { return {coordination_, "served"}; }
+  NoticeFolder<LiveNotice> live() const { return {coordination_, "live"}; }
   /// An entry for each Coordinator that believes it leads, named by its epoch.
   NoticeFolder<LoadQueue> load_queues(const std::string& historical) const {
     return {coordination_, "load-queues/" + historical};

@@ -71,7 +71,8 @@ ServerCall& Scatter::open(SegmentLocations::Share share) {
   request.fragment.finishes_aggregates = call.slices.size() == slices_.size();
   request.slices.reserve(call.slices.size());
   for (const std::uint32_t place : call.slices) {
-    request.slices.emplace_back(slices_[place].segment->id, slices_[place].interval);
+    const auto& [segment, interval] = slices_[place];
+    request.slices.emplace_back(segment->id, interval, segment->live);
   }
   call.is_local = reach_.transport.is_local(call.server.address());
   try {

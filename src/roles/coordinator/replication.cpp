@@ -159,11 +159,11 @@ void note_shortfall(const SegmentState& segment, const Ledger& ledger, Shortfall
 }
 
 void give_up_room(const SegmentState& segment, Ledger& ledger, Shortfalls& shortfalls) {
-  for (auto& [tier, bytes] : shortfalls) {
-    if (bytes <= 0 || count_in(tier, segment.copies, ledger, is_safe) < 2) continue;
-    const auto fill = [&](const Copy& copy) {
-      const Account& holder = ledger.account(copy.server);
-      return holder.tier == tier && is_safe(copy, ledger) ? ledger.fill(copy.server) : -1;
+  for (auto& [short_tier, bytes] : shortfalls) {
+    if (bytes <= 0 || count_in(short_tier, segment.copies, ledger, is_safe) < 2) continue;
+    const auto fill = [&ledger, wanted = short_tier](const Copy& copy) {
+      const bool is_there = ledger.account(copy.server).tier == wanted;
+      return is_there && is_safe(copy, ledger) ? ledger.fill(copy.server) : -1;
     };
     const Copy going = std::ranges::max(segment.copies, {}, fill);
     ledger.release(segment, going.server);

@@ -38,7 +38,7 @@ std::unique_ptr<FragmentStream> Historical::run(FragmentRequest request,
   std::vector<SegmentSlice> slices;
   slices.reserve(request.slices.size());
   std::vector<std::uint32_t> lacking;
-  for (const auto& [id, interval] : request.slices) {
+  for (const auto& [id, interval, live] : request.slices) {
     std::shared_ptr<const Segment> segment = segments_.find(id);
     if (!segment) lacking.push_back(slices.size());
     slices.push_back({.segment = std::move(segment), .interval = interval});
