@@ -64,18 +64,66 @@ struct ReportRejects {
   std::vector<RejectedRow> rows;
 };
 
+// The rest are for pushed datasources. Each has one log, on the disk of one MiddleManager.
+
+/// Answered with Done, if the caller still owns the stream.
+struct ConfirmOwner {};
+
+/// Answered with the owner's StreamProgress.
+struct ResumeStream {};
+
+struct StreamProgress {
+  StreamRecord stream;
+  std::vector<SequenceRecord> unpublished;  // In order.
+};
+
+/// Answered with a LogPlace. Neither this nor the next two name a stream or an owner.
+struct LocateLog {
+  std::string datasource;
+  bool creates = false;  // Otherwise a datasource without a log is kNotFound.
+};
+
+struct LogPlace {
+  std::string datasource;
+  std::string stream;
+  std::string disk;
+  std::string log;
+  std::string address;  // Of the MiddleManager that has the disk. Empty while it is down.
+
+  std::string owner() const { return disk + "/" + log; }
+};
+
+/// Answered with the LogPlace of every log.
+struct ListLogs {};
+
+/// Answered with an AbandonedLog. Unless the MiddleManager that has the disk says here that it has
+/// stopped using the log, that must be down.
+struct AbandonLog {
+  std::string datasource;
+  std::string log;
+  bool given_up = false;
+};
+
+struct AbandonedLog {
+  LogPlace place;
+  std::int64_t first_lost_position = 0;
+  std::uint64_t lost_sequences = 0;
+};
+
 /// Any of them can be repeated, and should be after kUnavailable. kConflict means that the caller
 /// has been fenced off: its task has failed, the stream has another owner, or the sequence has been
 /// abandoned.
 struct StreamCall {
   using Request = std::variant<BeginSequence, AllocateSlots, AwaitBrokers, CloseSequence,
-                               PublishSequence, CheckHandOff, ReportRejects>;
+                               PublishSequence, CheckHandOff, ReportRejects, ConfirmOwner,
+                               ResumeStream, LocateLog, ListLogs, AbandonLog>;
 
   std::string stream;
   std::string owner;  // Empty from a task.
   Request request;
 };
 
-using StreamReply = std::variant<Done, bool, SequenceRecord, SlotGrants, PublishedKeys, HandOff>;
+using StreamReply = std::variant<Done, bool, SequenceRecord, SlotGrants, PublishedKeys, HandOff,
+                                 StreamProgress, LogPlace, std::vector<LogPlace>, AbandonedLog>;
 
 }  // namespace ogham
