@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from scripts.services import Hdfs, Memcached, Minio, MySql, PostgreSql, ZooKeeper
+from scripts.services import Hdfs, Kafka, Memcached, Minio, MySql, PostgreSql, ZooKeeper
 from support.server import Server
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -26,6 +26,7 @@ mysql = service_fixture("mysql", MySql)
 minio = service_fixture("minio", Minio)
 hdfs = service_fixture("hdfs", Hdfs)
 memcached = service_fixture("memcached", Memcached)
+kafka = service_fixture("kafka", Kafka)
 
 
 @pytest.fixture

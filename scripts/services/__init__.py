@@ -5,6 +5,7 @@ with ZooKeeper(folder) as zookeeper:
 """
 
 from scripts.services.hdfs import Hdfs
+from scripts.services.kafka import Kafka
 from scripts.services.memcached import Memcached
 from scripts.services.minio import Minio
 from scripts.services.mysql import MySql
@@ -12,4 +13,14 @@ from scripts.services.postgresql import PostgreSql
 from scripts.services.service import Config, Service
 from scripts.services.zookeeper import ZooKeeper
 
-__all__ = ["Config", "Hdfs", "Memcached", "Minio", "MySql", "PostgreSql", "Service", "ZooKeeper"]
+__all__ = [
+    "Config",
+    "Hdfs",
+    "Kafka",
+    "Memcached",
+    "Minio",
+    "MySql",
+    "PostgreSql",
+    "Service",
+    "ZooKeeper",
+]
