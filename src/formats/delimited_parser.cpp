@@ -67,7 +67,29 @@ class DelimitedParser final : public RecordParser {
   }
 
   void parse(std::string_view text, RecordBlock& block) const override {
+    parse_each({&text, 1}, block);
+  }
+
+  std::vector<std::size_t> parse_each(std::span<const std::string_view> texts,
+                                      RecordBlock& block) const override {
     for (const WantedField& field : wanted_fields_) block.columns.push_back({.name = field.name});
+    std::vector<std::size_t> first_lines;
+    first_lines.reserve(texts.size());
+    for (const std::string_view text : texts) {
+      first_lines.push_back(block.lines);
+      if (text.empty()) ++block.lines;
+      add_records(text, block);
+    }
+    return first_lines;
+  }
+
+ private:
+  struct WantedField {
+    std::size_t position;
+    std::string name;
+  };
+
+  void add_records(std::string_view text, RecordBlock& block) const {
     const bool all_utf8 = is_valid_utf8(text);
     const bool has_lists = !format_.list_delimiter.empty() && text.contains(format_.list_delimiter);
 
@@ -82,12 +104,6 @@ class DelimitedParser final : public RecordParser {
       }
     }
   }
-
- private:
-  struct WantedField {
-    std::size_t position;
-    std::string name;
-  };
 
   void choose_columns(const std::vector<std::string>& names) {
     field_count_ = names.size();
@@ -108,7 +124,7 @@ class DelimitedParser final : public RecordParser {
   /// If it is not, the block is told why.
   bool is_a_row(const SplitRecord& record, const RecordPlace& place, RecordBlock& block) const {
     if (record.fault == SplitRecord::Fault::kUnclosedQuote) {
-      block.fatal = {.line = place.line, .cause = "a quotation mark is opened and never closed"};
+      block.reject_unfinished(place, "a quotation mark is opened and never closed");
     } else if (record.fault == SplitRecord::Fault::kTextAfterQuote) {
       block.reject(
           place,

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -64,6 +65,11 @@ class RecordParser {
 
   /// Fills an empty block from whole records, which its cells may point into. Thread-safe.
   virtual void parse(std::string_view text, RecordBlock& block) const = 0;
+
+  /// The same for several texts that are each whole, and have no preamble. Returns the line of the
+  /// block at which each starts; no two share one.
+  virtual std::vector<std::size_t> parse_each(std::span<const std::string_view> texts,
+                                              RecordBlock& block) const = 0;
 };
 
 std::unique_ptr<RecordParser> make_parser(const JsonFormat& format, FieldFilter wanted);

@@ -18,9 +18,6 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr std::string_view kBetweenObjects = " \t\r\n,[]";
 
-// Every row has a cell for every key, so keys that are really data would take memory without end.
-constexpr std::size_t kBlockCellsMax = 8'000'000;
-
 /// The length of the object that starts `text`, or kNowhere if it does not end. Anything that is
 /// not an object runs to the end of its line.
 std::size_t object_length(std::string_view text) {
@@ -89,12 +86,15 @@ class BlockBuilder {
   void add(const RecordPlace& record) {
     if (record.text.empty() || (record.text[0] != '{' && skipping(kSpace, record.text).empty()))
       return;
+    if (const simdjson::error_code error = try_to_add(record))
+      block_->reject(record, describe_error(error, record.text));
+  }
+
+  /// Changes nothing unless the record is one object.
+  simdjson::error_code try_to_add(const RecordPlace& record) {
     dom::object object;
     const auto error = parser_.parse(record.text.data(), record.text.size(), false).get(object);
-    if (error != simdjson::SUCCESS) {
-      block_->reject(record, describe_error(error, record.text));
-      return;
-    }
+    if (error != simdjson::SUCCESS) return error;
 
     const std::size_t row = block_->rows.size();
     block_->rows.push_back(record);
@@ -104,13 +104,8 @@ class BlockBuilder {
       const std::size_t column = keys_[key].column;
       if (column != kNowhere) block_->columns[column].set(row, cell_of(value));
     }
-    if (block_->columns.size() > kColumnsMax || row * block_->columns.size() > kBlockCellsMax) {
-      block_->fatal = {
-          .line = record.line,
-          .cause = fmt::format(
-              "the {} records up to here have {} different keys, too many to make a column of each",
-              row + 1, block_->columns.size())};
-    }
+    block_->check_width();
+    return simdjson::SUCCESS;
   }
 
  private:
@@ -199,16 +194,38 @@ class JsonParser final : public RecordParser {
   }
 
   void parse(std::string_view text, RecordBlock& block) const override {
+    BlockBuilder builder(block, wanted_);
     if (spans_lines_) {
-      parse_objects(text, block);
+      parse_objects(text, builder, block);
     } else {
-      parse_lines(text, block);
+      parse_lines(text, builder, block);
     }
   }
 
- private:
-  void parse_lines(std::string_view text, RecordBlock& block) const {
+  std::vector<std::size_t> parse_each(std::span<const std::string_view> texts,
+                                      RecordBlock& block) const override {
     BlockBuilder builder(block, wanted_);
+    std::vector<std::size_t> first_lines;
+    first_lines.reserve(texts.size());
+    for (const std::string_view text : texts) {
+      first_lines.push_back(block.lines);
+      if (block.fatal) continue;
+      // Nearly always a text is one object, which then needs no search for its records.
+      const bool may_be_one = !format_.only_lines || !text.contains('\n');
+      if (!may_be_one || builder.try_to_add({.line = block.lines, .text = text})) {
+        if (!format_.only_lines && spans_lines(text)) {
+          parse_objects(text, builder, block);
+        } else {
+          parse_lines(text, builder, block);
+        }
+      }
+      ++block.lines;
+    }
+    return first_lines;
+  }
+
+ private:
+  static void parse_lines(std::string_view text, BlockBuilder& builder, RecordBlock& block) {
     while (!text.empty() && !block.fatal) {
       const std::string_view line = text.substr(0, text.find('\n'));
       builder.add({.line = block.lines++, .text = line});
@@ -216,8 +233,7 @@ class JsonParser final : public RecordParser {
     }
   }
 
-  void parse_objects(std::string_view text, RecordBlock& block) const {
-    BlockBuilder builder(block, wanted_);
+  static void parse_objects(std::string_view text, BlockBuilder& builder, RecordBlock& block) {
     const auto pass = [&](std::size_t length) {
       block.lines += std::ranges::count(text.substr(0, length), '\n');
       text.remove_prefix(std::min(length, text.size()));
@@ -226,7 +242,8 @@ class JsonParser final : public RecordParser {
          pass(text.find_first_not_of(kBetweenObjects))) {
       const std::size_t length = object_length(text);
       if (length == kNowhere && text.starts_with('{')) {
-        block.fatal = {.line = block.lines, .cause = "the object that starts here is never closed"};
+        block.reject_unfinished({.line = block.lines, .text = text},
+                                "the object that starts here is never closed");
         return;
       }
       builder.add({.line = block.lines, .text = text.substr(0, length)});

@@ -77,12 +77,18 @@ struct RecordPlace {
   std::size_t line = 0;  // Counted from 0.
   std::string_view text;
   bool flawed = false;  // Kept, though something was wrong with it.
+  bool listed = false;  // Among the block's problems.
 };
 
 /// The records of some consecutive lines of one file, by column. For one thread at a time.
 struct RecordBlock {
   /// Enough to show what is wrong; the counts go on.
-  static constexpr std::size_t kProblemsMax = 100;
+  std::size_t problems_max = 100;
+  /// Every row has a cell for every key, so keys that are really data would take memory without
+  /// end.
+  std::size_t cells_max = 8'000'000;
+  /// A message is whole, so a record that never ends spoils no more than the rest of it.
+  bool holds_messages = false;
 
   std::vector<RecordPlace> rows;
   std::vector<CellColumn> columns;  // In the order first seen, each with a cell for every row.
@@ -101,10 +107,15 @@ struct RecordBlock {
   const CellColumn* find_column(std::string_view name);
 
   void reject(const RecordPlace& record, std::string cause);
+  /// For a record that takes up the rest of its text.
+  void reject_unfinished(const RecordPlace& record, std::string cause);
   /// Notes a problem with a row that is kept.
   void flag(RecordPlace& row, std::string cause);
   /// Forgets that, for a row that is not kept after all.
   void unflag(RecordPlace& row);
+
+  /// Sets `fatal` if the rows so far have too many different fields.
+  void check_width();
 };
 
 }  // namespace ogham

@@ -18,6 +18,8 @@ struct RowProblem {
   std::string describe() const;
 };
 
+constexpr std::size_t kRecordExcerptBytes = 200;
+
 /// The start of some input, fit for a message: short, valid UTF-8, and free of control characters.
 std::string excerpt(std::string_view text, std::size_t bytes_max = 60);
 

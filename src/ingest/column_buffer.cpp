@@ -68,7 +68,9 @@ Ids renumber(std::span<std::uint32_t> ids, std::size_t id_count) {
 template <typename T>
 class NumberBuffer final : public ColumnBuffer {
  public:
-  explicit NumberBuffer(Field field) : field_(std::move(field)) {}
+  NumberBuffer(Field field, std::size_t rows_expected) : field_(std::move(field)) {
+    values_.reserve(rows_expected);
+  }
 
   void append(const Vector& values) override {
     const Vector flat = values.flatten();
@@ -118,7 +120,9 @@ class NumberBuffer final : public ColumnBuffer {
 /// order of the strings.
 class StringBuffer final : public ColumnBuffer {
  public:
-  explicit StringBuffer(std::string name) : name_(std::move(name)) {}
+  StringBuffer(std::string name, std::size_t rows_expected) : name_(std::move(name)) {
+    ids_.reserve(rows_expected);
+  }
 
   void append(const Vector& values) override {
     const bool is_list = values.is_multi_value();
@@ -263,11 +267,11 @@ class StringBuffer final : public ColumnBuffer {
 
 }  // namespace
 
-std::unique_ptr<ColumnBuffer> make_column_buffer(const Field& field) {
-  if (field.type == kStringType) return std::make_unique<StringBuffer>(field.name);
+std::unique_ptr<ColumnBuffer> make_column_buffer(const Field& field, std::size_t rows_expected) {
+  if (field.type == kStringType) return std::make_unique<StringBuffer>(field.name, rows_expected);
   if (field.type.storage() == Storage::kDouble)
-    return std::make_unique<NumberBuffer<double>>(field);
-  return std::make_unique<NumberBuffer<std::int64_t>>(field);
+    return std::make_unique<NumberBuffer<double>>(field, rows_expected);
+  return std::make_unique<NumberBuffer<std::int64_t>>(field, rows_expected);
 }
 
 }  // namespace ogham

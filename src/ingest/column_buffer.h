@@ -29,6 +29,6 @@ class ColumnBuffer {
   virtual EncodedColumn encode(std::span<const std::uint32_t> rows, bool indexed) const = 0;
 };
 
-std::unique_ptr<ColumnBuffer> make_column_buffer(const Field& field);
+std::unique_ptr<ColumnBuffer> make_column_buffer(const Field& field, std::size_t rows_expected = 0);
 
 }  // namespace ogham

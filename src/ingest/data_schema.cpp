@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -136,7 +137,7 @@ void parse_dimension(const JsonField& given, DataSchema& schema) {
 }
 
 void parse_dimensions_spec(const JsonField& given, DataSchema& schema) {
-  given.refuse({"spatialDimensions", "useSchemaDiscovery"});
+  given.refuse({"spatialDimensions"});
   if (!given["forceSegmentSortByTime"].flag_or(true)) {
     fail(ErrorKind::kUnsupported,
          "Ogham does not support forceSegmentSortByTime: false. Its segments are always sorted by "
@@ -144,7 +145,9 @@ void parse_dimensions_spec(const JsonField& given, DataSchema& schema) {
   }
   const std::vector<JsonField> dimensions = given["dimensions"].items();
   for (const JsonField& dimension : dimensions) parse_dimension(dimension, schema);
-  schema.rows.discovers = dimensions.empty() || given["includeAllDimensions"].flag_or(false);
+  schema.rows.discovers_types = given["useSchemaDiscovery"].flag_or(false);
+  schema.rows.discovers = dimensions.empty() || schema.rows.discovers_types ||
+                          given["includeAllDimensions"].flag_or(false);
   schema.rows.not_discovered.insert_range(given["dimensionExclusions"].texts());
 }
 
@@ -200,6 +203,23 @@ void check_datasource_name(std::string_view name) {
 }
 
 DataSchema parse_data_schema(const JsonField& given) {
+  given["dimensionsSpec"].refuse({"useSchemaDiscovery"});
+  return parse_stream_schema(given);
+}
+
+DataSchema discovering_schema(std::string datasource) {
+  const std::string time(kTimeColumn);
+  return {
+      .datasource = std::move(datasource),
+      .rows = {.time_field = time,
+               .spare_time_field = "timestamp",
+               .discovers = true,
+               .discovers_types = true,
+               .not_discovered = {time}},
+      .sink = {.columns = {{.field = {.name = time, .type = kTimestampType}}}, .rollup = false}};
+}
+
+DataSchema parse_stream_schema(const JsonField& given) {
   given.refuse({"transformSpec", "parser", "projections"});
   given["dataSource"].parsed(check_datasource_name);
   DataSchema schema{.datasource = given["dataSource"].text()};

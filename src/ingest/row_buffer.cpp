@@ -4,35 +4,12 @@
 #include <numeric>
 #include <ranges>
 
-#include "expr/aggregate.h"
+#include "ingest/row_order.h"
 
 namespace ogham {
 namespace {
 
 constexpr std::size_t kRowsPerSortTask = 64 * 1024;
-
-// Once rows are in their final order, an item's tie-break says whether its row equals the one
-// before.
-constexpr std::uint32_t kNewKey = 0;
-constexpr std::uint32_t kSameKey = 1;
-
-/// Rows that are equal in all keys before number `next_key`.
-struct Tie {
-  std::span<KeyedItem> items;
-  std::size_t next_key = 0;
-};
-
-/// Adds the ties among sorted items to `ties`, and marks every other item as final.
-void find_ties(std::span<KeyedItem> items, std::size_t next_key, std::vector<Tie>& ties) {
-  for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
-    while (end < items.size() && items[end].ties_with(items[first])) ++end;
-    if (end - first == 1) {
-      items[first].tie_break = kNewKey;
-    } else {
-      ties.push_back({.items = items.subspan(first, end - first), .next_key = next_key});
-    }
-  }
-}
 
 /// Finishes sorting items that are in order of time. Each key is looked at only for the rows that
 /// tie on all before it.
@@ -43,8 +20,7 @@ void break_ties(std::span<KeyedItem> items, std::span<const ColumnBuffer* const>
     const Tie tie = ties.back();
     ties.pop_back();
     if (tie.next_key == dimensions.size()) {
-      for (KeyedItem& item : tie.items) item.tie_break = kSameKey;
-      tie.items.front().tie_break = kNewKey;
+      mark_as_equal(tie.items);
       continue;
     }
     dimensions[tie.next_key]->set_keys(tie.items);
@@ -63,35 +39,6 @@ std::vector<std::span<KeyedItem>> share_out(std::span<KeyedItem> items) {
     items = items.subspan(size);
   }
   return shares;
-}
-
-/// Calls `visit(first, count)` for the batches that `rows` rows make.
-template <typename Visit>
-void for_each_batch(std::size_t rows, const Visit& visit) {
-  for (std::size_t first = 0; first < rows; first += kBatchRows)
-    visit(first, std::min(kBatchRows, rows - first));
-}
-
-/// A metric in which every row holds the total of its group.
-std::unique_ptr<ColumnBuffer> combine(const StoredColumn& metric, const ColumnBuffer& values,
-                                      std::span<const std::uint32_t> group_of_row,
-                                      std::size_t groups) {
-  const auto accumulator =
-      make_accumulator(resolve_aggregate(metric.combiner, {make_column(0, metric.field.type)}));
-  accumulator->resize(groups);
-  std::vector<std::uint32_t> rows;
-  for_each_batch(group_of_row.size(), [&](std::size_t first, std::size_t count) {
-    rows.resize(count);
-    std::ranges::iota(rows, static_cast<std::uint32_t>(first));
-    accumulator->update(GroupIds::each(group_of_row.subspan(first, count)), {{values.take(rows)}});
-  });
-
-  std::unique_ptr<ColumnBuffer> totals = make_column_buffer(metric.field);
-  for_each_batch(group_of_row.size(), [&](std::size_t first, std::size_t count) {
-    totals->append(accumulator->finish(Rows::list(group_of_row.subspan(first, count))));
-  });
-  totals->seal();
-  return totals;
 }
 
 }  // namespace
@@ -161,16 +108,10 @@ void RowBuffer::sort() {
 }
 
 void RowBuffer::roll_up(std::span<const KeyedItem> sorted) {
-  std::vector<std::uint32_t> group_of_row(rows_);
-  std::uint32_t groups = 0;
-  for (const KeyedItem& item : sorted) {
-    if (item.tie_break == kNewKey) ++groups;
-    group_of_row[item.number] = groups - 1;
-  }
+  const RowGroups groups = group_rows(sorted);
   for_each_column([&](std::size_t column) {
     const StoredColumn& metric = spec_->columns[column];
-    if (metric.is_metric())
-      columns_[column] = combine(metric, *columns_[column], group_of_row, groups);
+    if (metric.is_metric()) columns_[column] = combine(metric, *columns_[column], groups);
   });
 }
 

@@ -28,11 +28,6 @@ void start_writeback(const std::string& path) {
   ::sync_file_range(File::open_for_reading(path).descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-/// The times that are stored as one. They never cross a boundary of the segment granularity.
-Interval bucket_of(Millis time, const SinkSpec& spec) {
-  return spec.query_granularity.bucket(time).intersect(spec.segment_granularity.bucket(time));
-}
-
 }  // namespace
 
 std::shared_ptr<const Segment> open_and_unlink(const std::string& path) {
@@ -91,14 +86,14 @@ SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
 
 /// Counts rows towards their chunks, and returns their times as they are stored.
 Vector SegmentSink::place_in_chunks(const Vector& times) {
-  const bool truncates = spec_.query_granularity != Granularity::named("none");
+  const bool truncates = spec_.truncates_times();
   Vector stored = Vector::flat(kTimestampType, times.size());
   const std::span<const Millis> given = times.values<Millis>();
   const std::span<Millis> truncated = stored.mutable_values<Millis>();
   for (std::size_t row = 0; row < given.size();) {
     // The stored time picks the chunk, so that it does not depend on the chunks that exist.
     const Millis time = given[row];
-    const Interval rounded = truncates ? bucket_of(time, spec_) : Interval();
+    const Interval rounded = truncates ? spec_.stored_bucket(time) : Interval();
     Chunk& chunk = chunk_for(truncates ? rounded.start : time);
     const Interval bucket = truncates ? rounded : chunk.interval;
     const std::size_t first = row;

@@ -27,6 +27,13 @@ struct SinkSpec {
   Granularity query_granularity = Granularity::named("none");
   bool rollup = true;
   std::size_t rows_per_segment = 5'000'000;
+
+  bool truncates_times() const { return query_granularity != Granularity::named("none"); }
+
+  /// The times that are stored as one. They never cross a boundary of the segment granularity.
+  Interval stored_bucket(Millis time) const {
+    return query_granularity.bucket(time).intersect(segment_granularity.bucket(time));
+  }
 };
 
 }  // namespace ogham

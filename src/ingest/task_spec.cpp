@@ -60,14 +60,6 @@ DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
   return format;
 }
 
-InputFormat parse_input_format(const JsonField& given) {
-  const std::string type = given["type"].text();
-  if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
-  if (type != "json") given["type"].unsupported("json, csv or tsv");
-  given.refuse({"flattenSpec", "featureSpec"});
-  return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false)};
-}
-
 TaskSpec parse_task_object(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type != "index_parallel" && type != "index")
@@ -97,6 +89,14 @@ TaskSpec parse_task_object(const JsonField& given) {
 }
 
 }  // namespace
+
+InputFormat parse_input_format(const JsonField& given) {
+  const std::string type = given["type"].text();
+  if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
+  if (type != "json") given["type"].unsupported("json, csv or tsv");
+  given.refuse({"flattenSpec", "featureSpec"});
+  return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false)};
+}
 
 TaskSpec parse_task(std::string_view task_json) {
   boost::system::error_code error;

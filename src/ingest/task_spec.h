@@ -28,6 +28,8 @@ struct ColumnSource {
 /// How records become rows.
 struct RowSpec {
   std::string time_field = "timestamp";
+  /// In a stream, this gives the time of a record that lacks `time_field`.
+  std::optional<std::string> spare_time_field;
   TimeFormat time_format{"auto"};
   std::optional<Millis> missing_time;
   /// Rows outside these are thrown away. Ascending and disjoint; empty to keep all.
@@ -36,6 +38,8 @@ struct RowSpec {
   std::vector<ColumnSource> columns;
   /// Whether every field but those in `not_discovered` becomes a string dimension.
   bool discovers = false;
+  /// In a stream, whether those that hold only numbers become LONG or DOUBLE instead.
+  bool discovers_types = false;
   std::set<std::string, std::less<>> not_discovered;
 };
 
@@ -70,6 +74,12 @@ TaskSpec parse_task(std::string_view task_json);
 
 class JsonField;
 DataSchema parse_data_schema(const JsonField& given);
+/// The same with useSchemaDiscovery, which only streams support.
+DataSchema parse_stream_schema(const JsonField& given);
+/// For a stream that is given no schema: every field is a column of the type that it has, the time
+/// is in `__time` or else in `timestamp`, and nothing is rolled up.
+DataSchema discovering_schema(std::string datasource);
+InputFormat parse_input_format(const JsonField& given);
 /// For a task that has its summary and its schema.
 void parse_tuning_config(const JsonField& given, TaskSpec& task);
 

@@ -107,21 +107,32 @@ EncodedColumn encode_string_vector(std::string name, const Vector& flat, bool in
   return encode_strings(std::move(name), rows, indexed);
 }
 
-void write_pieces(std::span<const EncodedColumn> columns,
-                  const std::function<void(std::string_view)>& write) {
-  ensure(!columns.empty() && columns[0].layout.field.name == kTimeColumn,
-         "a segment starts with its time column");
-  SegmentLayout layout{.rows = columns[0].rows};
-  write(encode_header());
-  for (const EncodedColumn& column : columns) {
-    ensure(column.rows == layout.rows, "a segment's columns have the same length");
-    layout.columns.push_back(column.layout);
-    for (const std::string& part : column.parts) write(part);
-  }
-  write(encode_footer(layout));
+void write_columns(std::span<const EncodedColumn> columns, SegmentWriter writer) {
+  for (const EncodedColumn& column : columns) writer.add(column);
+  writer.finish();
 }
 
 }  // namespace
+
+SegmentWriter::SegmentWriter(std::function<void(std::string_view)> write)
+    : write_(std::move(write)) {
+  write_(encode_header());
+}
+
+void SegmentWriter::add(const EncodedColumn& column) {
+  if (layout_.columns.empty()) {
+    ensure(column.layout.field.name == kTimeColumn, "a segment starts with its time column");
+    layout_.rows = column.rows;
+  }
+  ensure(column.rows == layout_.rows, "a segment's columns have the same length");
+  layout_.columns.push_back(column.layout);
+  for (const std::string& part : column.parts) write_(part);
+}
+
+void SegmentWriter::finish() {
+  ensure(!layout_.columns.empty(), "a segment starts with its time column");
+  write_(encode_footer(layout_));
+}
 
 EncodedColumn encode_column(std::string name, const Vector& values, bool indexed) {
   const Type type = values.type();
@@ -153,12 +164,12 @@ EncodedColumn encode_strings(std::string name, const StringRows& rows, bool inde
 
 void write_segment(const std::string& path, std::span<const EncodedColumn> columns) {
   File file = File::create(path);
-  write_pieces(columns, [&](std::string_view bytes) { file.write(bytes); });
+  write_columns(columns, SegmentWriter([&](std::string_view bytes) { file.write(bytes); }));
 }
 
 std::string write_segment_bytes(std::span<const EncodedColumn> columns) {
   std::string file;
-  write_pieces(columns, [&](std::string_view bytes) { file.append(bytes); });
+  write_columns(columns, SegmentWriter([&](std::string_view bytes) { file.append(bytes); }));
   return file;
 }
 

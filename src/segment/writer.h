@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,7 +37,22 @@ struct StringRows {
 
 EncodedColumn encode_strings(std::string name, const StringRows& rows, bool indexed);
 
-/// Creates the file, without syncing it. The first column is kTimeColumn, in ascending order.
+/// Puts columns together one at a time, so that they need not all be in memory.
+class SegmentWriter {
+ public:
+  /// `write` gets the file's bytes, in order.
+  explicit SegmentWriter(std::function<void(std::string_view)> write);
+
+  /// The first column is kTimeColumn, in ascending order.
+  void add(const EncodedColumn& column);
+  void finish();
+
+ private:
+  std::function<void(std::string_view)> write_;
+  SegmentLayout layout_;
+};
+
+/// Creates the file, without syncing it.
 void write_segment(const std::string& path, std::span<const EncodedColumn> columns);
 
 /// The same, for open_segment_bytes.

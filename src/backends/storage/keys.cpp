@@ -43,6 +43,16 @@ std::string segment_key(const SegmentId& id, std::string_view attempt) {
                      time_part(id.version), id.partition, path_part(attempt));
 }
 
+std::string streamed_key_stem(std::string_view datasource, Interval rows, std::int64_t sequence,
+                              std::uint32_t slot, std::uint64_t hash) {
+  return fmt::format("segments/{}/{}_{}/sequence-{}/{}/{:016x}-", path_part(datasource),
+                     time_part(rows.start), time_part(rows.end), sequence, slot, hash);
+}
+
+std::string streamed_key(std::string_view stem, std::string_view attempt) {
+  return fmt::format("{}{}.ogham", stem, path_part(attempt));
+}
+
 std::string upload_key(std::string_view upload_id) {
   return fmt::format("{}/{}", kUploadsFolder, path_part(upload_id));
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backends/metadata/stream_records.h"
@@ -22,16 +23,18 @@ struct StreamMessage {
   std::int64_t position = 0;
   std::string_view text;  // It needs no padding.
 
-  /// Fields that each of its rows gets unless it has its own of that name. With some, a message
-  /// without text is one row.
+  /// Fields that each of its rows gets unless it has its own of that name. None is a list. With
+  /// some, a message without text is one row; with none, it counts as a row that is thrown away.
   std::vector<std::pair<std::string_view, Cell>> envelope;
 };
 
-/// Some messages, as typed rows.
+/// Some messages, as typed rows. It does not point into them.
 struct StreamRows {
   struct Part {
     std::vector<StoredColumn> columns;  // The time first. Discovered types may differ by part.
     Batch batch;
+    std::vector<bool> flawed;  // Which rows count as processed with an error; empty if none.
+    RejectedRow origin;        // Only the position of its first row.
   };
 
   std::vector<Part> parts;
@@ -39,11 +42,13 @@ struct StreamRows {
   std::vector<RejectedRow> rejects;  // In the order of the input; at most 100 for each message.
 };
 
+void add_counts(StreamCounts& total, const StreamCounts& more);
+
 /// Turns messages into rows. No message can make it fail, or spoil another. It remembers nothing,
 /// and reads no clock for what it stores, so replicas and replays get the same rows. Thread-safe.
 class StreamParser {
  public:
-  /// Rows outside `accepted` are thrown away. A DelimitedFormat must name its columns.
+  /// Rows outside `accepted` are thrown away. A format's header is that of each message.
   StreamParser(DataSchema schema, InputFormat format, Interval accepted = kEternity);
   ~StreamParser();
 

@@ -9,12 +9,15 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "ingest/live/stream_parser.h"
 #include "protocol/stream_calls.h"
 #include "roles/live_board.h"
 #include "roles/peon/launchers.h"
 
 namespace ogham {
+
+class Workshop;
 
 /// What all the realtime nodes of a process share: memory, and the few threads that merge, persist,
 /// publish and hand off. It starts those when first needed, and outlives its nodes. Thread-safe.
@@ -34,8 +37,7 @@ class RealtimeHost {
 
  private:
   friend class RealtimeNode;
-  class Implementation;
-  std::unique_ptr<Implementation> implementation_;
+  std::unique_ptr<Workshop> workshop_;
 };
 
 struct RealtimeOptions {
@@ -55,7 +57,8 @@ struct RealtimeOptions {
 /// The realtime node of one lane of a stream. It keeps rows in memory or on local disk, serves them
 /// through the board, and takes each closed sequence in the background through merge, upload,
 /// publication and hand-off, waiting out any outage. One thread at a time writes; the const methods
-/// are for any. Destruction stops the work and drops whatever is unpublished.
+/// are for any. Destruction stops the work and drops whatever is unpublished. It waits for a call
+/// to `log` or `on_published` that is in progress.
 class RealtimeNode {
  public:
   /// Rows that are ready to be shown.
@@ -119,7 +122,7 @@ class RealtimeNode {
 
  private:
   class Implementation;
-  std::shared_ptr<Implementation> implementation_;
+  std::unique_ptr<Implementation> implementation_;
 };
 
 }  // namespace ogham

@@ -1,0 +1,77 @@
+#include "ingest/record_columns.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace ogham {
+namespace {
+
+bool is_wanted(Millis time, std::span<const Interval> intervals) {
+  const auto after = std::ranges::upper_bound(intervals, time, {}, &Interval::end);
+  return intervals.empty() || (after != intervals.end() && after->contains(time));
+}
+
+std::string describe_bad_time(Cell cell, const RowSpec& spec) {
+  if (is_blank(cell))
+    return fmt::format("there is no time in column \"{}\"", excerpt(spec.time_field));
+  return fmt::format(
+      R"({} in column "{}" is not a time in the format "{}", in the years 0 to 9999)",
+      describe_cell(cell), excerpt(spec.time_field), spec.time_format.name());
+}
+
+Vector read_column(RecordBlock& block, const ColumnSource& source, Rows rows) {
+  if (!source.field) return Vector::constant(source.type, std::int64_t{1}, rows.size());
+  const CellColumn* column = block.find_column(*source.field);
+  return source.type == kStringType ? read_strings(block, column, rows, source.list_order)
+                                    : read_numbers(block, column, rows, source.type);
+}
+
+}  // namespace
+
+FieldFilter fields_used_by(const RowSpec& spec) {
+  std::set<std::string, std::less<>> named = {spec.time_field};
+  if (spec.spare_time_field) named.insert(*spec.spare_time_field);
+  for (const ColumnSource& column : spec.columns) {
+    if (column.field) named.insert(*column.field);
+  }
+  return [&spec, named = std::move(named)](std::string_view name) {
+    return named.contains(name) || (spec.discovers && !spec.not_discovered.contains(name));
+  };
+}
+
+TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& rules) {
+  TimedRows timed;
+  timed.rows.reserve(block.rows.size());
+  timed.times.reserve(block.rows.size());
+  const std::optional<Millis> missing_time =
+      spec.missing_time ? spec.missing_time : rules.missing_time;
+  const CellColumn* column = block.find_column(spec.time_field);
+  for (std::uint32_t row = 0; row < block.rows.size(); ++row) {
+    const Cell cell = column == nullptr ? Cell() : column->cells[row];
+    const std::optional<Millis> time = is_blank(cell) ? missing_time : spec.time_format.read(cell);
+    if (!time) {
+      block.reject(block.rows[row], describe_bad_time(cell, spec));
+    } else if (!rules.accepted.contains(*time) || !is_wanted(*time, spec.intervals)) {
+      timed.thrown_away.push_back({.row = row, .time = *time});
+    } else {
+      timed.rows.push_back(row);
+      timed.times.push_back(*time);
+      continue;
+    }
+    if (block.rows[row].flawed) block.unflag(block.rows[row]);
+  }
+  return timed;
+}
+
+Batch read_named_columns(RecordBlock& block, const RowSpec& spec, const TimedRows& timed) {
+  Batch batch{.columns = {Vector::flat(kTimestampType, timed.rows.size())},
+              .rows = timed.rows.size()};
+  std::ranges::copy(timed.times, batch.columns[0].mutable_values<Millis>().begin());
+  for (const ColumnSource& source : spec.columns)
+    batch.columns.push_back(read_column(block, source, Rows::list(timed.rows)));
+  return batch;
+}
+
+}  // namespace ogham

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "formats/record_block.h"
+#include "ingest/task_spec.h"
+#include "vector/batch.h"
+
+// The steps by which a block of records becomes rows, whether it is of a file or of a stream.
+
+namespace ogham {
+
+/// `spec` must outlive the filter.
+FieldFilter fields_used_by(const RowSpec& spec);
+
+/// What a stream adds to its spec.
+struct TimeRules {
+  Interval accepted = kEternity;
+  std::optional<Millis> missing_time;
+};
+
+/// The rows of a block that have a time which is wanted.
+struct TimedRows {
+  struct Unwanted {
+    std::uint32_t row = 0;
+    Millis time = 0;
+  };
+
+  std::vector<std::uint32_t> rows;
+  std::vector<Millis> times;
+  std::vector<Unwanted> thrown_away;
+};
+
+/// Rejects the rows that have no time.
+TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& rules = {});
+
+/// The time, and the columns that the spec names.
+Batch read_named_columns(RecordBlock& block, const RowSpec& spec, const TimedRows& timed);
+
+}  // namespace ogham
