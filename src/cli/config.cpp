@@ -173,7 +173,8 @@ void complete_roles(Config& config) {
   if (config.historical.tier.empty()) config.historical.tier = kDefaultTier;
 
   // Each task can use every core, so more at once would gain little.
-  auto& [slots, task_memory_bytes] = config.middle_manager;
+  std::uint32_t& slots = config.middle_manager.slots;
+  std::uint64_t& task_memory_bytes = config.middle_manager.task_memory_bytes;
   if (slots == 0) slots = std::clamp<std::uint32_t>(server.threads / 4, 2, 4);
   if (task_memory_bytes == 0) {
     task_memory_bytes = std::max(server.memory_bytes / slots, kMemoryBytesMin);

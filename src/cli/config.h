@@ -27,6 +27,7 @@ struct Config {
     std::uint16_t port = 8888;
     std::string data_dir = "./ogham-data";
     std::vector<std::string> allow_read;
+    std::vector<std::string> allow_env;
     std::uint32_t threads = 0;
     std::uint64_t memory_bytes = 0;
   };
@@ -72,7 +73,9 @@ struct Config {
 
   struct MiddleManager {
     std::uint32_t slots = 0;
+    std::uint32_t stream_slots = 8;
     std::uint64_t task_memory_bytes = 0;
+    std::uint16_t first_peon_port = 8100;
   };
 
   Server server;

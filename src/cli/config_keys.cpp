@@ -120,6 +120,7 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"server.port", &server.port, any},
       {"server.data_dir", &server.data_dir, any},
       {"server.allow_read", &server.allow_read, any},
+      {"server.allow_env", &server.allow_env, any},
       {"server.threads", &server.threads, any},
       {"server.memory", Size{&server.memory_bytes}, any},
 
@@ -167,7 +168,9 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"historical.max_size", Size{&config.historical.max_size_bytes}, any},
 
       {"middle_manager.slots", &config.middle_manager.slots, any},
+      {"middle_manager.stream_slots", &config.middle_manager.stream_slots, any},
       {"middle_manager.task_memory", Size{&config.middle_manager.task_memory_bytes}, any},
+      {"middle_manager.first_peon_port", &config.middle_manager.first_peon_port, any},
   };
 }
 

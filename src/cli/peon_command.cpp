@@ -1,20 +1,80 @@
+#include <limits>
+#include <optional>
+
 #include <CLI/CLI.hpp>
 
 #include "base/wire.h"
 #include "cli/backends.h"
 #include "cli/commands.h"
+#include "net/addresses.h"
+#include "net/http_server.h"
+#include "net/origin_check.h"
+#include "protocol/internal_routes.h"
+#include "roles/fragment_server.h"
 #include "roles/peon/launchers.h"
 
 namespace ogham {
+namespace {
+
+/// On the first free port from `first` on.
+Listener listen_from(const std::string& host, std::uint16_t first) {
+  for (std::uint16_t port = first;; ++port) {
+    try {
+      return {host, port};
+    } catch (const Error& error) {
+      const bool is_last = port == std::numeric_limits<std::uint16_t>::max();
+      if (error.kind() != ErrorKind::kConflict || is_last) throw;
+    }
+  }
+}
+
+/// Where Brokers ask a streaming Peon for its rows.
+class PeonServer final : public HttpHandler {
+ public:
+  PeonServer(const Config& config, const LiveBoard& board, WorkerPool& pool, MemoryBudget& memory)
+      : allowed_{.any_address = !is_loopback(config.server.host),
+                 .names = {config.server.advertised_host}},
+        listener_(listen_from(config.server.host, config.middle_manager.first_peon_port)),
+        address_(join_address(config.server.advertised_host, listener_.port())),
+        fragments_(address_, nullptr, &board, memory),
+        services_{.address = address_, .data_servers = {{address_, &fragments_}}},
+        routes_(internal_routes(services_, pool, memory)) {}
+
+  const std::string& address() const { return address_; }
+
+  void handle(HttpExchange& exchange) override {
+    check_origin(exchange.header("Host"), exchange.header("Origin"), allowed_);
+    routes_.handle(exchange);
+  }
+
+ private:
+  AllowedHosts allowed_;
+  Listener listener_;
+  std::string address_;
+  FragmentServer fragments_;
+  LocalServices services_;
+  Routes routes_;
+  HttpServer server_{listener_, *this};
+};
+
+void run_peon() {
+  std::optional<PeonServer> server;
+  run_peon_process(
+      {.open_storage =
+           [](std::string_view config) { return reopen_deep_storage(deserialise<Config>(config)); },
+       .serve =
+           [&](std::string_view config, LiveBoard& board, WorkerPool& pool, MemoryBudget& memory) {
+             return server.emplace(deserialise<Config>(config), board, pool, memory).address();
+           }});
+}
+
+}  // namespace
 
 void add_peon_command(CLI::App& program) {
   CLI::App& command = *program.add_subcommand("peon", "Run one task, for a MiddleManager");
   command.group("");
   command.add_option("TASK", "Only for lists of processes: the orders come on standard input");
-  command.callback([] {
-    run_peon_process(
-        [](std::string_view config) { return reopen_deep_storage(deserialise<Config>(config)); });
-  });
+  command.callback(run_peon);
 }
 
 }  // namespace ogham

@@ -14,12 +14,14 @@
 #include "protocol/internal_routes.h"
 #include "roles/broker/query_routes.h"
 #include "roles/coordinator/routes.h"
+#include "roles/fragment_server.h"
 #include "roles/historical/historical.h"
 #include "roles/historical/routes.h"
 #include "roles/middle_manager/worker_routes.h"
 #include "roles/office.h"
 #include "roles/overlord/task_routes.h"
 #include "roles/peon/launchers.h"
+#include "roles/peon/realtime/realtime_node.h"
 #include "roles/router/gate.h"
 #include "roles/router/router.h"
 
@@ -112,6 +114,7 @@ class Server::Parts {
       persist([this] { metadata_.emplace(open_database(config_)); }, pause);
     }
     if (config_.has_role("historical")) start_historical();
+    if (historical_ || config_.has_role("middle-manager")) serve_fragments();
     if (config_.has_role("broker")) persist([this] { start_broker(); }, pause);
     if (config_.has_role("coordinator")) persist([this] { stand_for_coordinator(); }, pause);
     if (config_.has_role("overlord")) persist([this] { stand_for_overlord(); }, pause);
@@ -149,9 +152,22 @@ class Server::Parts {
                           .tier = tier,
                           .priority = priority,
                           .capacity_bytes = max_size_bytes > 0 ? max_size_bytes : disk_bytes},
-        SegmentCache(path("segment-cache"), *storage_), notices_, memory_);
-    services_.data_servers[address_] = &*historical_;
+        SegmentCache(path("segment-cache"), *storage_), notices_);
     routes_.historical = &historical_routes_;
+  }
+
+  void serve_fragments() {
+    fragment_server_.emplace(address_, historical_ ? &*historical_ : nullptr, &live_board_,
+                             memory_);
+    services_.data_servers[address_] = &*fragment_server_;
+  }
+
+  void announce_live_rows(const LiveNotice& notice) {
+    if (notice.sequences.empty()) {
+      notices_.live().remove(notice.address);
+    } else {
+      notices_.live().put(notice.address, notice);
+    }
   }
 
   void start_broker() {
@@ -184,36 +200,52 @@ class Server::Parts {
                                          .uploads = *uploads_,
                                          .scratch_folder = scratch_folder_};
     const auto make_routes = [around](Overlord& role) { return overlord_routes(role, around); };
+    const OverlordOptions options = {.worker_grace = config_.overlord.lost_worker_grace,
+                                     .read_roots = config_.server.allow_read,
+                                     .allowed_environment = config_.server.allow_env};
     const auto take_office = [=, this, &janitor](const Epoch& epoch) {
       return std::make_shared<Term<Overlord>>(make_routes, epoch, around.metadata, notices_,
-                                              janitor, config_.overlord.lost_worker_grace);
+                                              janitor, options);
     };
     overlord_.emplace(candidate(Leader::kOverlord), *metadata_, notices_, take_office);
     routes_.overlord = routes_while_leading(overlord_);
   }
 
   TaskLauncher peon_launcher() {
-    const OverlordCaller call_overlord = std::bind_front(&Transport::call_overlord, &*transport_);
+    const Config::Server& server = config_.server;
     if (!config_.is_cluster()) {
-      return thread_peons({.call_overlord = call_overlord,
+      return thread_peons({.call_overlord = call_overlord_,
                            .storage = *storage_,
                            .pool = workers_,
                            .memory = memory_,
-                           .read_roots = config_.server.allow_read});
+                           .read_roots = server.allow_read,
+                           .allowed_environment = server.allow_env,
+                           .realtime = [this]() -> RealtimeHost& { return *realtime_host_; }});
     }
     // A child gets no secrets but those of deep storage.
-    const Config storage = {.coordination = {.type = config_.coordination.type},
-                            .deep_storage = config_.deep_storage};
-    const auto& [slots, task_memory_bytes] = config_.middle_manager;
-    return process_peons(call_overlord, {.storage = serialise(storage),
-                                         .threads = (config_.server.threads + slots - 1) / slots,
-                                         .memory_bytes = task_memory_bytes,
-                                         .read_roots = config_.server.allow_read});
+    const Config told = {.server = {.host = server.host, .advertised_host = server.advertised_host},
+                         .coordination = {.type = config_.coordination.type},
+                         .deep_storage = config_.deep_storage,
+                         .middle_manager = config_.middle_manager};
+    const std::uint32_t slots = config_.middle_manager.slots;
+    return process_peons(call_overlord_, std::bind_front(&Parts::announce_live_rows, this),
+                         {.config = serialise(told),
+                          .threads = (server.threads + slots - 1) / slots,
+                          .memory_bytes = config_.middle_manager.task_memory_bytes,
+                          .read_roots = server.allow_read,
+                          .allowed_environment = server.allow_env});
   }
 
   void start_middle_manager() {
+    realtime_host_.emplace(RealtimeHost::Resources{.call_overlord = call_overlord_,
+                                                   .storage = *storage_,
+                                                   .pool = workers_,
+                                                   .memory = memory_,
+                                                   .board = live_board_,
+                                                   .scratch_folder = scratch_folder_ + "/live"});
     middle_manager_.emplace(WorkerOptions{.address = address_,
                                           .slots = config_.middle_manager.slots,
+                                          .stream_slots = config_.middle_manager.stream_slots,
                                           .scratch_folder = scratch_folder_,
                                           .log_folder = path("task-logs")},
                             notices_, *storage_, peon_launcher());
@@ -262,13 +294,19 @@ class Server::Parts {
   LocalServices no_services_;
   std::unique_ptr<Transport> transport_ = make_network_transport(
       config_.serialise_calls ? no_services_ : services_, [this] { return overlord_address(); });
+  OverlordCaller call_overlord_ = std::bind_front(&Transport::call_overlord, &*transport_);
 
   std::optional<Historical> historical_;
+  LiveBoard live_board_{[this](std::vector<SequenceId> sequences) {
+    announce_live_rows({.address = address_, .sequences = std::move(sequences)});
+  }};
+  std::optional<FragmentServer> fragment_server_;
   std::optional<Broker> broker_;
   OfficeOf<Coordinator> coordinator_;
   std::optional<Janitor> janitor_;
   OfficeOf<Overlord> overlord_;
   OverlordWhileLeading overlord_service_{overlord_};
+  std::optional<RealtimeHost> realtime_host_;
   std::optional<MiddleManager> middle_manager_;
 
   Routes broker_routes_;

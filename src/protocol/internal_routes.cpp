@@ -76,7 +76,7 @@ Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBu
     });
   });
   routes.add("POST", kFragmentPath, [&, ticker](HttpExchange& exchange, const std::string&) {
-    answer_fragment(exchange, *ticker, required(local.data_servers, "Historical"), workers, memory);
+    answer_fragment(exchange, *ticker, required(local.data_servers, "data"), workers, memory);
   });
   return routes;
 }

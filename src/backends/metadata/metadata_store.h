@@ -50,7 +50,7 @@ class MetadataStore {
   /// A partition number above all that the chunk and version of `id` ever had.
   std::uint32_t next_partition(const SegmentId& id);
 
-  /// Makes the used segments of a publication due, all at once.
+  /// Makes the used segments of a publication due, all at once, and ends their live stage.
   ChangeId make_due(const Epoch& epoch, ChangeId publication);
 
   /// A change from which on queries see the publication. Empty while they do not.
@@ -79,7 +79,8 @@ class MetadataStore {
   void mark_lacking_locks(const Epoch& epoch, std::span<const std::pair<std::string, bool>> marks);
 
   /// Adds all the segments, used but not yet due. Throws kConflict unless the task is running;
-  /// does nothing if it has published, so that a call whose reply was lost can be repeated.
+  /// does nothing if it has published, so that a call whose reply was lost can be repeated. Rows
+  /// that streams have added meanwhile stay visible; if they cannot, it throws kConflict.
   TaskRecord publish(const Epoch& epoch, std::string_view id,
                      std::span<const SegmentRecord> segments, std::string_view report_json);
 
@@ -109,6 +110,7 @@ class MetadataStore {
 
  private:
   friend class StreamStore;
+  friend class SupervisorStore;
 
   void read(const std::function<void()>& body);
   void write(const Epoch& epoch, const std::function<void()>& body);
@@ -118,10 +120,8 @@ class MetadataStore {
   /// Locks the counter until the commit, so numbers are committed in ascending order.
   std::int64_t advance(std::string_view name, std::int64_t by = 1);
   ChangeId log_change(std::string_view kind, std::string_view datasource, SqlValue task_id = {});
-  void insert_segment(const SegmentRecord& segment, ChangeId publication);
-  /// If a rule has dropped the core of the set of `id` during an append, lets the appended
-  /// partitions stand alone: the set would never be complete again.
-  void release_appends(const SegmentId& id, ChangeId change);
+  /// Returns the id that it gives the segment's file.
+  std::int64_t insert_file(const SegmentRecord& segment);
 
   std::mutex mutex_;
   std::unique_ptr<SqlConnection> sql_;

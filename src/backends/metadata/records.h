@@ -54,6 +54,10 @@ struct SegmentRecord {
 
   /// Its rows are still arriving or being merged, and only a realtime node has them.
   bool is_pending() const { return live.is_pending(); }
+  /// It is in the timeline that queries use. One that is not due is read only while it is served.
+  bool is_shown() const { return due || is_pending(); }
+  /// Its task or its realtime node is waiting for a Historical to have it.
+  bool awaits_loading() const { return !due || live.stage != LiveStage::kNone; }
 
   TimelineEntry timeline_entry() const {
     return {.chunk = id.interval,

@@ -8,13 +8,13 @@ namespace {
 // Each statement is one step, and the schema's version is the number of steps taken. MySQL commits
 // after every definition, so a longer step could be left half done. Add steps; never edit one.
 constexpr std::array kSteps = std::to_array<std::string_view>({
-    // The last number given out: for "change" and "file", and for each leader's epoch.
+    // The last number given out: for "change", "file" and "sequence", and for each leader's epoch.
     R"(CREATE TABLE ogham_counters (
          name {key} NOT NULL PRIMARY KEY,
          latest BIGINT NOT NULL))",
 
     R"(INSERT INTO ogham_counters (name, latest)
-       VALUES ('change', 0), ('file', 0), ('overlord', 0), ('coordinator', 0))",
+       VALUES ('change', 0), ('file', 0), ('sequence', 0), ('overlord', 0), ('coordinator', 0))",
 
     R"(CREATE TABLE ogham_changes (
          id BIGINT NOT NULL PRIMARY KEY,
@@ -33,7 +33,8 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          metric_count BIGINT NOT NULL,
          partitioning_json {bytes}))",
 
-    // A segment without a file is a tombstone. published_in and changed_in are changes' ids.
+    // A segment without a file is pending if it has a live stage, which counts as LiveStage does,
+    // and otherwise a tombstone. published_in and changed_in are changes' ids.
     R"(CREATE TABLE ogham_segments (
          datasource {key} NOT NULL,
          chunk_start BIGINT NOT NULL,
@@ -47,12 +48,16 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          cold SMALLINT NOT NULL,
          published_in BIGINT NOT NULL,
          changed_in BIGINT NOT NULL,
+         sequence_id BIGINT NOT NULL,
+         slot_number BIGINT NOT NULL,
+         live_stage SMALLINT NOT NULL,
          PRIMARY KEY (datasource, chunk_start, chunk_end, version, partition_number),
          FOREIGN KEY (file_id) REFERENCES ogham_files (id)))",
 
     "CREATE INDEX ogham_segments_by_change ON ogham_segments (changed_in)",
     "CREATE INDEX ogham_segments_by_publication ON ogham_segments (published_in)",
     "CREATE INDEX ogham_segments_by_file ON ogham_segments (file_id)",
+    "CREATE INDEX ogham_segments_by_sequence ON ogham_segments (sequence_id)",
 
     R"(CREATE TABLE ogham_tasks (
          id {key} NOT NULL PRIMARY KEY,
@@ -68,6 +73,7 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          worker {key},
          worker_run {key},
          version BIGINT,
+         started_in BIGINT,
          publication BIGINT,
          error_message {bytes},
          report_json {bytes}))",
@@ -88,6 +94,66 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          value_json {bytes} NOT NULL,
          changed_at BIGINT NOT NULL,
          PRIMARY KEY (kind, name)))",
+
+    R"(CREATE TABLE ogham_streams (
+         id {key} NOT NULL PRIMARY KEY,
+         datasource {key} NOT NULL,
+         owner {key} NOT NULL,
+         positions_json {bytes} NOT NULL,
+         source_state {bytes} NOT NULL,
+         processed BIGINT NOT NULL,
+         processed_with_error BIGINT NOT NULL,
+         thrown_away BIGINT NOT NULL,
+         unparseable BIGINT NOT NULL,
+         bytes_read BIGINT NOT NULL))",
+
+    // Its state counts as SequenceState does. Its pending segments have its columns.
+    R"(CREATE TABLE ogham_sequences (
+         id BIGINT NOT NULL PRIMARY KEY,
+         stream_id {key} NOT NULL,
+         lane {key} NOT NULL,
+         number_in_lane BIGINT NOT NULL,
+         state SMALLINT NOT NULL,
+         start_json {bytes} NOT NULL,
+         end_json {bytes} NOT NULL,
+         pending_columns_json {bytes} NOT NULL,
+         pending_metric_count BIGINT NOT NULL,
+         publication BIGINT NOT NULL,
+         UNIQUE (stream_id, lane, number_in_lane),
+         FOREIGN KEY (stream_id) REFERENCES ogham_streams (id)))",
+
+    "CREATE INDEX ogham_sequences_by_state ON ogham_sequences (stream_id, state)",
+
+    R"(CREATE TABLE ogham_slots (
+         sequence_id BIGINT NOT NULL,
+         slot_number BIGINT NOT NULL,
+         rows_start BIGINT NOT NULL,
+         rows_end BIGINT NOT NULL,
+         PRIMARY KEY (sequence_id, slot_number),
+         FOREIGN KEY (sequence_id) REFERENCES ogham_sequences (id)))",
+
+    // A part's name can be too long for a key. The fate counts as RejectedRow::Fate does.
+    R"(CREATE TABLE ogham_rejected_rows (
+         stream_id {key} NOT NULL,
+         part_hash BIGINT NOT NULL,
+         position_in_part BIGINT NOT NULL,
+         line_number BIGINT NOT NULL,
+         serial_number BIGINT NOT NULL,
+         datasource {key} NOT NULL,
+         part {bytes} NOT NULL,
+         seen_at BIGINT NOT NULL,
+         fate SMALLINT NOT NULL,
+         cause {bytes} NOT NULL,
+         excerpt {bytes} NOT NULL,
+         PRIMARY KEY (stream_id, part_hash, position_in_part, line_number)))",
+
+    // Every spec that a supervisor has had. A revision without one terminated it.
+    R"(CREATE TABLE ogham_supervisors (
+         id {key} NOT NULL,
+         revision BIGINT NOT NULL,
+         made_at BIGINT NOT NULL,
+         spec_json {bytes},
+         PRIMARY KEY (id, revision)))",
 });
 
 }  // namespace

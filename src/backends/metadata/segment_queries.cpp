@@ -1,76 +1,10 @@
-#include <map>
-
-#include <fmt/format.h>
-
 #include "backends/metadata/columns_json.h"
 #include "backends/metadata/metadata_store.h"
 #include "backends/metadata/partitioning_json.h"
+#include "backends/metadata/segment_rows.h"
 #include "backends/metadata/sql_row.h"
 
 namespace ogham {
-namespace {
-
-constexpr std::string_view kSelectSegments =
-    "SELECT datasource, chunk_start, chunk_end, version, partition_number, core_partitions, used,"
-    " due, cold, published_in, storage_key, size_bytes, content_hash, row_count, columns_json,"
-    " metric_count, partitioning_json"
-    " FROM ogham_segments LEFT JOIN ogham_files ON ogham_files.id = file_id WHERE ";
-
-constexpr std::string_view kInSet =
-    "datasource = ? AND chunk_start = ? AND chunk_end = ? AND version = ?";
-
-/// Most segments have the same columns, so they share one list.
-using ColumnLists = std::map<std::string, std::shared_ptr<const std::vector<Field>>>;
-
-SegmentRecord read_segment(SqlRow row, ColumnLists& column_lists) {
-  SegmentRecord segment;
-  segment.id = {.datasource = row.bytes(),
-                .interval = {.start = row.integer(), .end = row.integer()},
-                .version = row.integer(),
-                .partition = row.integer<std::uint32_t>()};
-  segment.core_partitions = row.integer<std::uint32_t>();
-  segment.used = row.integer<bool>();
-  segment.due = row.integer<bool>();
-  segment.cold = row.integer<bool>();
-  segment.publication = row.integer();
-
-  std::string key = row.bytes();
-  if (key.empty()) return segment;
-  segment.file = {.key = std::move(key),
-                  .size_bytes = row.integer<std::uint64_t>(),
-                  .hash = row.integer<std::uint64_t>()};
-  segment.rows = row.integer<std::uint64_t>();
-  auto& [columns_json, fields] = *column_lists.try_emplace(row.bytes()).first;
-  if (!fields) fields = std::make_shared<const std::vector<Field>>(parse_columns(columns_json));
-  segment.fields = fields;
-  segment.metrics = row.integer<std::uint32_t>();
-  if (const std::string json = row.bytes(); !json.empty()) {
-    segment.partitioning = parse_partitioning(json);
-  }
-  return segment;
-}
-
-std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,
-                                           std::initializer_list<SqlValue> values) {
-  std::vector<SegmentRecord> segments;
-  ColumnLists column_lists;
-  sql.run(std::string(kSelectSegments).append(condition), values,
-          [&](auto row) { segments.push_back(read_segment(SqlRow(row), column_lists)); });
-  return segments;
-}
-
-void update_segments(SqlConnection& sql, std::span<const SegmentId> ids,
-                     std::string_view assignments, ChangeId change) {
-  const std::string update =
-      fmt::format("UPDATE ogham_segments SET {}, changed_in = ? WHERE {} AND partition_number = ?",
-                  assignments, kInSet);
-  for (const SegmentId& id : ids) {
-    sql.run(update,
-            {change, id.datasource, id.interval.start, id.interval.end, id.version, id.partition});
-  }
-}
-
-}  // namespace
 
 SegmentChanges MetadataStore::segments_changed_since(ChangeId known) {
   SegmentChanges changes;
@@ -98,14 +32,9 @@ std::vector<SegmentRecord> MetadataStore::published_segments(ChangeId publicatio
 }
 
 std::uint32_t MetadataStore::next_partition(const SegmentId& id) {
-  std::optional<std::int64_t> highest;
-  read([&] {
-    highest = query_integer(*sql_,
-                            "SELECT MAX(partition_number) FROM ogham_segments WHERE datasource = ?"
-                            " AND chunk_start = ? AND chunk_end = ? AND version = ?",
-                            {id.datasource, id.interval.start, id.interval.end, id.version});
-  });
-  return static_cast<std::uint32_t>(highest.value_or(-1) + 1);
+  std::uint32_t next = 0;
+  read([&] { next = unused_partition(*sql_, id); });
+  return next;
 }
 
 ChangeId MetadataStore::make_due(const Epoch& epoch, ChangeId publication) {
@@ -116,7 +45,8 @@ ChangeId MetadataStore::make_due(const Epoch& epoch, ChangeId publication) {
               [&](auto row) { datasource = SqlRow(row).bytes(); });
     change = log_change("due", datasource);
     sql_->run(
-        "UPDATE ogham_segments SET due = 1, changed_in = ? WHERE published_in = ? AND used = 1",
+        "UPDATE ogham_segments SET due = 1, live_stage = 0, changed_in = ?"
+        " WHERE published_in = ? AND used = 1",
         {change, publication});
   });
   return change;
@@ -140,7 +70,7 @@ ChangeId MetadataStore::retire(const Epoch& epoch, std::span<const SegmentId> id
     change = log_change("retire", ids.front().datasource);
     update_segments(*sql_, ids, "used = 0, due = 0", change);
     for (const SegmentId& id : ids) {
-      if (id.partition == 0) release_appends(id, change);
+      if (id.partition == 0) release_appends(*sql_, id, change);
     }
   });
   return change;
@@ -155,39 +85,18 @@ ChangeId MetadataStore::set_cold(const Epoch& epoch, std::span<const SegmentId> 
   return change;
 }
 
-void MetadataStore::release_appends(const SegmentId& id, ChangeId change) {
-  const auto core_is_used = query_integer(
-      *sql_,
-      fmt::format("SELECT used FROM ogham_segments WHERE {} AND partition_number = 0", kInSet),
-      {id.datasource, id.interval.start, id.interval.end, id.version});
-  if (core_is_used != 0) return;
-  sql_->run(fmt::format("UPDATE ogham_segments SET core_partitions = 0, changed_in = ? WHERE {}"
-                        " AND used = 1 AND core_partitions > 0",
-                        kInSet),
-            {change, id.datasource, id.interval.start, id.interval.end, id.version});
-}
-
-void MetadataStore::insert_segment(const SegmentRecord& segment, ChangeId publication) {
-  SqlValue file_id;
-  if (const auto& file = segment.file) {
-    file_id = advance("file");
-    const std::string partitioning =
-        segment.partitioning ? format_partitioning(*segment.partitioning) : "";
-    sql_->run(
-        "INSERT INTO ogham_files (id, storage_key, size_bytes, content_hash, row_count,"
-        " columns_json, metric_count, partitioning_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        {file_id, file->key, static_cast<std::int64_t>(file->size_bytes),
-         static_cast<std::int64_t>(file->hash), static_cast<std::int64_t>(segment.rows),
-         format_columns(*segment.fields), segment.metrics,
-         segment.partitioning ? SqlValue(partitioning) : SqlValue()});
-  }
-  const SegmentId& id = segment.id;
+std::int64_t MetadataStore::insert_file(const SegmentRecord& segment) {
+  const StoredFile& file = segment.file.value();
+  const std::int64_t id = advance("file");
+  const std::string partitioning =
+      segment.partitioning ? format_partitioning(*segment.partitioning) : "";
   sql_->run(
-      "INSERT INTO ogham_segments (datasource, chunk_start, chunk_end, version, partition_number,"
-      " core_partitions, file_id, used, due, cold, published_in, changed_in)"
-      " VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0, 0, ?, ?)",
-      {id.datasource, id.interval.start, id.interval.end, id.version, id.partition,
-       segment.core_partitions, file_id, publication, publication});
+      "INSERT INTO ogham_files (id, storage_key, size_bytes, content_hash, row_count,"
+      " columns_json, metric_count, partitioning_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      {id, file.key, stored(file.size_bytes), stored(file.hash), stored(segment.rows),
+       format_columns(*segment.fields), segment.metrics,
+       segment.partitioning ? SqlValue(partitioning) : SqlValue()});
+  return id;
 }
 
 }  // namespace ogham

@@ -35,6 +35,12 @@ class SqlRow {
   std::span<const SqlValue> rest_;
 };
 
+/// An unsigned number or an enumerator, as it is stored. SqlRow::integer() undoes this.
+template <typename T>
+std::int64_t stored(T value) {
+  return static_cast<std::int64_t>(value);
+}
+
 /// The first value of a query's only row. Empty if that is NULL, or there is no row.
 inline std::optional<std::int64_t> query_integer(SqlConnection& connection, const std::string& sql,
                                                  std::initializer_list<SqlValue> values = {}) {

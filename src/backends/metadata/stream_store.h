@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -49,15 +50,19 @@ class StreamStore {
   StreamRecord add_stream(const Epoch& epoch, std::string_view id, std::string_view datasource,
                           std::string_view owner);
   std::optional<StreamRecord> find_stream(std::string_view id);
+  std::string owner_of(std::string_view id);
   std::vector<StreamRecord> streams();
 
-  /// Stores its owner, positions and state. If the positions change, all of its unpublished
-  /// sequences are abandoned. Returns the latest change.
-  ChangeId rewrite_stream(const Epoch& epoch, const StreamRecord& stream);
+  /// Stores what `edit` makes of its datasource, owner, positions and state, and may call that more
+  /// than once. If any but the state changes, all of its unpublished sequences are abandoned.
+  /// Returns the latest change.
+  ChangeId rewrite_stream(const Epoch& epoch, std::string_view id,
+                          const std::function<void(StreamRecord&)>& edit);
 
   /// Opens a sequence at `wanted.start`, or returns the one with that stream, lane and number.
   /// Throws kConflict unless each part starts where its latest sequence ends, or else at its stored
-  /// position; a part that has neither is stored as starting there.
+  /// position; a part that has neither is stored as starting there. Likewise if it was abandoned:
+  /// its positions are read again under another lane or number.
   SequenceRecord begin_sequence(const Epoch& epoch, const SequenceRecord& wanted);
 
   /// Gives the sequence a pending segment for each time that none of its slots holds, and widens
@@ -93,8 +98,8 @@ class StreamStore {
   ChangeId latest_change();
 
  private:
-  // These need a transaction.
-  void abandon(std::span<const SequenceRecord> sequences);
+  /// Needs a transaction.
+  void abandon(std::span<const SequenceRecord> sequences, std::string_view datasource);
 
   MetadataStore& store_;
 };

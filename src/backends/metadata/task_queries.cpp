@@ -2,6 +2,8 @@
 #include <array>
 
 #include "backends/metadata/metadata_store.h"
+#include "backends/metadata/racing_streams.h"
+#include "backends/metadata/segment_rows.h"
 #include "backends/metadata/sql_row.h"
 #include "base/error.h"
 
@@ -109,8 +111,8 @@ TaskRecord MetadataStore::start_task(const Epoch& epoch, std::string_view id,
         *sql_, "SELECT MAX(version) FROM ogham_segments WHERE datasource = ?", {task.datasource});
     sql_->run(
         "UPDATE ogham_tasks SET state = 'running', started_at = ?, worker = ?, worker_run = ?,"
-        " version = ? WHERE id = ?",
-        {now, worker, worker_run, std::max(now, highest.value_or(0) + 1), id});
+        " version = ?, started_in = ? WHERE id = ?",
+        {now, worker, worker_run, std::max(now, highest.value_or(0) + 1), counter("change"), id});
     task = select_task(*sql_, id);
   });
   return task;
@@ -134,11 +136,20 @@ TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
     if (task.state == TaskState::kPublished || task.state == TaskState::kSucceeded) return;
     expect_state(task, TaskState::kRunning);
     const ChangeId publication = log_change("publish", task.datasource, id);
-    for (const SegmentRecord& segment : segments) insert_segment(segment, publication);
-    for (const SegmentRecord& segment : segments) {
+    std::vector<SegmentRecord> placed(segments.begin(), segments.end());
+    for (SegmentRecord& segment : placed) {
+      join_streams_chunk(*sql_, segment, task.version);
+      segment.publication = publication;
+      insert_segment(*sql_, segment, segment.file ? SqlValue(insert_file(segment)) : SqlValue(),
+                     publication);
+    }
+    const auto started_in =
+        query_integer(*sql_, "SELECT started_in FROM ogham_tasks WHERE id = ?", {id});
+    carry_streamed_rows(*sql_, placed, started_in.value_or(0), publication);
+    for (const SegmentRecord& segment : placed) {
       const bool joins_a_core =
           segment.core_partitions > 0 && segment.id.partition >= segment.core_partitions;
-      if (joins_a_core) release_appends(segment.id, publication);
+      if (joins_a_core) release_appends(*sql_, segment.id, publication);
     }
     sql_->run(
         "UPDATE ogham_tasks SET state = 'published', published_at = ?, publication = ?,"
@@ -181,8 +192,7 @@ std::optional<ChangeId> MetadataStore::fail_task(const Epoch& epoch, std::string
           query_integer(*sql_, "SELECT MAX(used - due) FROM ogham_segments WHERE published_in = ?",
                         {task.publication});
       if (unseen != 1) return;
-      sql_->run("UPDATE ogham_segments SET used = 0, changed_in = ? WHERE published_in = ?",
-                {log_change("withdraw", task.datasource, id), task.publication});
+      withdraw_publication(*sql_, task.publication, log_change("withdraw", task.datasource, id));
     }
     sql_->run(
         "UPDATE ogham_tasks SET state = 'failed', ended_at = ?, error_message = ? WHERE id = ?",

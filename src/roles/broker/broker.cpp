@@ -32,12 +32,14 @@ Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Tr
   locations_duty_.watch(notices_.historicals());
   locations_duty_.watch(notices_.served());
   locations_duty_.watch(notices_.load_failures());
+  locations_duty_.watch(notices_.live());
   locations_duty_.start();
   view_duty_.watch(notices_.changes());
   view_duty_.start();
 }
 
 Broker::~Broker() {
+  locations_duty_.stop();
   view_duty_.stop();
 }
 
@@ -53,10 +55,12 @@ ClusterFacts Broker::facts(std::shared_ptr<const View> view) {
           .rules = rules_,
           .locations = locations_,
           .directory = directory_,
+          .notices = notices_,
           .metadata = metadata_};
 }
 
 void Broker::refresh_locations() {
+  if (locations_.update_live(notices_.live().list())) view_duty_.wake();
   // The inventory tells of a change only once, so nothing that can fail comes after it.
   const std::vector<LoadFailures> failures = notices_.load_failures().list();
   std::vector<Inventory::Change> changes = inventory_.refresh(notices_);
@@ -67,7 +71,9 @@ void Broker::refresh_locations() {
 void Broker::run_round() {
   if (!failing_) failing_.emplace();
   try {
+    const std::uint64_t revision = locations_.revision();
     refresh_view();
+    locations_.note_view_read_after(revision);
   } catch (const Error&) {
     stand_aside_if_left_behind();
     throw;

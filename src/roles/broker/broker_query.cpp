@@ -58,11 +58,12 @@ void BrokerQuery::start_again() {
   missing_ = MissingSegments(options_.allow_partial_results);
 }
 
-bool BrokerQuery::is_superseded(const SegmentId& id) const {
+bool BrokerQuery::is_superseded(const SegmentRecord& known) const {
   broker_.view_duty_.wake();  // It may have missed a change, and the query will ask again.
   const std::shared_ptr<const View> newest = broker_.view();
-  const SegmentRecord* segment = newest->find(id);
-  return segment == nullptr || !is_readable(*segment);
+  const SegmentRecord* segment = newest->find(known.id);
+  if (segment == nullptr || !is_readable(*segment)) return true;
+  return known.is_pending() && (!segment->is_pending() || *segment->fields != *known.fields);
 }
 
 std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
@@ -72,7 +73,7 @@ std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
                  .transport = broker_.transport_,
                  .missing = missing_,
                  .context = context_,
-                 .is_superseded = [this](const SegmentId& id) { return is_superseded(id); }},
+                 .is_superseded = std::bind_front(&BrokerQuery::is_superseded, this)},
                 {.to_read = options_.use_cache ? broker_.cache_ : nullptr,
                  .to_fill = options_.populate_cache ? broker_.cache_ : nullptr});
 }

@@ -36,7 +36,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   std::unique_ptr<Gather> dispatch(Fragment fragment) override;
   std::unique_ptr<BatchStream> scan_system_table(const std::string& name,
                                                  std::vector<Field> fields) override;
-  bool is_superseded(const SegmentId& id) const;
+  bool is_superseded(const SegmentRecord& known) const;
 
   Broker& broker_;
   const QueryOptions& options_;

@@ -8,6 +8,11 @@
 
 namespace ogham {
 
+/// Rows without a file may still change.
+inline bool is_cacheable(const Slice& slice) {
+  return slice.segment->file.has_value();
+}
+
 /// Names what a fragment yields for each slice, by everything that decides it: the release and its
 /// formats, the file and its contents, the times that count, and the fragment. Expressions hold all
 /// else as literals: time zones, the current time, the rows of a small join input.

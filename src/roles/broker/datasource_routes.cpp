@@ -60,12 +60,30 @@ json::object columns_by_interval(std::span<const Slice> slices) {
   return result;
 }
 
-json::array locations_of(const SegmentId& id, const ClusterFacts& facts, std::size_t count_max) {
+json::array nodes_of(const SegmentRecord& segment, const ClusterFacts& facts,
+                     std::size_t count_max) {
+  json::array nodes;
+  for (const std::string& address :
+       facts.locations.live_servers_of(segment) | std::views::take(count_max)) {
+    nodes.push_back(json::object{{"name", address},
+                                 {"host", address},
+                                 {"hostAndTlsPort", nullptr},
+                                 {"maxSize", 0},
+                                 {"type", "indexer-executor"},
+                                 {"tier", kDefaultTier},
+                                 {"priority", 0}});
+  }
+  return nodes;
+}
+
+json::array locations_of(const SegmentRecord& segment, const ClusterFacts& facts,
+                         std::size_t count_max) {
   std::vector<const HistoricalNotice*> servers;
-  for (const std::string& address : facts.locations.servers_of(id)) {
+  for (const std::string& address : facts.locations.servers_of(segment.id)) {
     const auto found = facts.historicals->find(address);
     if (found != facts.historicals->end()) servers.push_back(&found->second.notice);
   }
+  if (servers.empty()) return nodes_of(segment, facts, count_max);
   std::ranges::stable_sort(servers, std::greater(), &HistoricalNotice::priority);
   json::array locations;
   for (const HistoricalNotice* server : servers | std::views::take(count_max)) {
@@ -97,8 +115,8 @@ json::array candidates(const ClusterFacts& facts, const std::string& datasource,
       result.push_back(json::object{{"interval", format_interval(interval)},
                                     {"version", format_iso_time(segment->id.version)},
                                     {"partitionNumber", segment->id.partition},
-                                    {"size", segment->file->size_bytes},
-                                    {"locations", locations_of(segment->id, facts, count_max)}});
+                                    {"size", segment->file ? segment->file->size_bytes : 0},
+                                    {"locations", locations_of(*segment, facts, count_max)}});
     }
   }
   return result;

@@ -1,7 +1,9 @@
 #include "roles/broker/gather.h"
 
+#include <algorithm>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "base/wire.h"
@@ -97,28 +99,31 @@ class BrokerGather final : public Gather {
   std::vector<std::uint32_t> merge_cached(StateMerger& merger) {
     const std::span<const Slice> slices = scatter_.slices();
     std::vector<std::uint32_t> misses;
-    for (std::uint32_t place = 0; place < slices.size();) {
+    std::vector<std::uint32_t> cacheable;
+    for (std::uint32_t place = 0; place < slices.size(); ++place) {
+      (is_cacheable(slices[place]) ? cacheable : misses).push_back(place);
+    }
+    for (const auto places : cacheable | std::views::chunk(kKeysAtOnce)) {
       std::vector<std::string> keys;
-      for (const Slice& slice :
-           slices.subspan(place, std::min(kKeysAtOnce, slices.size() - place))) {
-        keys.push_back(keys_->of(slice));
-      }
+      for (const std::uint32_t place : places) keys.push_back(keys_->of(slices[place]));
       scatter_.context().cancellation.check();
-      for (const std::optional<std::string>& value : cache_.to_read->get(keys)) {
+      const std::vector<std::optional<std::string>> values = cache_.to_read->get(keys);
+      for (const auto& [place, value] : std::views::zip(places, values)) {
         if (value) {
           merge({deserialise<Batch>(*value)}, merger);
         } else {
           misses.push_back(place);
         }
-        ++place;
       }
     }
-    stats_.cache_misses = misses.size();
     stats_.cache_hits = slices.size() - misses.size();
+    stats_.cache_misses = cacheable.size() - stats_.cache_hits;
+    std::ranges::sort(misses);
     return misses;
   }
 
   void store(std::uint32_t place, Batch& states) const {
+    if (!is_cacheable(scatter_.slices()[place])) return;
     for (Vector& column : states.columns) column = column.flatten();  // The merge needs text too.
     std::string value = serialise(states);
     if (value.size() > kCachedBytesMax) return;

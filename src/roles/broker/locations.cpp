@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <deque>
+#include <tuple>
 #include <utility>
 
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "base/hash.h"
+#include "roles/broker/live_holders.h"
 #include "roles/broker/replica_choice.h"
 
 namespace ogham {
@@ -80,6 +82,14 @@ class SegmentLocations::Map {
     }
   }
 
+  bool update_live(const std::vector<LiveNotice>& notices, std::uint64_t revision) {
+    std::map<SequenceId, std::vector<std::uint32_t>> announced;
+    for (const auto& [address, sequences] : notices) {
+      for (const SequenceId sequence : sequences) announced[sequence].push_back(number_of(address));
+    }
+    return live.update(announced, revision);
+  }
+
   Choice choose(std::span<const Slice> slices, std::span<const std::uint32_t> wanted,
                 const Exclusions& exclusions) {
     std::vector<Replica> replicas = current_replicas();
@@ -87,23 +97,30 @@ class SegmentLocations::Map {
     const Holders& holders = holders_in(slices.front().segment->id.datasource);
     std::vector<const Replica*> candidates;
     for (const std::uint32_t place : wanted) {
-      const Key key(slices[place].segment->id);
-      const auto excluded = exclusions.find(place);
+      const SegmentRecord& segment = *slices[place].segment;
+      const Key key(segment.id);
+      std::span<const DataServer* const> excluded;
+      if (const auto found = exclusions.find(place); found != exclusions.end()) {
+        excluded = found->second;
+      }
       candidates.clear();
       for (const std::uint32_t number : numbers_in(holders, key)) {
-        if (excluded == exclusions.end() ||
-            !std::ranges::contains(excluded->second, &servers_[number].server)) {
-          candidates.push_back(&replicas[number]);
-        }
+        if (!is_among(excluded, number)) candidates.push_back(&replicas[number]);
       }
-      if (candidates.empty()) {
+      std::optional<std::uint32_t> number;
+      if (!candidates.empty()) {
+        number = candidates[choose_replica(candidates, hash_value(key))] - replicas.data();
+      }
+      if (!number || !replicas[*number].announced || replicas[*number].avoided) {
+        if (const auto node = choose_live(segment, excluded)) number = node;
+      }
+      if (!number) {
         choice.unserved.push_back(place);
         continue;
       }
-      const auto number = candidates[choose_replica(candidates, hash_value(key))] - replicas.data();
-      ++replicas[number].load;
-      choice.shares[number].server = &servers_[number].server;
-      choice.shares[number].slices.push_back(place);
+      ++replicas[*number].load;
+      choice.shares[*number].server = &servers_[*number].server;
+      choice.shares[*number].slices.push_back(place);
     }
     std::erase_if(choice.shares, [](const Share& share) { return share.slices.empty(); });
     return choice;
@@ -118,7 +135,12 @@ class SegmentLocations::Map {
     return addresses;
   }
 
+  const std::string& address_of(std::uint32_t number) const {
+    return servers_[number].server.address();
+  }
+
   std::map<SegmentId, LoadFailure> failures;
+  LiveHolders live;
 
  private:
   struct Known {
@@ -131,6 +153,31 @@ class SegmentLocations::Map {
     std::vector<SegmentId> remembered;  // What it had when its announcements vanished.
     Stopwatch gone_for;
   };
+
+  bool is_among(std::span<const DataServer* const> servers, std::uint32_t number) const {
+    return std::ranges::contains(servers, &servers_[number].server);
+  }
+
+  /// Replicas lag differently, so a sequence is read from the same one whatever their loads.
+  std::optional<std::uint32_t> choose_live(const SegmentRecord& segment,
+                                           std::span<const DataServer* const> excluded) const {
+    if (segment.live.stage == LiveStage::kNone) return std::nullopt;
+    // A log stays with its address, whereas that of a Peon soon goes to another.
+    const bool is_pushed = segment.due && segment.is_pending();
+    std::optional<std::uint32_t> best;
+    std::tuple<bool, bool, std::uint64_t> best_standing;
+    for (const LiveHolders::Holder& holder : live.of(segment.live.sequence)) {
+      if (!(holder.announced || is_pushed) || is_among(excluded, holder.server)) continue;
+      const Known& known = servers_[holder.server];
+      const std::tuple standing(
+          holder.announced, !known.server.is_avoided(),
+          hash_word(known.replica.seed ^ static_cast<std::uint64_t>(segment.live.sequence)));
+      if (best && standing < best_standing) continue;
+      best = holder.server;
+      best_standing = standing;
+    }
+    return best;
+  }
 
   static std::span<const std::uint32_t> numbers_in(const Holders& holders, const Key& key) {
     const auto found = holders.find(key);
@@ -198,6 +245,25 @@ void SegmentLocations::update(const std::map<std::string, Inventory::Server>& se
     map_->note_servers(servers);
     map_->failures.swap(by_segment);
   }
+  count_update();
+}
+
+bool SegmentLocations::update_live(const std::vector<LiveNotice>& notices) {
+  std::unique_lock lock(map_mutex_);
+  const bool any_vanished = map_->update_live(notices, revision_ + 1);
+  lock.unlock();
+  count_update();
+  return any_vanished;
+}
+
+bool SegmentLocations::is_orphaned(SequenceId sequence) const {
+  const std::shared_lock lock(map_mutex_);
+  return std::ranges::all_of(map_->live.of(sequence), [this](const LiveHolders::Holder& holder) {
+    return !holder.announced && holder.vanished_at <= view_read_after_;
+  });
+}
+
+void SegmentLocations::count_update() {
   const std::scoped_lock lock(waiting_mutex_);
   ++revision_;
   updated_.notify_all();
@@ -223,6 +289,16 @@ bool SegmentLocations::wait_for_update(std::uint64_t revision, Millis longest) c
 std::vector<std::string> SegmentLocations::servers_of(const SegmentId& id) const {
   const std::shared_lock lock(map_mutex_);
   return map_->servers_of(id);
+}
+
+std::vector<std::string> SegmentLocations::live_servers_of(const SegmentRecord& segment) const {
+  if (segment.live.stage == LiveStage::kNone) return {};
+  const std::shared_lock lock(map_mutex_);
+  std::vector<std::string> addresses;
+  for (const LiveHolders::Holder& holder : map_->live.of(segment.live.sequence)) {
+    if (holder.announced) addresses.push_back(map_->address_of(holder.server));
+  }
+  return addresses;
 }
 
 std::optional<LoadFailure> SegmentLocations::load_failure(const SegmentId& id) const {

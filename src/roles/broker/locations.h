@@ -66,6 +66,18 @@ class SegmentLocations {
   void update(const std::map<std::string, Inventory::Server>& servers,
               std::vector<Inventory::Change> changes, const std::vector<LoadFailures>& failures);
 
+  /// `notices` are all that there now are. Returns whether a server has let go of a sequence.
+  bool update_live(const std::vector<LiveNotice>& notices);
+
+  /// Counts the updates.
+  std::uint64_t revision() const { return revision_; }
+  /// The newest view was read from the metadata store after that revision.
+  void note_view_read_after(std::uint64_t revision) { view_read_after_ = revision; }
+
+  /// Whether nobody announces the sequence, and the newest view would show if its last server had
+  /// published it.
+  bool is_orphaned(SequenceId sequence) const;
+
   /// Shares out the slices at the `wanted` places, keeping their order. All are of one datasource.
   Choice choose(std::span<const Slice> slices, std::span<const std::uint32_t> wanted,
                 const Exclusions& exclusions) const;
@@ -73,19 +85,24 @@ class SegmentLocations {
   /// Returns whether there has been an update since the choice with that revision.
   bool wait_for_update(std::uint64_t revision, Millis longest) const;
 
-  /// The servers that announce the segment.
+  /// The Historicals that announce the segment.
   std::vector<std::string> servers_of(const SegmentId& id) const;
+  /// The servers that announce its live rows.
+  std::vector<std::string> live_servers_of(const SegmentRecord& segment) const;
   /// Why a server has lately failed to load it; a lasting reason, if there is one.
   std::optional<LoadFailure> load_failure(const SegmentId& id) const;
 
  private:
   class Map;
 
+  void count_update();
+
   mutable std::shared_mutex map_mutex_;
   std::unique_ptr<Map> map_;
   mutable std::mutex waiting_mutex_;
   mutable std::condition_variable updated_;
   std::atomic<std::uint64_t> revision_ = 0;
+  std::atomic<std::uint64_t> view_read_after_ = 0;
 };
 
 }  // namespace ogham

@@ -51,6 +51,10 @@ std::optional<Batch> RowsInOrder::next_of_slice() {
       continue;
     }
     if (!call->failure) break;
+    // Live rows come in another order each time, so those already given cannot be passed over.
+    if (rows_given_ > 0 && scatter_.slices()[slice_].segment->is_pending()) {
+      throw Error(ErrorKind::kUnavailable, call->failure->what());
+    }
     for (const std::uint32_t slice : call->slices) owners_[slice] = nullptr;
     adopt(scatter_.resend(*call, slice_));
     rows_read_ = 0;

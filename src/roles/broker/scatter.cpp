@@ -4,6 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "roles/broker/cache_key.h"
+
 namespace ogham {
 namespace {
 
@@ -29,7 +31,7 @@ void end_stream(ServerCall& call) {
 
 OutdatedView::OutdatedView(const SegmentId& id)
     : Error(ErrorKind::kUnavailable,
-            "Segment " + id.to_string() + " was retired while the query ran. Run it again.") {}
+            "Segment " + id.to_string() + " changed while the query ran. Run it again.") {}
 
 ServerCall::ServerCall(DataServer& callee, std::vector<std::uint32_t> places)
     : server(callee), slices(std::move(places)) {}
@@ -70,6 +72,8 @@ ServerCall& Scatter::open(SegmentLocations::Share share) {
   FragmentRequest request = {.fragment = fragment_};
   request.fragment.finishes_aggregates = call.slices.size() == slices_.size();
   request.slices.reserve(call.slices.size());
+  request.fragment.keeps_slices_apart &= std::ranges::any_of(
+      call.slices, [this](std::uint32_t place) { return is_cacheable(slices_[place]); });
   for (const std::uint32_t place : call.slices) {
     const auto& [segment, interval] = slices_[place];
     request.slices.emplace_back(segment->id, interval, segment->live);
@@ -124,10 +128,13 @@ Scatter::Calls Scatter::resend(ServerCall& failed, std::uint32_t first) {
 
 std::vector<std::uint32_t> Scatter::wait_for(std::vector<std::uint32_t> unserved,
                                              std::uint64_t revision) {
-  for (const std::uint32_t place : unserved) {
-    const SegmentId& id = slices_[place].segment->id;
-    if (reach_.is_superseded(id)) throw OutdatedView(id);
-  }
+  std::erase_if(unserved, [this](std::uint32_t place) {
+    const SegmentRecord& segment = *slices_[place].segment;
+    // In this order, so that the newest view is no older than the one that vouches for the answer.
+    const bool will_be_reread = !segment.due && reach_.locations.is_orphaned(segment.live.sequence);
+    if (reach_.is_superseded(segment)) throw OutdatedView(segment.id);
+    return will_be_reread;
+  });
   const bool in_time =
       waited_ < (reach_.missing.are_allowed() ? kPartialPatienceMillis : kPatienceMillis);
   const auto hopeless = std::ranges::stable_partition(unserved, [&](std::uint32_t place) {
@@ -156,7 +163,12 @@ void Scatter::give_up(std::span<const std::uint32_t> places) {
   std::set<SegmentId> ids;
   for (const std::uint32_t place : places) ids.insert(slices_[place].segment->id);
   const std::optional<LoadFailure> failure = reach_.locations.load_failure(*ids.begin());
-  const std::string reason = failure ? failure->reason : last_failure_;
+  std::string reason = failure ? failure->reason : last_failure_;
+  if (const SegmentRecord& first = *slices_[places[0]].segment; first.due && first.is_pending()) {
+    reason =
+        "The rows were pushed, and are in the log of a MiddleManager that is down or still "
+        "replaying it. Try again shortly, or abandon the log if its disk is lost.";
+  }
   reach_.missing.add(ids, reason.empty() ? "Try again shortly." : reason);
   missing_ += ids.size();
 }

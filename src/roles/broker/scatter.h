@@ -23,12 +23,12 @@ struct Reach {
   Transport& transport;
   MissingSegments& missing;
   QueryContext context;
-  /// Asked of a segment that nobody serves: whether queries that start now would do without it.
-  std::function<bool(const SegmentId&)> is_superseded;
+  /// Asked of a segment that nobody serves: whether queries that start now would see it otherwise.
+  std::function<bool(const SegmentRecord&)> is_superseded;
 };
 
-/// A query's view has a segment that has since been retired and dropped. The Broker's notice
-/// prevents that, unless it has lapsed: through a long pause, say.
+/// A query's view has a segment that cannot be read as it was: its live rows have been abandoned,
+/// published or widened since, or it was dropped while the Broker's notice had lapsed.
 class OutdatedView : public Error {
  public:
   explicit OutdatedView(const SegmentId& id);
@@ -62,7 +62,7 @@ class Scatter {
 
   /// Asks for the slices at these ascending places, and waits for no reply. If nobody serves one
   /// it waits a few seconds for that to change, and then reports it as missing; or throws
-  /// OutdatedView.
+  /// OutdatedView. Only the unpublished rows of a task that has died are left out.
   Calls send(std::vector<std::uint32_t> wanted);
 
   /// The call's next piece, whose slice is a place among the fragment's. Nothing if it has ended,

@@ -9,12 +9,15 @@
 namespace ogham {
 namespace {
 
-std::vector<const SegmentRecord*> due_among(std::span<const SegmentRecord> segments) {
-  std::vector<const SegmentRecord*> due;
+// Nobody has counted them. The planner must not take a stream for a small table.
+constexpr std::uint64_t kPendingRowsGuess = 1'000'000;
+
+std::vector<const SegmentRecord*> shown_among(std::span<const SegmentRecord> segments) {
+  std::vector<const SegmentRecord*> shown;
   for (const SegmentRecord& segment : segments) {
-    if (segment.due) due.push_back(&segment);
+    if (segment.is_shown()) shown.push_back(&segment);
   }
-  return due;
+  return shown;
 }
 
 std::vector<TimelineEntry> entries_of(const std::vector<const SegmentRecord*>& segments) {
@@ -49,8 +52,8 @@ std::vector<PublishedField> merge_fields(std::vector<PublishedField> fields) {
 
 SegmentBlock::SegmentBlock(std::vector<SegmentRecord> segments)
     : segments_(std::move(segments)),
-      due_(due_among(segments_)),
-      timeline_(entries_of(due_)),
+      shown_(shown_among(segments_)),
+      timeline_(entries_of(shown_)),
       interval_(segments_.front().id.interval) {
   for (const SegmentRecord& segment : segments_) {
     interval_.end = std::max(interval_.end, segment.id.interval.end);
@@ -58,14 +61,16 @@ SegmentBlock::SegmentBlock(std::vector<SegmentRecord> segments)
   std::vector<const SegmentRecord*> visible;
   for (const Timeline::Span& span : timeline_.lookup(kEternity)) {
     for (const std::uint32_t entry : span.entries) {
-      if (is_readable(due(entry))) visible.push_back(&due(entry));
+      if (is_readable(shown(entry))) visible.push_back(&shown(entry));
     }
   }
   // A segment that a newer version cuts in two is in two spans.
   std::ranges::sort(visible);
   visible.erase(std::ranges::unique(visible).begin(), visible.end());
   visible_segments_ = visible.size();
-  for (const SegmentRecord* segment : visible) visible_rows_ += segment->rows;
+  for (const SegmentRecord* segment : visible) {
+    visible_rows_ += segment->is_pending() ? kPendingRowsGuess : segment->rows;
+  }
   visible_fields_ = fields_of(std::move(visible));
 }
 

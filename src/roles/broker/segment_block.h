@@ -11,7 +11,7 @@ namespace ogham {
 
 /// Whether queries read the segment. The others only hide older versions.
 inline bool is_readable(const SegmentRecord& segment) {
-  return segment.file && !segment.cold;
+  return (segment.file || segment.is_pending()) && !segment.cold;
 }
 
 /// The fields of a readable segment are the time, then these two.
@@ -42,9 +42,9 @@ class SegmentBlock {
   std::span<const SegmentRecord> segments() const { return segments_; }
   Interval interval() const { return interval_; }
 
-  /// Of the due segments. due() looks up its entries.
+  /// Of the segments that are shown. shown() looks up its entries.
   const Timeline& timeline() const { return timeline_; }
-  const SegmentRecord& due(std::uint32_t entry) const { return *due_[entry]; }
+  const SegmentRecord& shown(std::uint32_t entry) const { return *shown_[entry]; }
 
   /// These three are of the segments that queries read.
   std::uint64_t visible_segments() const { return visible_segments_; }
@@ -53,7 +53,7 @@ class SegmentBlock {
 
  private:
   std::vector<SegmentRecord> segments_;
-  std::vector<const SegmentRecord*> due_;
+  std::vector<const SegmentRecord*> shown_;
   Timeline timeline_;
   Interval interval_;
   std::uint64_t visible_segments_ = 0;

@@ -57,7 +57,7 @@ class Selector {
     if (std::exchange(previous_, &span) == &span) return;
     const bool is_new = span.interval == span.chunk || cut_sets_.insert(span.entries.data()).second;
     for (const std::uint32_t entry : span.entries) {
-      const SegmentRecord& segment = block.due(entry);
+      const SegmentRecord& segment = block.shown(entry);
       if (!is_readable(segment)) continue;
       const bool matches = !may_match_ || may_match_(segment);
       if (matches) selection_.slices.push_back({.segment = &segment, .interval = span.interval});

@@ -20,7 +20,7 @@ struct Slice {
   Interval interval;
 };
 
-/// A datasource's used segments, of which queries see the due ones. Immutable. It is held in blocks
+/// A datasource's used segments, of which queries see those shown. Immutable. It is held in blocks
 /// of a few thousand, so the next view shares all that a change has not touched.
 class TableView {
  public:

@@ -151,6 +151,7 @@ void Coordinator::follow_metadata() {
   RuleBook rules = read_rules(metadata_);
   DynamicConfig config = read_settings(metadata_).config;
   SegmentChanges changes = metadata_.segments_changed_since(used_.latest_change());
+  std::erase_if(changes.segments, std::mem_fn(&SegmentRecord::is_pending));  // Nothing to load yet.
 
   const std::scoped_lock lock(mutex_);
   rules_ = std::move(rules);

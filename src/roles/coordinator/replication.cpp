@@ -58,7 +58,7 @@ std::size_t count_in(const Tier* tier, const Copies& copies, const Ledger& ledge
 
 /// The copies that may come back with a lost server. Nobody waits for those of a new publication.
 std::size_t awaited_copies(const SegmentState& segment, const Tier& tier, const Ledger& ledger) {
-  if (tier.lost == 0 || !segment.record->due) return 0;
+  if (tier.lost == 0 || segment.record->awaits_loading()) return 0;
   const bool is_old = segment.record->publication <= ledger.cluster().change_at_takeover;
   return count_in(&tier, segment.copies, ledger, is_awaited) +
          (is_old ? tier.lost_with_unknown_copies : 0);

@@ -74,7 +74,8 @@ class VisibilityPlanner {
 
   /// A publication becomes due as a whole, so that queries see all of a task's rows or none.
   void note_readiness(const SegmentRecord& record, bool ready) {
-    if (!record.due) ready_.try_emplace(record.publication, true).first->second &= ready;
+    if (!record.awaits_loading()) return;
+    ready_.try_emplace(record.publication, true).first->second &= ready;
   }
 
   /// Cold segments come back before they are loaded: queries must fail rather than leave them out.

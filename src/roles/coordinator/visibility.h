@@ -11,7 +11,7 @@ namespace ogham {
 struct VisibilityPlan {
   std::vector<SegmentId> to_cool;             // The rules want no copy of them.
   std::vector<SegmentId> to_warm;             // Cold, but wanted again.
-  std::vector<ChangeId> loaded_publications;  // To be made due.
+  std::vector<ChangeId> loaded_publications;  // To be made due, or handed off.
   std::vector<SegmentId> to_retire;           // Overshadowed, or dropped by rule.
 };
 

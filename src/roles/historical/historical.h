@@ -1,30 +1,28 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
-#include <string>
+#include <utility>
 
-#include "exec/fragment_runner.h"
-#include "protocol/transport.h"
+#include "roles/fragment_server.h"
 #include "roles/historical/segment_loader.h"
 #include "roles/historical/served_segments.h"
 
 namespace ogham {
 
-/// Answers fragments from the segments that its loader keeps. By the end of construction it serves
-/// whatever its cache holds. Thread-safe.
-class Historical final : public DataService {
+/// The segments that a loader keeps, for the process's FragmentServer. By the end of construction
+/// it has whatever its cache holds. Thread-safe.
+class Historical final : public SegmentShelf {
  public:
-  Historical(HistoricalOptions options, SegmentCache cache, Notices notices, MemoryBudget& memory);
+  Historical(HistoricalOptions options, SegmentCache cache, Notices notices)
+      : loader_(std::move(options), std::move(cache), notices, segments_) {}
 
-  std::unique_ptr<FragmentStream> run(FragmentRequest request,
-                                      const QueryContext& context) override;
+  std::shared_ptr<const Segment> find(const SegmentId& id) const override {
+    return segments_.find(id);
+  }
+
+  void note_damage(const Error& error) override { loader_.note_damage(error); }
 
  private:
-  class WatchedStream;
-
-  std::string address_;
-  FragmentRunner runner_;
   ServedSegments segments_;
   SegmentLoader loader_;
 };

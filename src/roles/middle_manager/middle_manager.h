@@ -20,6 +20,7 @@ namespace ogham {
 struct WorkerOptions {
   std::string address;
   std::uint32_t slots = 1;
+  std::uint32_t stream_slots = 0;
   std::string scratch_folder;
   std::string log_folder;  // It should outlast a restart.
 };

@@ -13,14 +13,15 @@
 namespace ogham {
 
 Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Janitor& janitor,
-                   Millis worker_grace)
+                   const OverlordOptions& options)
     : epoch_(epoch),
       notice_name_(fmt::format("overlord#{}", epoch.number)),
       metadata_(metadata),
       notices_(notices),
       janitor_(janitor),
       table_(metadata, epoch, [this](const ActiveTask& task) { tidy_up_after(task); }),
-      losses_(worker_grace),
+      streams_(epoch, metadata, notices, [this](ChangeId change) { announce_change(change); }),
+      losses_(options.worker_grace),
       duty_("Overlord", [this] { run_round(); }) {
   duty_.watch(worker_notices(notices_));
   duty_.watch(notices_.stuck());

@@ -14,9 +14,18 @@
 #include "roles/overlord/allocation.h"
 #include "roles/overlord/janitor.h"
 #include "roles/overlord/losses.h"
+#include "roles/overlord/stream_desk.h"
 #include "roles/overlord/task_table.h"
 
 namespace ogham {
+
+struct OverlordOptions {
+  /// How long a worker may be missing from coordination before its tasks fail.
+  Millis worker_grace = 0;
+  // The folders and the variables that a spec may name.
+  std::vector<std::string> read_roots;
+  std::vector<std::string> allowed_environment;
+};
 
 /// For one term: accepts tasks, starts each when its lock and a slot are free, publishes its
 /// segments, and ends it once every Broker shows its rows. It takes over whatever tasks the
@@ -24,9 +33,8 @@ namespace ogham {
 /// Thread-safe. Once deposed it changes nothing, and throws kUnavailable instead.
 class Overlord final : public OverlordService {
  public:
-  /// `worker_grace` is how long a worker may be missing from coordination before its tasks fail.
   Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Janitor& janitor,
-           Millis worker_grace);
+           const OverlordOptions& options);
   ~Overlord() override;
 
   /// Checks and stores Druid's JSON for a task, and returns the task's id.
@@ -41,9 +49,12 @@ class Overlord final : public OverlordService {
 
   TaskActionReply perform(const TaskAction& action) override;
 
- private:
   /// Runs `body` with the mutex. What it refuses is final only if this Overlord still leads.
   void as_leader(const std::function<void()>& body);
+  /// Most of its methods must be called through as_leader().
+  StreamDesk& streams() { return streams_; }
+
+ private:
   void run_round();
 
   // These need the mutex.
@@ -77,6 +88,7 @@ class Overlord final : public OverlordService {
 
   std::mutex mutex_;
   TaskTable table_;
+  StreamDesk streams_;
   std::map<std::string, ChunkChooser> choosers_;
   LossDetector losses_;
   std::map<std::string, TaskQueue> posted_;  // By worker.

@@ -11,6 +11,11 @@
 namespace ogham {
 
 TaskActionReply Overlord::perform(const TaskAction& action) {
+  if (const auto* call = std::get_if<StreamCall>(&action.request)) {
+    if (const auto* wait = std::get_if<AwaitBrokers>(&call->request)) {
+      streams_.pause_for_brokers(wait->change);
+    }
+  }
   TaskActionReply reply;
   as_leader([&] {
     reply = std::visit([&](const auto& request) { return act(action.task_id, request); },
@@ -86,7 +91,8 @@ TaskActionReply Overlord::act(const std::string& id, const FinishSubtask& reques
 }
 
 TaskActionReply Overlord::act(const std::string& id, const StreamCall& call) {
-  fail(ErrorKind::kUnsupported, "{} {}", id, call.stream);
+  const ActiveTask* task = call.owner.empty() ? table_.find(id) : nullptr;
+  return streams_.answer(call, task != nullptr && task->record.state == TaskState::kRunning);
 }
 
 TaskActionReply Overlord::act(const std::string& id, const GiveUp& request) {

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/wire.h"
+#include "protocol/notices.h"
 #include "roles/peon/launchers.h"
 
 // What a MiddleManager and a child process say to each other. Both are the same program.
@@ -29,7 +30,7 @@ struct PeonExit {
   std::string error;
 };
 
-using PeonMessage = std::variant<TaskAction, PeonReport, PeonExit>;
+using PeonMessage = std::variant<TaskAction, PeonReport, LiveNotice, PeonExit>;
 
 inline void send_frame(File& socket, std::string_view bytes) {
   socket.write(serialise(bytes));

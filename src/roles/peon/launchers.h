@@ -20,7 +20,9 @@ namespace ogham {
 /// Thread-safe.
 using OverlordCaller = std::function<TaskActionReply(const TaskAction&)>;
 
+class LiveBoard;
 class RealtimeHost;
+struct LiveNotice;
 
 /// What a Peon works with. All of it outlives the Peons.
 struct PeonResources {
@@ -29,6 +31,7 @@ struct PeonResources {
   WorkerPool& pool;
   MemoryBudget& memory;
   std::vector<std::string> read_roots;
+  std::vector<std::string> allowed_environment;  // The variables that a spec may name.
   /// For a streaming task. In a child process, the first call starts the server for its fragments.
   std::function<RealtimeHost&()> realtime;
 };
@@ -38,20 +41,27 @@ TaskLauncher thread_peons(PeonResources resources);
 
 /// From these a process makes its own PeonResources. A plain value.
 struct PeonSettings {
-  std::string storage;  // For a StorageOpener. It may hold secrets.
+  std::string config;  // For the PeonOpeners. It may hold secrets.
   std::size_t threads = 1;
   std::size_t memory_bytes = 0;
   std::vector<std::string> read_roots;
+  std::vector<std::string> allowed_environment;
 };
 
 /// Runs each Peon as a child process, `ogham peon`, which dies with this one. It gets its settings
 /// and calls the Overlord through a socket that is its standard input, and inherits nothing else
-/// but its log.
-TaskLauncher process_peons(OverlordCaller call_overlord, PeonSettings settings);
+/// but its log. What it serves goes to `announce`, which does not throw; when it exits, nothing.
+TaskLauncher process_peons(OverlordCaller call_overlord,
+                           std::function<void(const LiveNotice&)> announce, PeonSettings settings);
 
-using StorageOpener = std::function<std::unique_ptr<DeepStorage>(std::string_view settings)>;
+/// What a child makes from PeonSettings::config.
+struct PeonOpeners {
+  std::function<std::unique_ptr<DeepStorage>(std::string_view config)> open_storage;
+  /// Answers fragments from the board for the rest of the process, and returns at which address.
+  std::function<std::string(std::string_view config, LiveBoard&, WorkerPool&, MemoryBudget&)> serve;
+};
 
 /// The life of such a child.
-[[noreturn]] void run_peon_process(const StorageOpener& open_storage);
+[[noreturn]] void run_peon_process(const PeonOpeners& openers);
 
 }  // namespace ogham

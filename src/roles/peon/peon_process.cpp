@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "roles/peon/channel.h"
 #include "roles/peon/launchers.h"
 #include "roles/peon/peon.h"
+#include "roles/peon/realtime/realtime_node.h"
 #include "roles/task_log.h"
 
 namespace ogham {
@@ -60,9 +62,27 @@ class Parent {
   }
 }
 
+/// What only a streaming task needs.
+struct LiveParts {
+  LiveParts(Parent& parent, const PeonResources& resources, const std::string& scratch_folder)
+      : board([this, &parent](std::vector<SequenceId> sequences) {
+          parent.tell(LiveNotice{.address = address, .sequences = std::move(sequences)});
+        }),
+        host({.call_overlord = resources.call_overlord,
+              .storage = resources.storage,
+              .pool = resources.pool,
+              .memory = resources.memory,
+              .board = board,
+              .scratch_folder = scratch_folder + "/live"}) {}
+
+  std::string address;
+  LiveBoard board;
+  RealtimeHost host;
+};
+
 }  // namespace
 
-void run_peon_process(const StorageOpener& open_storage) {
+void run_peon_process(const PeonOpeners& openers) {
   // A parent that has died before this is noticed at the first call through it.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_NAME, "ogham-peon");
@@ -77,16 +97,25 @@ void run_peon_process(const StorageOpener& open_storage) {
   append_to_log(place.log_path,
                 fmt::format("Running as process {}, with {} thread(s) and {} of memory.",
                             ::getpid(), settings.threads, format_bytes(settings.memory_bytes)));
-  const std::unique_ptr<DeepStorage> storage = open_storage(settings.storage);
+  const std::unique_ptr<DeepStorage> storage = openers.open_storage(settings.config);
   WorkerPool pool(settings.threads);
-  // A task takes half of its budget, to leave room for queries. There are none here.
+  // A task takes half of its budget, to leave room for queries. Only a stream has those here.
   MemoryBudget memory(2 * settings.memory_bytes, "task_memory");
-  Peon peon({.call_overlord = std::bind_front(&Parent::call_overlord, &parent),
-             .storage = *storage,
-             .pool = pool,
-             .memory = memory,
-             .read_roots = settings.read_roots},
-            place);
+  PeonResources resources = {.call_overlord = std::bind_front(&Parent::call_overlord, &parent),
+                             .storage = *storage,
+                             .pool = pool,
+                             .memory = memory,
+                             .read_roots = settings.read_roots,
+                             .allowed_environment = settings.allowed_environment};
+  std::optional<LiveParts> live;
+  resources.realtime = [&]() -> RealtimeHost& {
+    if (live) return live->host;
+    live.emplace(parent, resources, place.scratch_folder);
+    live->address = openers.serve(settings.config, live->board, pool, memory);
+    append_to_log(place.log_path, fmt::format("Answering queries at {}.", live->address));
+    return live->host;
+  };
+  Peon peon(resources, place);
   std::thread(watch_over, std::ref(peon), std::ref(parent), stop_signals).detach();
 
   std::string error = peon.run();

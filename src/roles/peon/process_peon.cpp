@@ -68,10 +68,14 @@ std::string describe_death(const siginfo_t& death) {
   return fmt::format("The task's process {}, and published nothing. See the task's log.", how);
 }
 
+using Announce = std::function<void(const LiveNotice&)>;
+
 class ProcessPeon final : public RunningTask {
  public:
-  ProcessPeon(OverlordCaller call_overlord, PeonOrders orders, std::function<void()> on_exit)
+  ProcessPeon(OverlordCaller call_overlord, Announce announce, PeonOrders orders,
+              std::function<void()> on_exit)
       : call_overlord_(std::move(call_overlord)),
+        announce_(std::move(announce)),
         orders_(std::move(orders)),
         report_json_(TaskProgress().report_json(orders_.place.task_id)),
         thread_([this, on_exit = std::move(on_exit)] {
@@ -126,6 +130,7 @@ class ProcessPeon final : public RunningTask {
       // With a child, this is the socket breaking, and its death says more.
       if (pid_ == 0) error = failure.what();
     }
+    if (!live_address_.empty()) announce_({.address = live_address_});
     if (pid_ != 0) {
       const siginfo_t death = reap();
       if (!error) error = report_crash(describe_death(death));
@@ -157,6 +162,9 @@ class ProcessPeon final : public RunningTask {
       if (const auto* action = std::get_if<TaskAction>(&message)) {
         send_frame(socket,
                    encode_outcome<TaskActionReply>([&] { return call_overlord_(*action); }));
+      } else if (const auto* notice = std::get_if<LiveNotice>(&message)) {
+        live_address_ = notice->address;
+        announce_(*notice);
       } else {
         const std::scoped_lock lock(mutex_);
         report_json_ = std::move(std::get<PeonReport>(message).report_json);
@@ -189,7 +197,9 @@ class ProcessPeon final : public RunningTask {
   }
 
   OverlordCaller call_overlord_;
+  Announce announce_;
   PeonOrders orders_;
+  std::string live_address_;  // Only for thread_.
 
   mutable std::mutex mutex_;
   std::condition_variable exited_;
@@ -202,11 +212,12 @@ class ProcessPeon final : public RunningTask {
 
 }  // namespace
 
-TaskLauncher process_peons(OverlordCaller call_overlord, PeonSettings settings) {
-  return [call_overlord = std::move(call_overlord), settings = std::move(settings)](
-             const TaskPlace& place, std::function<void()> on_exit) {
-    return std::make_unique<ProcessPeon>(
-        call_overlord, PeonOrders{.settings = settings, .place = place}, std::move(on_exit));
+TaskLauncher process_peons(OverlordCaller call_overlord, Announce announce, PeonSettings settings) {
+  return [call_overlord = std::move(call_overlord), announce = std::move(announce),
+          settings = std::move(settings)](const TaskPlace& place, std::function<void()> on_exit) {
+    return std::make_unique<ProcessPeon>(call_overlord, announce,
+                                         PeonOrders{.settings = settings, .place = place},
+                                         std::move(on_exit));
   };
 }
 

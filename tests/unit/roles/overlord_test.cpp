@@ -68,7 +68,7 @@ class IdlePeon final : public RunningTask {
 struct Overlords : testing::Test {
   std::unique_ptr<Overlord> elect() {
     return std::make_unique<Overlord>(store.begin_epoch(Leader::kOverlord), store, notices, janitor,
-                                      kMillisPerHour);
+                                      OverlordOptions{.worker_grace = kMillisPerHour});
   }
 
   void cut_next_commit() { victim = std::this_thread::get_id(); }

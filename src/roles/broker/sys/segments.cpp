@@ -18,7 +18,11 @@ struct SegmentRow {
   std::size_t replicas_wanted = 0;
   const SegmentLocations& locations;
 
-  std::size_t replicas() const { return locations.servers_of(id).size(); }
+  std::size_t historicals() const { return locations.servers_of(id).size(); }
+  std::size_t nodes() const {
+    return used != nullptr ? locations.live_servers_of(*used).size() : 0;
+  }
+  std::size_t replicas() const { return historicals() > 0 ? historicals() : nodes(); }
   bool has_file() const { return used != nullptr && used->file; }
 };
 
@@ -89,7 +93,7 @@ std::generator<SegmentRow> segment_rows(const ClusterFacts& facts) {
 }
 
 Value names_json(const SegmentRow& row, std::span<const Field> (*part)(const SegmentRecord&)) {
-  if (!row.has_file()) return {};
+  if (row.used == nullptr || !row.used->fields) return {};
   boost::json::array names;
   for (const Field& field : part(*row.used)) names.emplace_back(field.name);
   return boost::json::serialize(names);
@@ -121,9 +125,12 @@ SystemTable segments_table() {
           {"is_active", kLongType,
            [](const Row& row) { return long_cell(row.used != nullptr && !row.overshadowed); }},
           {"is_published", kLongType,
-           [](const Row& row) { return long_cell(row.used != nullptr); }},
+           [](const Row& row) {
+             return long_cell(row.used != nullptr && !row.used->is_pending());
+           }},
           {"is_available", kLongType, [](const Row& row) { return long_cell(row.replicas() > 0); }},
-          {"is_realtime", kLongType, [](const Row& /*row*/) { return long_cell(false); }},
+          {"is_realtime", kLongType,
+           [](const Row& row) { return long_cell(row.nodes() > 0 && row.historicals() == 0); }},
           {"is_overshadowed", kLongType,
            [](const Row& row) { return long_cell(row.overshadowed); }},
           {"shard_spec", kStringType,

@@ -17,13 +17,14 @@ namespace ogham {
 
 using Historicals = std::map<std::string, Inventory::Server>;
 
-/// What the tables are made of. Only sys.tasks calls on the metadata store.
+/// What the tables are made of. Those of segments and servers never call on the metadata store.
 struct ClusterFacts {
   std::shared_ptr<const View> view;
   std::shared_ptr<const Historicals> historicals;
   std::shared_ptr<const RuleBook> rules;
   const SegmentLocations& locations;
   const Directory& directory;
+  Notices notices;
   MetadataStore& metadata;
 };
 

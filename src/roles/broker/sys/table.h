@@ -22,6 +22,7 @@ struct SystemTable {
   std::function<Batches(std::vector<Field> wanted, ClusterFacts facts)> read;
 };
 
+SystemTable rejected_rows_table();
 SystemTable segments_table();
 SystemTable server_segments_table();
 SystemTable servers_table();

@@ -95,7 +95,9 @@ class Gathers : public testing::Test, public Transport {
                                .filter = make_conjunction({}),
                                .output = std::move(output)};
     const QueryContext context = {.workers = workers_, .memory = memory_, .cancellation = never_};
-    const auto is_superseded = [this](const SegmentId& id) { return id == superseded_; };
+    const auto is_superseded = [this](const SegmentRecord& known) {
+      return known.id == superseded_;
+    };
     const auto rows = gather(fragment, view_.select(fragment.intervals),
                              {locations_, *this, missing_, context, is_superseded}, cache);
     std::vector<Values> result = rows_of(*rows);
