@@ -52,7 +52,7 @@ class Gathers : public testing::Test, public Transport {
   std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,
                                                const QueryContext& context) override {
     std::vector<SegmentSlice> slices;
-    for (const auto& [id, interval] : request.slices) {
+    for (const auto& [id, interval, live] : request.slices) {
       if (lacking_.contains({server, id})) {
         throw SlicesLacking(server, {static_cast<std::uint32_t>(slices.size())});
       }
