@@ -8,4 +8,9 @@ find_package(mimalloc CONFIG REQUIRED)
 add_executable(bench_broker broker/main.cpp)
 target_link_libraries(bench_broker PRIVATE ogham_roles mimalloc)
 
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
+
+add_executable(bench_produce producer/main.cpp)
+target_link_libraries(bench_produce PRIVATE ogham_base PkgConfig::rdkafka)
+
 add_subdirectory(coordinator)

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import cluster_changes, cluster_queries, measure, report
+from bench import cluster_changes, cluster_queries, measure, report, streams
 from bench.workloads import BUILD, WORKLOADS, Workload
 
 STANDARD_ROWS = 30_000_000
@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "workloads",
         nargs="*",
-        choices=[*WORKLOADS, "memory", "cluster"],
+        choices=[*WORKLOADS, "memory", "streams", "cluster"],
         help="default: all but cluster",
     )
     parser.add_argument("--rows", type=int, default=STANDARD_ROWS)
@@ -30,7 +30,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, CORES}, reverse=True))
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--match", default="", help="only the queries whose name has this text")
+    parser.add_argument(
+        "--match", default="", help="only the queries or feeds whose name has this text"
+    )
     parser.add_argument(
         "--keep",
         type=Path,
@@ -96,17 +98,27 @@ def run_cluster(arguments: argparse.Namespace, root: Path, scratch: Path) -> Non
         print(cluster_changes.describe_changes(rows // 30, scratch / "changes", rounds))
 
 
+def run_streams(arguments: argparse.Namespace, scratch: Path) -> None:
+    print(f"### Streams, {arguments.rows:,} events\n", flush=True)
+    feeds = [feed for feed in streams.FEEDS if arguments.match in feed]
+    if feeds:
+        figures = streams.run(arguments.rows, feeds, scratch / "streams", CORES, arguments.rounds)
+        print(streams.describe(figures), flush=True)
+
+
 def main() -> None:
     arguments = parse_arguments()
     print(report.describe_machine())
     # Beside the build, because the system's temporary folder may be in memory.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD.parent) as scratch:
         root = (arguments.keep or Path(scratch)).resolve()
-        for name in arguments.workloads or [*WORKLOADS, "memory"]:
+        for name in arguments.workloads or [*WORKLOADS, "memory", "streams"]:
             if name in WORKLOADS:
                 run_workload(WORKLOADS[name], arguments, root)
             elif name == "cluster":
                 run_cluster(arguments, root, Path(scratch))
+            elif name == "streams":
+                run_streams(arguments, Path(scratch))
             else:
                 load = measure.measure_tight_load(arguments.rows // 3, Path(scratch) / name, CORES)
                 print(f"### Loading with little memory\n\n{report.describe_tight_load(load)}")

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import subprocess
 import time
@@ -26,6 +27,7 @@ class Client:
     """One connection to a server on this machine."""
 
     def __init__(self, port: int) -> None:
+        self.port = port
         self.connection = http.client.HTTPConnection("127.0.0.1", port)
         self.last_used = time.monotonic()
 
@@ -102,27 +104,36 @@ class Ogham(Client):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(status.split(f"{measure}:")[1].split()[0])
 
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        user, system = fields[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def disk_bytes(self) -> int:
         """A file with several names counts once."""
         files = [path.stat() for path in self.data_dir.rglob("*") if path.is_file()]
         return sum({file.st_ino: file.st_size for file in files}.values())
 
 
-def ingestion_task(table: Table, path: Path) -> dict[str, Any]:
+def data_schema(table: Table) -> dict[str, Any]:
     dimensions = [{"type": kind, "name": name} for name, kind in table.columns.items()]
+    return {
+        "dataSource": table.name,
+        "timestampSpec": {"column": "__time", "format": "iso"},
+        "dimensionsSpec": {"dimensions": dimensions},
+        "granularitySpec": {
+            "segmentGranularity": table.segment_granularity,
+            "queryGranularity": "none",
+            "rollup": False,
+        },
+    }
+
+
+def ingestion_task(table: Table, path: Path) -> dict[str, Any]:
     return {
         "type": "index_parallel",
         "spec": {
-            "dataSchema": {
-                "dataSource": table.name,
-                "timestampSpec": {"column": "__time", "format": "iso"},
-                "dimensionsSpec": {"dimensions": dimensions},
-                "granularitySpec": {
-                    "segmentGranularity": table.segment_granularity,
-                    "queryGranularity": "none",
-                    "rollup": False,
-                },
-            },
+            "dataSchema": data_schema(table),
             "ioConfig": {
                 "type": "index_parallel",
                 "inputSource": {"type": "local", "files": [str(path)]},
