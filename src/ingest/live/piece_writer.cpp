@@ -176,6 +176,14 @@ PieceInput PieceInput::of(const Piece& piece) {
           }};
 }
 
+bool is_finished(const Piece& piece, const SinkSpec& spec) {
+  return piece.rows() >= kIndexedRowsMin &&
+         std::ranges::all_of(spec.columns, [&](const StoredColumn& wanted) {
+           const Column* column = piece.segment().find_column(wanted.field.name);
+           return column == nullptr || column->type() == wanted.field.type;
+         });
+}
+
 SharedPiece make_piece(const PieceRecipe& recipe) {
   std::string bytes;
   const std::size_t column_bytes =

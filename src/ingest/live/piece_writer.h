@@ -41,6 +41,9 @@ struct PieceRecipe {
   bool always_indexed = false;
 };
 
+/// Whether `piece` alone would be written as it is, even if always indexed.
+bool is_finished(const Piece& piece, const SinkSpec& spec);
+
 SharedPiece make_piece(const PieceRecipe& recipe);
 
 /// Creates the file, without syncing it, and maps it. The caller removes it, after a failure too.

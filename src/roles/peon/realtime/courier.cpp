@@ -51,7 +51,7 @@ void Courier::upload() {
   const auto slots = sequence->slots | std::views::values;
   for (const LiveSlot& slot : slots | std::views::drop(uploaded_slots_)) {
     node_.cancellation.check();
-    storage.put(slot.final->record.file.key, slot.final->local->path());
+    storage.put(slot.final->record.file.key, slot.pieces[0].file->path());
     ++uploaded_slots_;
   }
 
@@ -60,7 +60,7 @@ void Courier::upload() {
   std::vector<std::string> keys;
   for (const LiveSlot& slot : slots) keys.push_back(slot.final->record.file.key);
   storage.sync(keys);
-  for (LiveSlot& slot : slots) slot.final->local.reset();
+  for (LiveSlot& slot : slots) slot.pieces[0].file.reset();
 
   const std::scoped_lock lock(node_.mutex);
   sequence->step = Step::kPublishing;

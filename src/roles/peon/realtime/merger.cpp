@@ -68,7 +68,13 @@ struct Merger::Merge {
   std::size_t rows() const {
     return std::ranges::fold_left(inputs | std::views::transform(&Piece::rows), 0UZ, std::plus());
   }
-  bool is_large() const { return rows() >= kLargeRows; }
+
+  Kind kind() const {
+    if (rows() >= kLargeRows) return Kind::kLargeFile;
+    const bool needs_file = purpose == Purpose::kFreeMemory || purpose == Purpose::kFinalFile;
+    return needs_file ? Kind::kSmallFile : Kind::kInMemory;
+  }
+
   bool takes(const LiveSlot::Held& held) const { return std::ranges::contains(inputs, held.piece); }
 
   void mark_inputs(bool is_merging) const {
@@ -81,21 +87,26 @@ struct Merger::Merge {
 Merger::Merger(NodeState& node, std::function<void()> on_merged)
     : node_(node),
       on_merged_(std::move(on_merged)),
-      small_(node, node.workshop.small_merges, [this] { run_round(false); }),
-      large_(node, node.workshop.large_merges, [this] { run_round(true); }) {}
+      in_memory_(node, node.workshop.small_merges, [this] { run_round(Kind::kInMemory); }),
+      small_files_(node, node.workshop.small_files, [this] { run_round(Kind::kSmallFile); }),
+      large_files_(node, node.workshop.large_files, [this] { run_round(Kind::kLargeFile); }) {}
 
 void Merger::stop() {
-  small_.stop();
-  large_.stop();
+  for (Errand* errand : {&in_memory_, &small_files_, &large_files_}) errand->stop();
+}
+
+Errand& Merger::errand_for(Kind kind) {
+  if (kind == Kind::kInMemory) return in_memory_;
+  return kind == Kind::kSmallFile ? small_files_ : large_files_;
 }
 
 // A round does one merge, so that the nodes of a process take turns.
-void Merger::run_round(bool large) {
+void Merger::run_round(Kind kind) {
   std::unique_lock lock(node_.mutex);
   pass_on_merged_sequences();
   std::vector<Merge> merges = plan();
-  if (!large && std::ranges::any_of(merges, &Merge::is_large)) large_.wake();
-  const auto mine = std::ranges::find(merges, large, &Merge::is_large);
+  for (const Merge& merge : merges) errand_for(merge.kind()).wake();
+  const auto mine = std::ranges::find(merges, kind, &Merge::kind);
   if (mine == merges.end()) return;
   const Merge merge = std::move(*mine);
   merges.clear();
@@ -109,8 +120,8 @@ void Merger::run_round(bool large) {
     merge.mark_inputs(false);
     throw;
   }
-  if (large) TaskMemory::trim();
-  small_.wake();
+  if (kind == Kind::kLargeFile) TaskMemory::trim();
+  in_memory_.wake();
 }
 
 void Merger::pass_on_merged_sequences() {
@@ -156,7 +167,7 @@ void Merger::plan_for(LiveSequence& sequence, bool relieves, std::vector<Merge>&
       if (is_idle) propose(Purpose::kFinalFile, std::move(pieces));
     } else if (pieces.size() > 1) {
       const Millis until_quiet = kQuietMillis - slot.since_rows.millis();
-      if (until_quiet > 0) small_.wake(until_quiet);
+      if (until_quiet > 0) in_memory_.wake(until_quiet);
       if (until_quiet > 0 || is_idle) {
         propose(until_quiet > 0 ? Purpose::kFewerPieces : Purpose::kTidiness,
                 worth_merging(pieces, until_quiet <= 0));
@@ -166,8 +177,33 @@ void Merger::plan_for(LiveSequence& sequence, bool relieves, std::vector<Merge>&
 }
 
 void Merger::perform(const Merge& merge) {
+  LiveSlot::Held merged = make(merge);
+  std::optional<LiveSlot::Final> final;
+  if (merge.purpose == Purpose::kFinalFile) final = describe(merge, merged);
+
+  std::vector<LiveSlot::Held> pieces;  // Those that are replaced go without the lock.
+  const std::scoped_lock lock(node_.mutex);
+  for (const LiveSlot::Held& held : merge.slot->pieces) {
+    if (!merge.takes(held)) {
+      pieces.push_back(held);
+    } else if (merged.piece) {
+      pieces.push_back(std::exchange(merged, {}));
+    }
+  }
+  merge.slot->pieces.swap(pieces);
+  merge.slot->final = std::move(final);
+  merge.sequence->show();
+}
+
+LiveSlot::Held Merger::make(const Merge& merge) const {
   Workshop& workshop = node_.workshop;
   const bool is_final = merge.purpose == Purpose::kFinalFile;
+  if (is_final && merge.inputs.size() == 1 && is_finished(*merge.inputs[0], *merge.spec)) {
+    const std::scoped_lock lock(node_.mutex);
+    const LiveSlot::Held& only = merge.slot->pieces[0];
+    if (only.file) return {.piece = only.piece, .file = only.file};
+  }
+
   std::vector<PieceInput> inputs;
   std::size_t work_bytes = 0;
   for (const SharedPiece& piece : merge.inputs) {
@@ -184,25 +220,14 @@ void Merger::perform(const Merge& merge) {
                            .memory = workshop.memory,
                            .cancellation = node_.cancellation,
                            .always_indexed = is_final};
-  std::unique_ptr<ScratchFile> file;
-  if (is_final || merge.purpose == Purpose::kFreeMemory || merge.is_large())
-    file = std::make_unique<ScratchFile>(workshop.resources.scratch_folder);
-  SharedPiece merged = file ? write_piece(recipe, file->path()) : make_piece(recipe);
-  std::optional<LiveSlot::Final> final;
-  if (is_final) final = describe(merge, *merged, std::move(file));
-
-  const std::scoped_lock lock(node_.mutex);
-  std::vector<LiveSlot::Held>& pieces = merge.slot->pieces;
-  const auto is_input = [&](const LiveSlot::Held& held) { return merge.takes(held); };
-  *std::ranges::find_if(pieces, is_input) = {.piece = std::move(merged)};
-  std::erase_if(pieces, is_input);
-  merge.slot->final = std::move(final);
-  merge.sequence->show();
+  if (merge.kind() == Kind::kInMemory) return {.piece = make_piece(recipe)};
+  auto file = std::make_shared<const ScratchFile>(workshop.resources.scratch_folder);
+  return {.piece = write_piece(recipe, file->path()), .file = std::move(file)};
 }
 
-LiveSlot::Final Merger::describe(const Merge& merge, const Piece& piece,
-                                 std::unique_ptr<ScratchFile> file) const {
-  const MappedFile mapped(file->path());
+LiveSlot::Final Merger::describe(const Merge& merge, const LiveSlot::Held& merged) const {
+  const Piece& piece = *merged.piece;
+  const MappedFile mapped(merged.file->path());
   const std::uint64_t hash = hash_bytes(mapped.bytes());
   std::string stem = streamed_key_stem(node_.options.datasource, merge.slot->times,
                                        merge.sequence->id, merge.slot_number, hash);
@@ -217,8 +242,7 @@ LiveSlot::Final Merger::describe(const Merge& merge, const Piece& piece,
                      .fields = piece.segment().fields(),
                      .metrics = static_cast<std::uint32_t>(
                          std::ranges::count_if(merge.spec->columns, is_stored_metric))},
-          .key_stem = std::move(stem),
-          .local = std::move(file)};
+          .key_stem = std::move(stem)};
 }
 
 }  // namespace ogham

@@ -16,26 +16,31 @@ class Merger {
   /// `on_merged` is called when a sequence has all of its final files.
   Merger(NodeState& node, std::function<void()> on_merged);
 
-  void wake() { small_.wake(); }
+  void wake() { in_memory_.wake(); }
   void stop();
 
  private:
   struct Merge;
 
-  void run_round(bool large);
+  /// Each kind is an errand, so that a full disk or a long merge holds up no other.
+  enum class Kind : std::uint8_t { kInMemory, kSmallFile, kLargeFile };
+
+  Errand& errand_for(Kind kind);
+  void run_round(Kind kind);
   /// The most urgent first. Needs the node's mutex, as do the next two.
   std::vector<Merge> plan();
   void plan_for(LiveSequence& sequence, bool relieves, std::vector<Merge>& merges);
   void pass_on_merged_sequences();
 
   void perform(const Merge& merge);
-  LiveSlot::Final describe(const Merge& merge, const Piece& piece,
-                           std::unique_ptr<ScratchFile> file) const;
+  LiveSlot::Held make(const Merge& merge) const;
+  LiveSlot::Final describe(const Merge& merge, const LiveSlot::Held& merged) const;
 
   NodeState& node_;
   std::function<void()> on_merged_;
-  Errand small_;
-  Errand large_;
+  Errand in_memory_;  // It also wakes the others.
+  Errand small_files_;
+  Errand large_files_;
 };
 
 }  // namespace ogham

@@ -23,14 +23,14 @@ namespace ogham {
 struct LiveSlot {
   struct Held {
     SharedPiece piece;
+    std::shared_ptr<const ScratchFile> file;  // If it is on disk, and not yet in deep storage.
     bool is_merging = false;
   };
 
-  /// The one piece that a slot of a closed sequence ends as.
+  /// What is published of the one piece that a slot of a closed sequence ends as.
   struct Final {
     SlotFile record;
     std::string key_stem;
-    std::unique_ptr<ScratchFile> local;  // Until it is in deep storage.
   };
 
   Interval times;

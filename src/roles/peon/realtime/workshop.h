@@ -53,7 +53,8 @@ class Workshop {
  public:
   // Work that takes long, or waits for a service, holds up only its own kind.
   ChoreQueue small_merges;
-  ChoreQueue large_merges;
+  ChoreQueue small_files;
+  ChoreQueue large_files;
   ChoreQueue uploads;
   ChoreQueue calls;
 };
