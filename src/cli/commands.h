@@ -15,6 +15,7 @@ void add_serve_command(CLI::App& program);
 void add_ingest_command(CLI::App& program);
 void add_sql_command(CLI::App& program);
 void add_segment_command(CLI::App& program);
+void add_log_command(CLI::App& program);
 void add_peon_command(CLI::App& program);
 
 /// Adds --url, and sets `url` to its default: the address of a plain `ogham serve`.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <thread>
 
 #include <CLI/CLI.hpp>
@@ -10,6 +11,7 @@
 #include "base/error.h"
 #include "base/text_cursor.h"
 #include "cli/commands.h"
+#include "cli/follow.h"
 #include "cli/ingest_run.h"
 #include "cli/terminal.h"
 #include "ingest/infer/format.h"
@@ -25,6 +27,7 @@ struct IngestOptions {
   std::vector<std::string> types;
   std::string url;
   bool dry_run = false;
+  bool follow = false;
 };
 
 std::pair<std::string, Type> parse_type_flag(const std::string& flag) {
@@ -42,6 +45,9 @@ std::pair<std::string, Type> parse_type_flag(const std::string& flag) {
 }
 
 InputFile local_file(const std::string& path) {
+  if (path == "-") {
+    fail(ErrorKind::kInvalidInput, "Add --follow to push JSON lines from standard input.");
+  }
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) fail_io("open", path);
   if (S_ISDIR(status.st_mode))
@@ -114,6 +120,28 @@ void ingest(IngestOptions& options) {
   if (!options.dry_run) run_ingest_plan(plan, survey.rows, options.url);
 }
 
+void follow(const IngestOptions& options, const CLI::App& command) {
+  check_datasource_name(options.plan.datasource);
+  if (options.plan.files != std::vector<std::string>{"-"}) {
+    fail(ErrorKind::kInvalidInput,
+         "--follow reads standard input, so give - as the only file, as in `tail -F FILE | ogham "
+         "ingest - --into NAME --follow`.");
+  }
+  const std::set<std::string> usable = {"FILE",  "--into",        "--follow",
+                                        "--url", "--time-column", "--time-format"};
+  for (const CLI::Option* given : command.parse_order()) {
+    const std::string name = given->get_name();
+    if (usable.contains(name) || (name == "--format" && options.format.type == "json")) continue;
+    fail(ErrorKind::kInvalidInput,
+         "{} does not go with --follow, which pushes JSON lines by the datasource's stored spec.",
+         name);
+  }
+  follow_standard_input({.datasource = options.plan.datasource,
+                         .url = options.url,
+                         .time_column = options.schema.time_column,
+                         .time_format = options.schema.time_format});
+}
+
 void add_format_options(CLI::App& command, FormatHints& hints) {
   command.option_defaults()->group("Format (inferred unless given)");
   command
@@ -181,7 +209,7 @@ void add_ingest_command(CLI::App& program) {
       "ingest", "Load JSON, CSV or TSV files, plain or compressed with gzip or zstd");
   const auto options = std::make_shared<IngestOptions>();
   IngestPlan& plan = options->plan;
-  command.add_option("FILE", plan.files, "The files to load")->required();
+  command.add_option("FILE", plan.files, "The files to load, or - with --follow")->required();
   command.add_option("--into", plan.datasource, "The datasource, which is created if need be")
       ->required();
   command.add_flag("--replace", plan.replace,
@@ -193,11 +221,14 @@ void add_ingest_command(CLI::App& program) {
                   "Load nothing if more rows than this are bad")
       ->check(CLI::NonNegativeNumber);
   command.add_flag("--dry-run", options->dry_run, "Only say what would be chosen");
+  command.add_flag("--follow", options->follow,
+                   "Push the JSON lines of standard input as they come, until it ends or Ctrl-C");
   add_url_option(command, options->url);
   add_format_options(command, options->format);
   add_schema_options(command, *options);
   add_layout_options(command, plan);
-  command.callback([options] { ingest(*options); });
+  command.callback(
+      [options, &command] { options->follow ? follow(*options, command) : ingest(*options); });
 }
 
 }  // namespace ogham

@@ -75,6 +75,7 @@ void serve(const ServeFlags& flags) {
   const Config config = read_config(flags);
   raise_open_file_limit();
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files then acts like a full disk.
   const StopSignals signals;
 
   const Server server(config, [&] { signals.pause_unless_stopped(); });

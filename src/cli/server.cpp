@@ -21,6 +21,7 @@
 #include "roles/office.h"
 #include "roles/overlord/task_routes.h"
 #include "roles/peon/launchers.h"
+#include "roles/peon/push/push_routes.h"
 #include "roles/peon/realtime/realtime_node.h"
 #include "roles/router/gate.h"
 #include "roles/router/router.h"
@@ -125,6 +126,7 @@ class Server::Parts {
   ~Parts() {
     notices_.members().remove(address_);
     if (broker_) broker_->running_queries().close();
+    if (push_host_) push_host_->stop();
   }
 
   const std::string& address() const { return address_; }
@@ -252,6 +254,18 @@ class Server::Parts {
     services_.workers[address_] = &*middle_manager_;
     middle_manager_routes_ = middle_manager_routes(*middle_manager_);
     routes_.middle_manager = &middle_manager_routes_;
+    start_push_host();
+  }
+
+  void start_push_host() {
+    push_host_.emplace(
+        PushHostOptions{.address = address_,
+                        .folder = path("push"),
+                        .session_timeout = config_.coordination.zookeeper.session_timeout,
+                        .replays_first = !config_.is_cluster()},
+        notices_, call_overlord_, *realtime_host_, workers_);
+    push_routes_ = push_routes(*push_host_, config_.server.memory_bytes);
+    routes_.push = &push_routes_;
   }
 
   void open_gate() {
@@ -264,7 +278,7 @@ class Server::Parts {
                                   .forwards = config_.has_role("router"),
                                   .allowed_hosts = std::move(allowed),
                                   .version = OGHAM_VERSION},
-                    routes_, directory_, memory_);
+                    routes_, directory_, memory_, call_overlord_);
     gate_.open(*router_);
     notices_.members().put(address_, {.address = address_,
                                       .roles = server.roles,
@@ -308,9 +322,11 @@ class Server::Parts {
   OverlordWhileLeading overlord_service_{overlord_};
   std::optional<RealtimeHost> realtime_host_;
   std::optional<MiddleManager> middle_manager_;
+  std::optional<PushHost> push_host_;
 
   Routes broker_routes_;
   Routes middle_manager_routes_;
+  Routes push_routes_;
   Routes historical_routes_ = historical_routes();
   Routes internal_routes_ = internal_routes(services_, workers_, memory_);
   LocalRoutes routes_;

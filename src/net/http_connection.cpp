@@ -23,7 +23,6 @@ namespace http = beast::http;
 namespace urls = boost::urls;
 
 constexpr std::uint32_t kHeaderBytesMax = 64 * 1024;
-constexpr std::size_t kBodyBytesMax = std::size_t{128} << 20;
 constexpr std::size_t kReadBytes = 64 * 1024;
 constexpr Millis kHeaderPatience = 30 * kMillisPerSecond;
 constexpr Millis kSilencePatience = 120 * kMillisPerSecond;
@@ -164,10 +163,6 @@ class Exchange final : public HttpExchange {
   void read_head() {
     for (const Stopwatch waited; !parser_.is_header_done();) {
       parse_more(kHeaderPatience - waited.millis());
-    }
-    if (const auto encoding = header("Content-Encoding");
-        !encoding.empty() && !beast::iequals(encoding, "identity")) {
-      fail(ErrorKind::kUnsupported, "Content-Encoding is not supported. Send the body as it is.");
     }
     awaits_continue_ = beast::iequals(header("Expect"), "100-continue");
 

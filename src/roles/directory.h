@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -16,11 +17,16 @@ class Directory {
  public:
   explicit Directory(Notices notices);
 
+  Notices notices() const { return notices_; }
+
   /// In order of address.
   std::vector<MemberNotice> members() const;
 
   /// The address of the leader, if there is one.
   std::optional<std::string> leader(Leader office) const;
+
+  /// The address of a MiddleManager that announces the datasource's push log, if one does.
+  std::optional<std::string> push_host(const std::string& datasource) const;
 
  private:
   void run_round();
@@ -29,6 +35,7 @@ class Directory {
   mutable std::mutex mutex_;
   std::vector<MemberNotice> members_;
   std::vector<LeaderNotice> leaders_;
+  std::map<std::string, std::string> push_hosts_;  // By datasource.
   Duty duty_;
 };
 

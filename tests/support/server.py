@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from scripts.cluster import OGHAM
+from support.tasks import json_lines
 
 PATIENCE_SECONDS = 120  # Only ends a test that hangs.
 
@@ -64,6 +65,10 @@ def task_path(task_id):
     return f"/druid/indexer/v1/task/{quote(task_id, safe='')}"
 
 
+def push_path(datasource, action=""):
+    return f"/ogham/v1/ingest/{quote(datasource, safe='')}{action and '/' + action}"
+
+
 class Api:
     """The calls of a user, to whatever has a `port`, a `url` and a `folder`."""
 
@@ -84,9 +89,9 @@ class Api:
         finally:
             connection.close()
 
-    def call(self, method, path, body=None):
+    def call(self, method, path, body=None, headers=None):
         """The reply's JSON. Raises ApiError unless the request succeeded."""
-        reply = self.request(method, path, body)
+        reply = self.request(method, path, body, headers)
         if reply.status >= 300:
             raise ApiError(reply)
         return reply.json()
@@ -120,6 +125,21 @@ class Api:
         assert status["status"] == "SUCCESS", status["errorMsg"]
         return self.report(status["id"])
 
+    def push(self, datasource, rows, key=None):
+        """Pushes a list of dicts as JSON lines, or else text or bytes, and returns the receipt."""
+        body = json_lines(rows) if isinstance(rows, list) else rows
+        return self.call("POST", push_path(datasource), body, key and {"Idempotency-Key": key})
+
+    def flush(self, datasource):
+        """Publishes what has been pushed, waits for the hand-off, and returns the status."""
+        return self.call("POST", push_path(datasource, "flush"))
+
+    def push_status(self, datasource):
+        return self.call("GET", push_path(datasource, "status"))
+
+    def set_push_spec(self, datasource, spec):
+        return self.call("PUT", push_path(datasource, "spec"), spec)
+
     def cli(self, command, *arguments, stdin=None):
         """Runs `ogham sql` or `ogham ingest` against this server, from its folder."""
         return ogham(command, "--url", self.url, *arguments, stdin=stdin, cwd=self.folder)
@@ -141,11 +161,11 @@ class Server(Api):
     def __exit__(self, *_):
         self.stop()
 
-    def start(self):
-        """Starts the server, on the same data if it has run before, and on a new port."""
+    def start(self, port=0):
+        """Starts the server, on the same data if it has run before, on a new port unless told."""
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [OGHAM, "serve", "--port", "0", *self.flags],
+                [OGHAM, "serve", "--port", str(port), *self.flags],
                 cwd=self.folder,
                 stdout=subprocess.PIPE,
                 stderr=log,

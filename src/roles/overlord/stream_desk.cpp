@@ -8,6 +8,16 @@
 #include "base/error.h"
 
 namespace ogham {
+namespace {
+
+bool is_for_anyone(const StreamCall::Request& request) {
+  return std::holds_alternative<AwaitBrokers>(request) ||
+         std::holds_alternative<CheckHandOff>(request) ||
+         std::holds_alternative<LocateLog>(request) || std::holds_alternative<ListLogs>(request) ||
+         std::holds_alternative<AbandonLog>(request);
+}
+
+}  // namespace
 
 StreamDesk::StreamDesk(const Epoch& epoch, MetadataStore& metadata, Notices notices,
                        std::function<void(ChangeId)> announce)
@@ -15,6 +25,7 @@ StreamDesk::StreamDesk(const Epoch& epoch, MetadataStore& metadata, Notices noti
       metadata_(metadata),
       store_(metadata),
       notices_(notices),
+      logs_(epoch, metadata, notices),
       announce_(std::move(announce)),
       brokers_watch_(notices.coordination().watch(notices.brokers().path(), [this] {
         const std::scoped_lock lock(brokers_mutex_);
@@ -23,9 +34,7 @@ StreamDesk::StreamDesk(const Epoch& epoch, MetadataStore& metadata, Notices noti
       })) {}
 
 StreamReply StreamDesk::answer(const StreamCall& call, bool from_running_task) {
-  const bool only_reads = std::holds_alternative<AwaitBrokers>(call.request) ||
-                          std::holds_alternative<CheckHandOff>(call.request);
-  if (only_reads || may_write(call, from_running_task)) {
+  if (is_for_anyone(call.request) || may_write(call, from_running_task)) {
     return std::visit([&](const auto& request) { return act(call.stream, request); }, call.request);
   }
   // A node that is refused deletes its uploads, so it must learn if an earlier try published them.
@@ -107,6 +116,36 @@ StreamReply StreamDesk::act(const std::string& /*stream*/, const CheckHandOff& r
 StreamReply StreamDesk::act(const std::string& stream, const ReportRejects& request) {
   store_.add_rejected_rows(epoch_, stream, request.rows);
   return Done();
+}
+
+StreamReply StreamDesk::act(const std::string& stream, const ConfirmOwner& /*request*/) {
+  logs_.note_confirmation(stream);
+  return Done();
+}
+
+// Before the two reads, a commit in doubt must have ended. After them, this Overlord must still
+// lead, or another might have published between them.
+StreamReply StreamDesk::act(const std::string& stream, const ResumeStream& /*request*/) {
+  metadata_.settle(epoch_);
+  StreamProgress progress = {.stream = store_.find_stream(stream).value(),
+                             .unpublished = store_.unpublished_sequences(stream)};
+  metadata_.settle(epoch_);
+  logs_.note_confirmation(stream);
+  return progress;
+}
+
+StreamReply StreamDesk::act(const std::string& /*stream*/, const LocateLog& request) {
+  return logs_.locate(request);
+}
+
+StreamReply StreamDesk::act(const std::string& /*stream*/, const ListLogs& /*request*/) {
+  return logs_.list();
+}
+
+StreamReply StreamDesk::act(const std::string& /*stream*/, const AbandonLog& request) {
+  AbandonedLog abandoned = logs_.abandon(request);
+  announce_(store_.latest_change());
+  return abandoned;
 }
 
 }  // namespace ogham

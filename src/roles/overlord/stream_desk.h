@@ -9,6 +9,7 @@
 #include "backends/metadata/stream_store.h"
 #include "protocol/notices.h"
 #include "protocol/stream_calls.h"
+#include "roles/overlord/log_registry.h"
 
 namespace ogham {
 
@@ -38,15 +39,17 @@ class StreamDesk {
   StreamReply act(const std::string& stream, const PublishSequence& request);
   StreamReply act(const std::string& stream, const CheckHandOff& request);
   StreamReply act(const std::string& stream, const ReportRejects& request);
-  template <typename Request>
-  StreamReply act(const std::string& stream, const Request& /*request*/) {
-    fail(ErrorKind::kUnsupported, "The stream {} has no log.", stream);
-  }
+  StreamReply act(const std::string& stream, const ConfirmOwner& request);
+  StreamReply act(const std::string& stream, const ResumeStream& request);
+  StreamReply act(const std::string& stream, const LocateLog& request);
+  StreamReply act(const std::string& stream, const ListLogs& request);
+  StreamReply act(const std::string& stream, const AbandonLog& request);
 
   Epoch epoch_;
   MetadataStore& metadata_;
   StreamStore store_;
   Notices notices_;
+  LogRegistry logs_;
   std::function<void(ChangeId)> announce_;
 
   std::mutex brokers_mutex_;

@@ -16,7 +16,8 @@ constexpr std::string_view kForwardedHeader = "X-Ogham-Forwarded";
 constexpr std::size_t kIdleConnectionsMax = 32;  // To each server.
 constexpr Millis kConnectMillis = 2 * kMillisPerSecond;
 constexpr Millis kLeaderPatienceMillis = 5 * kMillisPerSecond;
-constexpr Millis kSilentBrokerMillis = 1500;
+constexpr Millis kUnlistedMillis = 1500;  // After which a silent server counts as gone.
+constexpr int kRedirectedStatus = 307;
 constexpr std::chrono::milliseconds kRetryPause{25};
 
 // Until this much has come, the client has heard nothing, and another Broker can start afresh.
@@ -126,7 +127,7 @@ void Forwarder::to_any_broker(HttpExchange& exchange) {
     Stopwatch unlisted;
     call.interrupted = [&] {
       if (std::ranges::contains(brokers(), address)) unlisted = {};
-      if (std::min(unlisted.millis(), relay.silent_millis()) > kSilentBrokerMillis) {
+      if (std::min(unlisted.millis(), relay.silent_millis()) > kUnlistedMillis) {
         fail(ErrorKind::kUnavailable, "The Broker {} has gone.", address);
       }
       return exchange.client_gone();
@@ -193,6 +194,36 @@ void Forwarder::to_leader(Leader office, HttpExchange& exchange) {
     }
   }
   fail_no_leader(office);
+}
+
+void Forwarder::to_push_host(const std::string& address, HttpExchange& exchange) {
+  HttpCall call = call_like(exchange);
+  call.body = exchange.read_body();
+  for (const char* name : {"Idempotency-Key", "Content-Encoding"}) {
+    const std::string_view value = exchange.header(name);
+    if (!value.empty()) call.headers.push_back({.name = name, .value = std::string(value)});
+  }
+  call.repeatable = !exchange.header("Idempotency-Key").empty();
+
+  Relay relay(exchange, call);
+  Stopwatch unlisted;
+  call.interrupted = [&] {
+    if (std::ranges::contains(directory_.members(), address, &MemberNotice::address)) unlisted = {};
+    if (unlisted.millis() > kUnlistedMillis) {
+      fail(ErrorKind::kUnavailable,
+           "The MiddleManager {} went before it answered, so the request may or may not have taken "
+           "effect.",
+           address);
+    }
+    return exchange.client_gone();
+  };
+  const HttpReply reply = send(address, call);
+  if (reply.status == kMisdirectedStatus || reply.status == kRedirectedStatus) {
+    fail(ErrorKind::kUnavailable,
+         "The MiddleManager {} is starting, or no longer has the datasource's log. Try again.",
+         address);
+  }
+  relay.finish(reply);
 }
 
 HttpReply Forwarder::send(const std::string& address, const HttpCall& call) {

@@ -42,6 +42,9 @@ class Forwarder {
   /// Waits a few seconds for there to be one. Never repeats a change that may have been made.
   void to_leader(Leader office, HttpExchange& exchange);
 
+  /// Repeats a push only if it has an idempotency key.
+  void to_push_host(const std::string& address, HttpExchange& exchange);
+
  private:
   HttpReply send(const std::string& address, const HttpCall& call);
 

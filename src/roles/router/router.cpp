@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/log.h"
+#include "base/text_cursor.h"
 #include "net/error_reply.h"
 #include "roles/office.h"
 
@@ -36,6 +37,12 @@ void handle_here(HttpHandler* routes, std::string_view role, HttpExchange& excha
   routes->handle(exchange);
 }
 
+void refuse_encoded_body(const HttpExchange& exchange) {
+  const std::string_view encoding = exchange.header("Content-Encoding");
+  if (encoding.empty() || equal_ignoring_case(encoding, "identity")) return;
+  fail(ErrorKind::kUnsupported, "Content-Encoding is not supported here. Send the body as it is.");
+}
+
 /// Every process answers these two itself.
 bool asks_about_leader(const std::vector<std::string>& path) {
   return path.size() == 4 && (path[3] == "leader" || path[3] == "isLeader");
@@ -44,11 +51,12 @@ bool asks_about_leader(const std::vector<std::string>& path) {
 }  // namespace
 
 Router::Router(RouterOptions options, LocalRoutes local, const Directory& directory,
-               const MemoryBudget& memory)
+               const MemoryBudget& memory, CallOverlord call_overlord)
     : options_(std::move(options)),
       local_(std::move(local)),
       directory_(directory),
-      forwarder_(directory) {
+      forwarder_(directory),
+      push_router_(options_.address, local_.push, std::move(call_overlord), directory, forwarder_) {
   add_status_routes(memory);
   add_leader_routes(Leader::kCoordinator, "/druid/coordinator/v1");
   add_leader_routes(Leader::kOverlord, "/druid/indexer/v1");
@@ -91,8 +99,11 @@ void Router::handle(HttpExchange& exchange) {
 void Router::route(HttpExchange& exchange) {
   const std::vector<std::string>& path = exchange.path();
   const auto under = [&](std::string_view prefix) { return path_starts_with(path, prefix); };
+  if (!under(kPushPath) || path.size() != kPushDatasourceSegment + 1) refuse_encoded_body(exchange);
   if (under("/ogham/internal")) {
     local_.internal->handle(exchange);
+  } else if (under(kPushPath)) {
+    push_router_.route(exchange, may_forward(exchange));
   } else if (under("/druid/v2") || under("/druid/broker")) {
     route_to_broker(exchange);
   } else if (under("/druid/coordinator") && !asks_about_leader(path)) {

@@ -9,6 +9,7 @@
 #include "net/routes.h"
 #include "roles/directory.h"
 #include "roles/router/forwarder.h"
+#include "roles/router/push_router.h"
 
 namespace ogham {
 
@@ -20,6 +21,7 @@ struct LocalRoutes {
   HttpHandler* broker = nullptr;
   HttpHandler* historical = nullptr;
   HttpHandler* middle_manager = nullptr;
+  HttpHandler* push = nullptr;
   HttpHandler* internal = nullptr;
   WhileLeading coordinator;
   WhileLeading overlord;
@@ -34,11 +36,11 @@ struct RouterOptions {
 
 /// The front door of every process. It answers /status itself, and passes each other request to the
 /// role that owns its path: in this process if it is here, and otherwise, given the Router role, to
-/// a live Broker or the leader.
+/// a live Broker, the leader, or the owner of a pushed datasource.
 class Router final : public HttpHandler {
  public:
   Router(RouterOptions options, LocalRoutes local, const Directory& directory,
-         const MemoryBudget& memory);
+         const MemoryBudget& memory, CallOverlord call_overlord);
 
   void handle(HttpExchange& exchange) override;
 
@@ -58,6 +60,7 @@ class Router final : public HttpHandler {
   LocalRoutes local_;
   const Directory& directory_;
   Forwarder forwarder_;
+  PushRouter push_router_;
   Routes own_routes_;
 };
 
