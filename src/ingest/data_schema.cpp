@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -205,18 +204,6 @@ void check_datasource_name(std::string_view name) {
 DataSchema parse_data_schema(const JsonField& given) {
   given["dimensionsSpec"].refuse({"useSchemaDiscovery"});
   return parse_stream_schema(given);
-}
-
-DataSchema discovering_schema(std::string datasource) {
-  const std::string time(kTimeColumn);
-  return {
-      .datasource = std::move(datasource),
-      .rows = {.time_field = time,
-               .spare_time_field = "timestamp",
-               .discovers = true,
-               .discovers_types = true,
-               .not_discovered = {time}},
-      .sink = {.columns = {{.field = {.name = time, .type = kTimestampType}}}, .rollup = false}};
 }
 
 DataSchema parse_stream_schema(const JsonField& given) {

@@ -32,7 +32,6 @@ Vector read_column(RecordBlock& block, const ColumnSource& source, Rows rows) {
 
 FieldFilter fields_used_by(const RowSpec& spec) {
   std::set<std::string, std::less<>> named = {spec.time_field};
-  if (spec.spare_time_field) named.insert(*spec.spare_time_field);
   for (const ColumnSource& column : spec.columns) {
     if (column.field) named.insert(*column.field);
   }

@@ -28,8 +28,6 @@ struct ColumnSource {
 /// How records become rows.
 struct RowSpec {
   std::string time_field = "timestamp";
-  /// In a stream, this gives the time of a record that lacks `time_field`.
-  std::optional<std::string> spare_time_field;
   TimeFormat time_format{"auto"};
   std::optional<Millis> missing_time;
   /// Rows outside these are thrown away. Ascending and disjoint; empty to keep all.
@@ -76,9 +74,6 @@ class JsonField;
 DataSchema parse_data_schema(const JsonField& given);
 /// The same with useSchemaDiscovery, which only streams support.
 DataSchema parse_stream_schema(const JsonField& given);
-/// For a stream that is given no schema: every field is a column of the type that it has, the time
-/// is in `__time` or else in `timestamp`, and nothing is rolled up.
-DataSchema discovering_schema(std::string datasource);
 InputFormat parse_input_format(const JsonField& given);
 /// For a task that has its summary and its schema.
 void parse_tuning_config(const JsonField& given, TaskSpec& task);

@@ -53,6 +53,17 @@ inline NamedRows named_rows(const Segment& segment) {
   return rows;
 }
 
+/// The time is in `__time`, every other field is discovered with its type, and nothing rolls up.
+inline DataSchema discovering_schema() {
+  const std::string time(kTimeColumn);
+  return {
+      .rows = {.time_field = time,
+               .discovers = true,
+               .discovers_types = true,
+               .not_discovered = {time}},
+      .sink = {.columns = {{.field = {.name = time, .type = kTimestampType}}}, .rollup = false}};
+}
+
 /// One message for each text, at positions from 0.
 inline std::vector<StreamMessage> messages_of(const std::vector<std::string>& texts) {
   std::vector<StreamMessage> messages;

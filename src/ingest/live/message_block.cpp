@@ -69,7 +69,6 @@ class MessageBlock {
     if (!block_.fatal) add_envelopes();
     if (block_.fatal) return std::nullopt;
     for (CellColumn& column : block_.columns) column.cells.resize(block_.rows.size());
-    if (spec_.spare_time_field) use_spare_times();
 
     const TimedRows timed = read_times(block_, spec_, rules_.times);
     for (const auto [row, time] : timed.thrown_away) throw_away(block_.rows[row], why_not(time));
@@ -146,21 +145,6 @@ class MessageBlock {
       block_.cells_max += kCellsPerByteMax * (name.size() + 1);
       if (cell.kind() == Cell::Kind::kText) cell = Cell::of_text(block_.heap->add(cell.text()));
       fields.emplace_back(known->second, cell);
-    }
-  }
-
-  /// A field that gives the time does not also become a column.
-  void use_spare_times() {
-    const auto find = [this](std::string_view name) {
-      return std::ranges::find(block_.columns, name, &CellColumn::name);
-    };
-    if (find(*spec_.spare_time_field) == block_.columns.end()) return;
-    if (find(spec_.time_field) == block_.columns.end())
-      block_.columns.emplace_back(spec_.time_field, std::vector<Cell>(block_.rows.size()));
-    std::vector<Cell>& times = find(spec_.time_field)->cells;
-    std::vector<Cell>& spares = find(*spec_.spare_time_field)->cells;
-    for (std::size_t row = 0; row < times.size(); ++row) {
-      if (is_blank(times[row])) times[row] = std::exchange(spares[row], Cell());
     }
   }
 

@@ -57,7 +57,7 @@ struct Pieces : testing::Test {
                        .cancellation = Cancellation()});
   }
 
-  DataSchema schema = discovering_schema("d");
+  DataSchema schema = discovering_schema();
   WorkerPool pool{2};
   MemoryBudget budget{1 << 30, "--memory"};
   LiveMemory memory{budget};
@@ -69,38 +69,42 @@ struct Pieces : testing::Test {
   SlotGrants grants;
 };
 
-struct RandomPieces : Pieces, testing::WithParamInterface<bool> {};
+struct RandomPieces : Pieces, testing::WithParamInterface<bool> {
+  std::string next_row(int round) {
+    const auto time = static_cast<Millis>(random() % (3 * kMillisPerDay)) - kMillisPerDay;
+    const auto amount = static_cast<std::int64_t>(random() % 100);
+    NamedRow key = {{"__time", Granularity::named("hour").bucket(time).start}};
+    std::string text = fmt::format(R"({{"__time":{},"n":{})", time, amount);
+    if (const std::size_t tags = random() % 3; tags > 0) {
+      text += tags == 1 ? R"(,"tags":"a")" : R"(,"tags":["b","a"])";
+      key["tags"] = tags == 1 ? "a" : "a|b";
+    }
+    if (round > 30 && random() % 2 == 0) {  // It starts as LONG, and ends as DOUBLE.
+      const double late = round < 80 ? 1 : 0.5 * static_cast<double>(random() % 3);
+      text += fmt::format(R"(,"late":{})", late);
+      key["late"] = late;
+    }
+    text += "}";
+    const auto same = schema.sink.rollup ? expected.find(key) : expected.end();
+    (same == expected.end() ? expected.emplace(key, 0) : same)->second += amount;
+    return text;
+  }
+
+  std::mt19937 random{3};
+  std::multimap<NamedRow, std::int64_t> expected;
+};
 
 TEST_P(RandomPieces, HoldTheSameRowsHoweverTheyAreMerged) {
-  const bool rollup = schema.sink.rollup = GetParam();
+  schema.sink.rollup = GetParam();
   schema.sink.query_granularity = Granularity::named("hour");
   schema.sink.columns.push_back({.field = {"sum", kLongType}, .combiner = "sum"});
   schema.rows.columns.push_back({.field = "n", .type = kLongType});
   schema.rows.not_discovered.insert("n");
 
-  std::mt19937 random(3);
-  std::multimap<NamedRow, std::int64_t> expected;
   std::map<Interval, std::vector<SharedPiece>> slots;
   for (int round = 0; round < 120; ++round) {
     std::vector<std::string> texts(round % 50 == 9 ? 3000 : 1 + (random() % 40));
-    for (std::string& text : texts) {
-      const auto time = static_cast<Millis>(random() % (3 * kMillisPerDay)) - kMillisPerDay;
-      const auto amount = static_cast<std::int64_t>(random() % 100);
-      NamedRow key = {{"__time", Granularity::named("hour").bucket(time).start}};
-      text = fmt::format(R"({{"__time":{},"n":{})", time, amount);
-      if (const std::size_t tags = random() % 3; tags > 0) {
-        text += tags == 1 ? R"(,"tags":"a")" : R"(,"tags":["b","a"])";
-        key["tags"] = tags == 1 ? "a" : "a|b";
-      }
-      if (round > 30 && random() % 2 == 0) {  // It starts as LONG, and ends as DOUBLE.
-        const double late = round < 80 ? 1 : 0.5 * static_cast<double>(random() % 3);
-        text += fmt::format(R"(,"late":{})", late);
-        key["late"] = late;
-      }
-      text += "}";
-      const auto same = rollup ? expected.find(key) : expected.end();
-      (same == expected.end() ? expected.emplace(key, 0) : same)->second += amount;
-    }
+    for (std::string& text : texts) text = next_row(round);
     for (const auto& [slot, piece] : seal(texts).pieces) {
       std::vector<SharedPiece>& pieces = slots[slot.rows];
       pieces.push_back(piece);

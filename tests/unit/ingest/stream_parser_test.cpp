@@ -109,12 +109,20 @@ TEST(StreamParser, ReportsWhatDiscoveryLoses) {
   EXPECT_THAT(rows.rejects[1].cause, HasSubstr("is left out"));
 }
 
-TEST(StreamParser, WithoutASchemaTheTimeHasThreeSources) {
+TEST(StreamParser, DetectsTheUnitOfEachTimeOrGivesOne) {
   WorkerPool pool(1);
-  const Texts texts = {R"({"__time":1, "timestamp":7})", R"({"timestamp":2})", "{}"};
-  const StreamParser parser(discovering_schema("d"), JsonFormat());
-  EXPECT_THAT(named_rows(parser.parse(messages_of(texts), pool, 3)),
-              ElementsAre(row(1, {{"timestamp", 7}}), row(2), row(3)));
+  DataSchema schema = discovering_schema();
+  schema.rows.time_format = TimeFormat("detect");
+  Texts texts = {"{}"};
+  for (const std::string_view time :
+       {"5", "1700000000", "1700000000.25", "\"1700000000\"", "1700000000001", "1700000000002999",
+        "1700000000003999999", "-1700000000", "\"2023-11-14T22:13:20Z\""}) {
+    texts.push_back(fmt::format(R"({{"__time":{}}})", time));
+  }
+  constexpr Millis kTime = 1'700'000'000'000;
+  EXPECT_THAT(named_rows(StreamParser(schema, JsonFormat()).parse(messages_of(texts), pool, 3)),
+              ElementsAre(row(3), row(5), row(kTime), row(kTime + 250), row(kTime), row(kTime + 1),
+                          row(kTime + 2), row(kTime + 3), row(-kTime), row(kTime)));
 }
 
 TEST(StreamParser, GivesRowsTheirEnvelope) {

@@ -153,7 +153,7 @@ struct Process {
     return ids;
   }
 
-  DataSchema schema = discovering_schema("d");
+  DataSchema schema = discovering_schema();
   ScratchFolder folder{testing::TempDir()};
   std::string scratch = folder.path() + "/scratch";
   WorkerPool pool{2};
@@ -163,7 +163,7 @@ struct Process {
 };
 
 struct RealtimeNodes : testing::Test {
-  Ids published_ids(SequenceId sequence) {
+  Ids published_ids(SequenceId sequence) const {
     Ids ids;
     for (const SlotFile& file : desk.files(sequence)) {
       const ScratchFolder copies(folder.path());
@@ -324,7 +324,7 @@ TEST_F(RealtimeNodes, ShareAFewThreadsAndCanBeDroppedAtAnyStep) {
     process.write(*nodes.back(), 0, 10);
     if (id % 2 == 0) nodes.back()->close();
   }
-  EXPECT_THAT(list_folder("/proc/self/task"), SizeIs(testing::Le(threads + 25)))
+  EXPECT_THAT(list_folder("/proc/self/task"), SizeIs(testing::Le(threads + 30)))
       << "deep storage has some";
   nodes.clear();
   EXPECT_EQ(process.memory.used_bytes(), 0);

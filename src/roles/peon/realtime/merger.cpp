@@ -148,11 +148,18 @@ std::vector<Merger::Merge> Merger::plan() {
 }
 
 void Merger::plan_for(LiveSequence& sequence, bool relieves, std::vector<Merge>& merges) {
-  for (auto& [number, slot] : sequence.slots) {
+  for (auto& numbered : sequence.slots) {
+    const std::uint32_t slot_number = numbered.first;
+    LiveSlot& slot = numbered.second;
     if (slot.final) continue;
     const auto propose = [&](Purpose purpose, std::vector<SharedPiece> inputs) {
-      if (!inputs.empty())
-        merges.emplace_back(purpose, &sequence, number, &slot, sequence.spec, std::move(inputs));
+      if (inputs.empty()) return;
+      merges.push_back({.purpose = purpose,
+                        .sequence = &sequence,
+                        .slot_number = slot_number,
+                        .slot = &slot,
+                        .spec = sequence.spec,
+                        .inputs = std::move(inputs)});
     };
     std::vector<SharedPiece> pieces = idle_pieces(slot);
     const bool is_idle = pieces.size() == slot.pieces.size();
