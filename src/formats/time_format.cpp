@@ -21,8 +21,6 @@ TimeFormat::TimeFormat(std::string name) : name_(std::move(name)) {
   const auto is = [this](std::string_view known) { return equal_ignoring_case(name_, known); };
   if (is("auto")) {
     kind_ = Kind::kAuto;
-  } else if (is("detect")) {
-    kind_ = Kind::kDetect;
   } else if (is("iso")) {
     kind_ = Kind::kIso;
   } else if (is("posix")) {
@@ -38,7 +36,7 @@ TimeFormat::TimeFormat(std::string name) : name_(std::move(name)) {
 }
 
 std::optional<Millis> TimeFormat::read(Cell cell) const {
-  const bool takes_numbers = kind_ != Kind::kIso && kind_ != Kind::kPattern;
+  const bool takes_numbers = kind_ == Kind::kAuto || kind_ == Kind::kEpoch;
   std::optional<Millis> time;
   if (cell.kind() == Cell::Kind::kText) {
     time = read_text(trim_spaces(cell.text()));
@@ -62,24 +60,14 @@ std::optional<Millis> TimeFormat::read_text(std::string_view text) const {
   return parse_iso_time(text);
 }
 
-// Each unit gets the sizes that it has from 1973 to 5138.
-std::int64_t TimeFormat::units_per_second(double count) const {
-  if (kind_ != Kind::kDetect) return units_per_second_;
-  const double size = std::abs(count);
-  if (size >= 1e17) return 1'000'000'000;
-  if (size >= 1e14) return 1'000'000;
-  return size >= 1e8 && size < 1e11 ? 1 : kMillisPerSecond;
-}
-
 std::optional<Millis> TimeFormat::from_count(std::int64_t count) const {
-  const std::int64_t units = units_per_second(static_cast<double>(count));
-  if (units > 1) return floor_div(count, units / kMillisPerSecond);
+  if (units_per_second_ > 1) return floor_div(count, units_per_second_ / kMillisPerSecond);
   return kYears0To9999.contains(count) ? std::optional(count * kMillisPerSecond) : std::nullopt;
 }
 
 std::optional<Millis> TimeFormat::from_fraction(double count) const {
   // Rounding to microseconds first keeps .123 from being cut to .122 by its binary form.
-  const double micros = std::round(count * (1e6 / static_cast<double>(units_per_second(count))));
+  const double micros = std::round(count * (1e6 / static_cast<double>(units_per_second_)));
   if (!std::isless(std::abs(micros), 0x1p62)) return std::nullopt;
   return floor_div(static_cast<std::int64_t>(micros), 1000);
 }

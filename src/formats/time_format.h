@@ -14,8 +14,7 @@ namespace ogham {
 /// How a file writes its times: the `format` of Druid's timestampSpec. Immutable.
 class TimeFormat {
  public:
-  /// auto, iso, posix, millis, micro, nano, or a Joda-Time pattern; or detect, which is auto with
-  /// the unit of each number told from its size. Throws kInvalidInput.
+  /// auto, iso, posix, millis, micro, nano, or a Joda-Time pattern. Throws kInvalidInput.
   explicit TimeFormat(std::string name);
 
   const std::string& name() const { return name_; }
@@ -25,10 +24,9 @@ class TimeFormat {
   std::optional<Millis> read(Cell cell) const;
 
  private:
-  enum class Kind : std::uint8_t { kAuto, kDetect, kIso, kEpoch, kPattern };
+  enum class Kind : std::uint8_t { kAuto, kIso, kEpoch, kPattern };
 
   std::optional<Millis> read_text(std::string_view text) const;
-  std::int64_t units_per_second(double count) const;
   std::optional<Millis> from_count(std::int64_t count) const;
   std::optional<Millis> from_fraction(double count) const;
 

@@ -109,20 +109,11 @@ TEST(StreamParser, ReportsWhatDiscoveryLoses) {
   EXPECT_THAT(rows.rejects[1].cause, HasSubstr("is left out"));
 }
 
-TEST(StreamParser, DetectsTheUnitOfEachTimeOrGivesOne) {
+TEST(StreamParser, GivesATimeOnlyToRowsThatHaveNone) {
   WorkerPool pool(1);
-  DataSchema schema = discovering_schema();
-  schema.rows.time_format = TimeFormat("detect");
-  Texts texts = {"{}"};
-  for (const std::string_view time :
-       {"5", "1700000000", "1700000000.25", "\"1700000000\"", "1700000000001", "1700000000002999",
-        "1700000000003999999", "-1700000000", "\"2023-11-14T22:13:20Z\""}) {
-    texts.push_back(fmt::format(R"({{"__time":{}}})", time));
-  }
-  constexpr Millis kTime = 1'700'000'000'000;
-  EXPECT_THAT(named_rows(StreamParser(schema, JsonFormat()).parse(messages_of(texts), pool, 3)),
-              ElementsAre(row(3), row(5), row(kTime), row(kTime + 250), row(kTime), row(kTime + 1),
-                          row(kTime + 2), row(kTime + 3), row(-kTime), row(kTime)));
+  const Texts texts = {"{}", R"({"t":1})", R"({"t":"never"})"};
+  const StreamRows rows = StreamParser(kFixed, JsonFormat()).parse(messages_of(texts), pool, 3);
+  EXPECT_THAT(named_rows(rows), ElementsAre(row(3), row(1)));
 }
 
 TEST(StreamParser, GivesRowsTheirEnvelope) {
