@@ -13,6 +13,7 @@ A file is a list of records between blank lines. Lines that start with # are com
 A row is JSON values between commas; 1 and 1.0 differ. Rows are in order if the query has ORDER BY.
 """
 
+import itertools
 import json
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ import pytest
 
 from sql.tables import TABLES
 from support.cluster import Cluster, placement, set_rules, wait_until_settled
-from support.server import ApiError, Server
+from support.server import ApiError, Server, push_path, wait_until
 from support.tasks import inline_task
 
 FOLDER = Path(__file__).parent
@@ -29,6 +30,14 @@ LAYOUTS = {
     "one_segment": {"segmentGranularity": "all"},
     "many_segments": {"segmentGranularity": "day", "tuning": {"maxRowsPerSegment": 1}},
 }
+# Of the rows that are pushed, the share that is then handed off to Historicals.
+PUSHED_LAYOUTS = {"live": 0, "mixed": 0.5, "handed_off": 1}
+SETUPS = [
+    *itertools.product(["direct", "serialised", "cluster"], LAYOUTS),
+    *itertools.product(["direct"], PUSHED_LAYOUTS),
+    ("serialised", "live"),
+    ("cluster", "mixed"),
+]
 CACHE_USES = {
     "Without the cache": {"useCache": False, "populateCache": False},
     "Filling the cache": {"useCache": False},
@@ -53,13 +62,30 @@ def start_cluster(folder, zookeeper):
         assert all(placement(router).values())
 
 
-@pytest.fixture(scope="module", params=["direct", "serialised", "cluster"])
-def deployment(request):
-    return request.param
+def push_rows(server, name, rows, handed_off_share):
+    """Each row is a piece of its own at first, and the columns and their types are discovered."""
+    schema = {
+        "dataSource": name,
+        "timestampSpec": {"column": "t"},
+        "dimensionsSpec": {"useSchemaDiscovery": True},
+        "granularitySpec": {"rollup": False},
+    }
+    # In a new cluster the answer is 503 until the data servers have heard from the Overlord.
+    spec = {"dataSchema": schema}
+    wait_until(lambda: server.request("PUT", push_path(name, "spec"), spec).status != 503)
+    handed_off = int(len(rows) * handed_off_share)
+    for number, row in enumerate(rows, 1):
+        server.push(name, [row])
+        if number == handed_off:
+            server.flush(name)
+    segments = f"SELECT DISTINCT is_realtime FROM sys.segments WHERE datasource = '{name}'"
+    kinds = [[0]] * (handed_off > 0) + [[1]] * (handed_off < len(rows))
+    wait_until(lambda: sorted(server.sql(segments)) == kinds)
 
 
-@pytest.fixture(scope="module", params=LAYOUTS)
-def loaded_server(request, deployment, tmp_path_factory):
+@pytest.fixture(scope="module", params=SETUPS, ids="-".join)
+def loaded_server(request, tmp_path_factory):
+    deployment, layout = request.param
     folder = tmp_path_factory.mktemp("slt")
     with (
         start_cluster(folder, request.getfixturevalue("zookeeper"))
@@ -67,8 +93,11 @@ def loaded_server(request, deployment, tmp_path_factory):
         else Server(folder, "--transport", deployment)
     ) as server:
         for name, loads in TABLES.items():
+            if layout in PUSHED_LAYOUTS:
+                push_rows(server, name, [*itertools.chain(*loads)], PUSHED_LAYOUTS[layout])
+                continue
             for rows in loads:
-                server.run_task(inline_task(name, rows, append=True, **LAYOUTS[request.param]))
+                server.run_task(inline_task(name, rows, append=True, **LAYOUTS[layout]))
         yield server
 
 
