@@ -18,8 +18,9 @@ namespace ogham {
 struct FetchSpec {};
 
 struct TaskBrief {
-  std::string spec_json;  // For a subtask, that of its parent.
-  std::string parent;     // Empty unless it is a subtask.
+  std::string spec_json;        // For a subtask, that of its parent.
+  std::string parent;           // Empty unless it is a subtask.
+  std::string supervisor_json;  // Empty unless it is a Kafka task. It may hold secrets.
 };
 
 /// Answered with a ChunkGrant. It changes nothing: the task's lock keeps the answer true.
@@ -50,7 +51,7 @@ struct CheckSubtasks {
   std::vector<std::string> ids;
 };
 
-/// From a subtask whose outcome is in deep storage.
+/// From a subtask whose outcome is in deep storage, or a Kafka task that has handed all off.
 struct FinishSubtask {
   std::string report_json;
 };
@@ -62,18 +63,39 @@ struct GiveUp {
   std::string report_json;
 };
 
+/// From a Kafka task to its supervisor, several times a second. Answered with LaneOrders.
+struct Heartbeat {
+  bool joins = false;   // It knows no sequence yet.
+  SequenceId open = 0;  // The last that it knows, if it believes that to be open.
+  /// It proposes `positions` as the end of that sequence, and will not pass them until it is
+  /// closed.
+  bool paused = false;
+  bool halted = false;  // It can read no more, so no sequence should follow.
+  Positions positions;
+  StreamCounts counts;
+  std::string trouble;  // What holds up its publishing.
+};
+
+struct LaneOrders {
+  /// Those that are new to the task or have closed, in order. Unless the last is open, none
+  /// follows.
+  std::vector<SequenceRecord> sequences;
+  bool pause = false;  // The open one is being cut.
+  Positions front;     // For a task that joins: how far the other replicas have read.
+};
+
 /// From a Peon to the Overlord. Any of them can be repeated, and should be after kUnavailable.
 /// kConflict means that the task has been failed.
 struct TaskAction {
   using Request = std::variant<FetchSpec, ChooseChunk, PublishSegments, StartSubtask, CheckSubtasks,
-                               FinishSubtask, GiveUp, StreamCall>;
+                               FinishSubtask, GiveUp, StreamCall, Heartbeat>;
 
   std::string task_id;  // Empty for the StreamCall of a pushed datasource, which is no task.
   Request request;
 };
 
-using TaskActionReply =
-    std::variant<Done, TaskBrief, ChunkGrant, TaskRecord, std::vector<TaskRecord>, StreamReply>;
+using TaskActionReply = std::variant<Done, TaskBrief, ChunkGrant, TaskRecord,
+                                     std::vector<TaskRecord>, StreamReply, LaneOrders>;
 
 /// The error of a task whose server stopped under it.
 constexpr std::string_view kTaskInterrupted =

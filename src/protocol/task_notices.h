@@ -22,6 +22,7 @@ struct WorkerNotice {
   std::string address;
   std::string run;  // New each time the MiddleManager starts.
   std::uint32_t slots = 0;
+  std::uint32_t stream_slots = 0;
   bool enabled = true;          // Otherwise it wants no more tasks.
   std::vector<TaskExit> exits;  // Each stays for as long as its task is in the queue.
 
@@ -36,6 +37,26 @@ struct TaskQueue {
   std::string run;  // That of the worker: a later one must not start these tasks again.
   std::vector<std::string> task_ids;
 };
+
+/// In the words of Druid's API.
+struct SupervisorHealth {
+  std::string id;
+  std::string state;
+  std::string detailed_state;
+  bool healthy = true;
+
+  bool operator==(const SupervisorHealth&) const = default;
+};
+
+/// From an Overlord, for sys.supervisors. If there are two, the higher epoch leads.
+struct SupervisorsNotice {
+  std::int64_t epoch = 0;
+  std::vector<SupervisorHealth> all;
+};
+
+inline NoticeFolder<SupervisorsNotice> supervisor_notices(Notices notices) {
+  return {notices.coordination(), "supervisors"};
+}
 
 /// Named by their addresses.
 inline NoticeFolder<WorkerNotice> worker_notices(Notices notices) {

@@ -160,8 +160,11 @@ bool MiddleManager::is_assigned(const std::string& id) const {
 }
 
 void MiddleManager::announce() {
-  WorkerNotice notice = {
-      .address = address(), .run = run_, .slots = options_.slots, .enabled = enabled_};
+  WorkerNotice notice = {.address = address(),
+                         .run = run_,
+                         .slots = options_.slots,
+                         .stream_slots = options_.stream_slots,
+                         .enabled = enabled_};
   for (const auto& [id, task] : tasks_) {
     if (task.error) notice.exits.push_back({.task_id = id, .error = *task.error});
   }

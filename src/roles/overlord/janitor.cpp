@@ -5,6 +5,7 @@
 
 #include "backends/log.h"
 #include "ingest/batch_task.h"
+#include "ingest/kafka/lane_spec.h"
 #include "protocol/message.h"
 #include "roles/shuffle_files.h"
 
@@ -54,7 +55,7 @@ void Janitor::sweep_now() {
   std::vector<std::string> wanted_prefixes;
   std::set<std::string> wanted_uploads;
   for (const TaskRecord& task : metadata_.active_tasks()) {
-    if (!task.parent.empty()) continue;
+    if (!task.parent.empty() || task.type == kKafkaTaskType) continue;
     wanted_prefixes.push_back(shuffle_prefix(task.id));
     wanted_uploads.insert_range(summarise_task(metadata_.task_spec(task.id)).uploads);
   }

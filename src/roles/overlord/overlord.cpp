@@ -8,9 +8,21 @@
 
 #include "backends/log.h"
 #include "base/error.h"
+#include "roles/overlord/leading.h"
 #include "roles/task_status.h"
 
 namespace ogham {
+namespace {
+
+/// Whoever sees a task die speaks of a batch task, which has then published nothing.
+std::string as_kafka_task_error(std::string_view error) {
+  const std::size_t claim = error.find(" published nothing");
+  if (claim == std::string_view::npos) return std::string(error);
+  return fmt::format("{}. What it had not published is read again.",
+                     error.substr(0, error.rfind(',', claim)));
+}
+
+}  // namespace
 
 Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices, Janitor& janitor,
                    const OverlordOptions& options)
@@ -22,15 +34,20 @@ Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices,
       table_(metadata, epoch, [this](const ActiveTask& task) { tidy_up_after(task); }),
       streams_(epoch, metadata, notices, [this](ChangeId change) { announce_change(change); }),
       losses_(options.worker_grace),
-      duty_("Overlord", [this] { run_round(); }) {
+      duty_("Overlord", [this] { run_round(); }),
+      supervisors_(epoch, metadata, notices,
+                   {.variables = options.allowed_environment, .read_roots = options.read_roots},
+                   task_office()) {
   duty_.watch(worker_notices(notices_));
   duty_.watch(notices_.stuck());
   duty_.watch(notices_.brokers());
   duty_.watch(notices_.changes());
   duty_.start();
+  supervisors_.start();
 }
 
 Overlord::~Overlord() {
+  supervisors_.stop();
   duty_.stop();
   for (const std::string& worker : posted_ | std::views::keys) {
     task_queues(notices_, worker).remove(notice_name_);
@@ -73,12 +90,22 @@ std::vector<ActiveTask> Overlord::active_tasks() {
 
 void Overlord::as_leader(const std::function<void()>& body) {
   const std::scoped_lock lock(mutex_);
-  try {
-    body();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kConflict || metadata_.is_latest(epoch_)) throw;
-    fail(ErrorKind::kUnavailable, "Another Overlord has taken over from this one. Try again.");
-  }
+  while_leading(metadata_, epoch_, body);
+}
+
+TaskOffice Overlord::task_office() {
+  const auto add_task = [this](const TaskRecord& task, const std::string& spec_json) {
+    as_leader([&] {
+      duty_.wake();
+      table_.write([&] { metadata_.add_task(epoch_, task, spec_json); });
+    });
+  };
+  return {
+      .active_tasks = std::bind_front(&Overlord::active_tasks, this),
+      .add_task = add_task,
+      .fail_task = [this](const std::string& id,
+                          std::string_view why) { as_leader([&] { fail_task(id, why); }); },
+      .announce_change = [this](ChangeId change) { as_leader([&] { announce_change(change); }); }};
 }
 
 // The times of creation give the order of the queue, whatever the clock does.
@@ -180,8 +207,11 @@ void Overlord::post_queues(const std::vector<WorkerNotice>& workers) {
   });
 }
 
-void Overlord::fail_task(const std::string& id, std::string_view error) {
+void Overlord::fail_task(const std::string& id, std::string_view why) {
   duty_.wake();
+  const ActiveTask* task = table_.find(id);
+  const std::string error =
+      task != nullptr && task->lane ? as_kafka_task_error(why) : std::string(why);
   std::optional<ChangeId> change;
   table_.write([&] { change = metadata_.fail_task(epoch_, id, error); });
   if (!change) return;
@@ -197,6 +227,7 @@ void Overlord::announce_change(ChangeId change) {
 
 void Overlord::tidy_up_after(const ActiveTask& task) {
   choosers_.erase(task.record.id);
+  if (task.lane) supervisors_.wake();
   janitor_.remove_uploads(task.uploads);
   if (task.supervises) janitor_.sweep();
 }

@@ -15,6 +15,7 @@
 #include "roles/overlord/janitor.h"
 #include "roles/overlord/losses.h"
 #include "roles/overlord/stream_desk.h"
+#include "roles/overlord/supervisor/supervisors.h"
 #include "roles/overlord/task_table.h"
 
 namespace ogham {
@@ -53,9 +54,14 @@ class Overlord final : public OverlordService {
   void as_leader(const std::function<void()>& body);
   /// Most of its methods must be called through as_leader().
   StreamDesk& streams() { return streams_; }
+  /// Its methods must not be.
+  Supervisors& supervisors() { return supervisors_; }
 
  private:
   void run_round();
+  TaskOffice task_office();
+  TaskActionReply answer(const std::string& id, const auto& request);
+  TaskActionReply answer(const std::string& id, const Heartbeat& heartbeat);
 
   // These need the mutex.
   void end_lost_tasks(const std::vector<WorkerNotice>& workers);
@@ -63,7 +69,7 @@ class Overlord final : public OverlordService {
   void revoke_locks();
   void start_tasks(const std::vector<WorkerNotice>& workers);
   void post_queues(const std::vector<WorkerNotice>& workers);
-  void fail_task(const std::string& id, std::string_view error);
+  void fail_task(const std::string& id, std::string_view why);
   void tidy_up_after(const ActiveTask& task);
   Millis next_creation_time();
 
@@ -97,6 +103,7 @@ class Overlord final : public OverlordService {
   Stopwatch term_;
   Millis next_sweep_ = 0;
   Duty duty_;
+  Supervisors supervisors_;
 };
 
 }  // namespace ogham

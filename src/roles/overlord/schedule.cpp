@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <optional>
 #include <tuple>
 
 namespace ogham {
@@ -26,24 +28,47 @@ bool is_ahead(const ActiveTask& a, const ActiveTask& b) {
   return std::tie(a.record.created_at, a.record.id) < std::tie(b.record.created_at, b.record.id);
 }
 
-/// `task` is waiting. Subtasks neither need a lock nor hold one: their parent does.
+/// `task` is waiting.
 bool stands_in_way(const ActiveTask& other, const ActiveTask& task) {
-  return other.record.parent.empty() && task.record.parent.empty() &&
+  return other.has_own_lock() && task.has_own_lock() &&
          (!is_waiting(other) || is_ahead(other, task)) && locks_conflict(other.lock, task.lock);
 }
 
-/// How many more tasks of one kind each worker can take.
-std::vector<std::uint32_t> room_for(bool supervisors, std::span<const ActiveTask> tasks,
-                                    std::span<const WorkerNotice> workers) {
-  std::vector<std::uint32_t> room;
-  for (const WorkerNotice& worker : workers) {
-    const std::uint32_t used = std::ranges::count_if(tasks, [&](const ActiveTask& task) {
-      return task.supervises == supervisors && runs_on(task.record, worker);
-    });
-    room.push_back(worker.enabled ? worker.slots - std::min(used, worker.slots) : 0);
-  }
-  return room;
+/// Tasks of one kind never take the places of another.
+enum class Kind : std::uint8_t { kWorking, kSupervising, kStreaming };
+
+Kind kind_of(const ActiveTask& task) {
+  if (task.lane) return Kind::kStreaming;
+  return task.supervises ? Kind::kSupervising : Kind::kWorking;
 }
+
+/// What one worker has, and is about to get.
+class Load {
+ public:
+  Load(const WorkerNotice& worker, std::span<const ActiveTask> tasks) : worker_(&worker) {
+    for (const ActiveTask& task : tasks) {
+      if (runs_on(task.record, worker)) add(task);
+    }
+  }
+
+  void add(const ActiveTask& task) {
+    ++tasks_[kind_of(task)];
+    if (task.lane) ++replicas_[task.lane->name];
+  }
+
+  /// Empty if there is no room. Higher is better.
+  std::optional<std::pair<std::int64_t, std::int64_t>> fitness_for(const ActiveTask& task) {
+    const std::int64_t room =
+        (task.lane ? worker_->stream_slots : worker_->slots) - tasks_[kind_of(task)];
+    if (!worker_->enabled || room <= 0) return std::nullopt;
+    return std::pair(task.lane ? -replicas_[task.lane->name] : 0, room);
+  }
+
+ private:
+  const WorkerNotice* worker_;
+  std::map<Kind, std::int64_t> tasks_;
+  std::map<std::string, std::int64_t> replicas_;  // By lane.
+};
 
 }  // namespace
 
@@ -86,15 +111,16 @@ std::vector<TaskStart> plan_starts(std::span<const ActiveTask> tasks,
   std::ranges::stable_sort(queue, std::greater(),
                            [&](std::size_t position) { return tasks[position].lock.priority; });
 
-  std::vector<std::uint32_t> slots = room_for(false, tasks, workers);
-  std::vector<std::uint32_t> seats = room_for(true, tasks, workers);
+  std::vector<Load> loads;
+  for (const WorkerNotice& worker : workers) loads.emplace_back(worker, tasks);
   std::vector<TaskStart> starts;
   for (const std::size_t position : queue) {
-    std::vector<std::uint32_t>& room = tasks[position].supervises ? seats : slots;
-    const auto freest = std::ranges::max_element(room);
-    if (freest == room.end() || *freest == 0 || waits_for_lock(tasks, tasks[position])) continue;
-    --*freest;
-    starts.push_back({.task = position, .worker = static_cast<std::size_t>(freest - room.begin())});
+    const ActiveTask& task = tasks[position];
+    const auto best =
+        std::ranges::max_element(loads, {}, [&](Load& load) { return load.fitness_for(task); });
+    if (best == loads.end() || !best->fitness_for(task) || waits_for_lock(tasks, task)) continue;
+    best->add(task);
+    starts.push_back({.task = position, .worker = static_cast<std::size_t>(best - loads.begin())});
   }
   return starts;
 }

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "backends/metadata/records.h"
+#include "ingest/kafka/lane_spec.h"
 #include "protocol/task_notices.h"
 
 // Locks and slots, as pure functions. Locks are not stored: they follow from the tasks and their
@@ -30,6 +32,10 @@ struct ActiveTask {
   /// Such a task only waits for subtasks, so it takes no slot: it could leave none for them.
   bool supervises = false;
   std::vector<std::string> uploads;
+  /// Set for a Kafka task, which takes one of the stream slots and has no lock.
+  std::optional<LaneSpec> lane;
+
+  bool has_own_lock() const { return record.parent.empty() && !lane; }
 };
 
 /// Whether the holders of two locks might write the same chunk.
@@ -59,7 +65,7 @@ struct TaskStart {
 
 /// The waiting tasks that can start now, by priority, each on the worker with the most free slots.
 /// `tasks` are in order of submission. Beside its slots, a worker takes as many tasks that
-/// supervise.
+/// supervise. Replicas go to different workers if those have room.
 std::vector<TaskStart> plan_starts(std::span<const ActiveTask> tasks,
                                    std::span<const WorkerNotice> workers);
 

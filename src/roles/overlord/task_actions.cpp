@@ -16,12 +16,21 @@ TaskActionReply Overlord::perform(const TaskAction& action) {
       streams_.pause_for_brokers(wait->change);
     }
   }
+  return std::visit([&](const auto& request) { return answer(action.task_id, request); },
+                    action.request);
+}
+
+TaskActionReply Overlord::answer(const std::string& id, const auto& request) {
   TaskActionReply reply;
-  as_leader([&] {
-    reply = std::visit([&](const auto& request) { return act(action.task_id, request); },
-                       action.request);
-  });
+  as_leader([&] { reply = act(id, request); });
   return reply;
+}
+
+TaskActionReply Overlord::answer(const std::string& id, const Heartbeat& heartbeat) {
+  ActiveTask task;
+  as_leader([&] { task = running(id); });
+  if (!task.lane) fail(ErrorKind::kInvalidInput, "Task {} has no supervisor.", id);
+  return supervisors_.hear(task, heartbeat);
 }
 
 const ActiveTask& Overlord::running(const std::string& id) {
@@ -31,8 +40,14 @@ const ActiveTask& Overlord::running(const std::string& id) {
 }
 
 TaskActionReply Overlord::act(const std::string& id, const FetchSpec& /*request*/) {
-  const TaskRecord& task = running(id).record;
-  return TaskBrief{.spec_json = metadata_.task_spec(task.group()), .parent = task.parent};
+  const ActiveTask& task = running(id);
+  TaskBrief brief = {.spec_json = metadata_.task_spec(task.record.group()),
+                     .parent = task.record.parent};
+  if (task.lane) {
+    brief.supervisor_json =
+        SupervisorStore(metadata_).spec_json(task.lane->supervisor, task.lane->revision);
+  }
+  return brief;
 }
 
 TaskActionReply Overlord::act(const std::string& id, const ChooseChunk& request) {

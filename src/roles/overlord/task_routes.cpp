@@ -9,6 +9,7 @@
 #include "backends/storage/local_files.h"
 #include "base/error.h"
 #include "base/time_text.h"
+#include "roles/overlord/supervisor/routes.h"
 #include "roles/task_log.h"
 #include "roles/task_status.h"
 
@@ -48,7 +49,8 @@ json::value report_of(const OverlordSurroundings& around, const TaskRecord& task
   if (task.state == TaskState::kPublished) payload["ingestionState"] = "SEGMENT_AVAILABILITY_WAIT";
   const bool available = task.state == TaskState::kSucceeded && task.parent.empty();
   payload["segmentAvailabilityConfirmed"] = available;
-  payload["segmentAvailabilityWaitTimeMs"] = available ? task.ended_at - task.published_at : 0;
+  payload["segmentAvailabilityWaitTimeMs"] =
+      available && task.published_at != 0 ? task.ended_at - task.published_at : 0;
   payload["errorMsg"] = json::value_from(status_of(task).error);
   return report;
 }
@@ -100,7 +102,7 @@ json::array segments_of(MetadataStore& metadata, const TaskRecord& task) {
 json::array list_locks(Overlord& overlord) {
   json::array listed;
   for (const ActiveTask& task : overlord.active_tasks()) {
-    if (!task.record.parent.empty()) continue;
+    if (!task.has_own_lock()) continue;
     json::array intervals;
     for (const Interval interval : task.lock.intervals) {
       intervals.emplace_back(format_interval(interval));
@@ -172,6 +174,7 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   add_detail_routes(routes, around);
   add_list_routes(routes, around.metadata);
   add_worker_routes(routes, overlord, around);
+  add_supervisor_routes(routes, overlord.supervisors(), around.metadata);
   routes.add("POST", "/ogham/v1/uploads", [around](HttpExchange& exchange, const std::string&) {
     const std::string id = around.uploads.add(std::bind_front(&HttpExchange::read_some, &exchange));
     reply_json(exchange, json::object{{"upload", id}});

@@ -72,6 +72,8 @@ ActiveTask TaskTable::adopt(TaskRecord record, const std::vector<ActiveTask>& ea
     return {.record = std::move(record), .lock = parent->lock};
   }
   const std::string spec = metadata_.task_spec(record.id);
+  if (record.type == kKafkaTaskType)
+    return {.record = std::move(record), .lane = lane_of_task(spec)};
   TaskSummary summary;
   try {
     summary = summarise_task(spec);

@@ -21,22 +21,26 @@ json::object describe(const WorkerNotice& worker, std::span<const ActiveTask> ta
                       std::optional<Millis> last_end) {
   json::array ids;
   std::size_t supervising = 0;
+  std::size_t streaming = 0;
   for (const ActiveTask& task : tasks) {
     if (!runs_on(task.record, worker)) continue;
     ids.emplace_back(task.record.id);
     if (task.supervises) ++supervising;
+    if (task.lane) ++streaming;
   }
   // An empty version is how Druid marks a worker that is disabled.
   const json::object identity = {{"scheme", "http"},
                                  {"host", worker.address},
                                  {"ip", worker.address.substr(0, worker.address.rfind(':'))},
                                  {"capacity", worker.slots},
+                                 {"streamCapacity", worker.stream_slots},
                                  {"version", worker.enabled ? "0" : ""},
                                  {"category", "_default_worker_category"}};
   return {
       {"worker", identity},
-      {"currCapacityUsed", ids.size() - supervising},
+      {"currCapacityUsed", ids.size() - supervising - streaming},
       {"currParallelIndexCapacityUsed", supervising},
+      {"currStreamCapacityUsed", streaming},
       {"availabilityGroups", ids},
       {"runningTasks", ids},
       {"lastCompletedTaskTime", last_end ? json::value(format_iso_time(*last_end)) : json::value()},

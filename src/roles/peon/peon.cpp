@@ -6,6 +6,7 @@
 
 #include "ingest/step_worker.h"
 #include "net/error_reply.h"
+#include "roles/peon/kafka/kafka_task.h"
 #include "roles/peon/subtask_runner.h"
 #include "roles/task_log.h"
 #include "roles/uploads.h"
@@ -65,8 +66,13 @@ TaskActionReply Peon::ask_overlord(TaskAction::Request request) {
 }
 
 void Peon::work() {
-  const auto [spec_json, parent] = std::get<TaskBrief>(ask_overlord(FetchSpec()));
-  const TaskSpec task = parse_task(spec_json);
+  const auto brief = std::get<TaskBrief>(ask_overlord(FetchSpec()));
+  if (!brief.supervisor_json.empty()) {
+    do_kafka_task(brief);
+    return;
+  }
+  const std::string& parent = brief.parent;
+  const TaskSpec task = parse_task(brief.spec_json);
   Uploads uploads(*storage_, place_.scratch_folder);
   const TaskEnvironment environment = {.pool = resources_.pool,
                                        .memory = resources_.memory,
@@ -127,6 +133,13 @@ void Peon::do_subtask(const TaskSpec& task, const TaskEnvironment& environment) 
   may_have_finished_ = true;
   ask_overlord(FinishSubtask{report_json()});
   log_("Handed the outcome to the supervising task.");
+}
+
+void Peon::do_kafka_task(const TaskBrief& brief) {
+  run_kafka_task(brief, context_, resources_, cancellation_);
+  log_totals(progress_.totals(), log_);
+  may_have_finished_ = true;
+  ask_overlord(FinishSubtask{report_json()});
 }
 
 void Peon::give_up(const std::string& error) {

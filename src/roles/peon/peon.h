@@ -30,6 +30,7 @@ class Peon {
   void work();
   void do_task(const TaskSpec& task, const TaskEnvironment& environment);
   void do_subtask(const TaskSpec& task, const TaskEnvironment& environment);
+  void do_kafka_task(const TaskBrief& brief);
   void give_up(const std::string& error);
 
   PeonResources resources_;

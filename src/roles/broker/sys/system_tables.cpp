@@ -9,8 +9,9 @@ namespace ogham {
 namespace {
 
 std::span<const SystemTable> all_tables() {
-  static const std::array kTables = {rejected_rows_table(), segments_table(),
-                                     server_segments_table(), servers_table(), tasks_table()};
+  static const std::array kTables = {rejected_rows_table(),   segments_table(),
+                                     server_segments_table(), servers_table(),
+                                     supervisors_table(),     tasks_table()};
   return kTables;
 }
 

@@ -26,6 +26,7 @@ SystemTable rejected_rows_table();
 SystemTable segments_table();
 SystemTable server_segments_table();
 SystemTable servers_table();
+SystemTable supervisors_table();
 SystemTable tasks_table();
 
 template <typename Row>
