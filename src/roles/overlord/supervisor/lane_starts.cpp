@@ -159,7 +159,7 @@ void Supervisor::reset() {
 }
 
 void Supervisor::reset_offsets(const std::map<TopicPartition, std::int64_t>& offsets) {
-  const auto [survey, error] = findings();
+  const auto [survey, error] = surveyor_ ? surveyor_->findings() : findings_;
   if (!survey) {
     fail(ErrorKind::kUnavailable, "The supervisor has not yet heard from Kafka. Try again. {}",
          error);

@@ -159,7 +159,7 @@ void reset_offsets(Supervisors& supervisors, const std::string& id, std::string_
   for (bool done = false; !done;) {
     supervisors.visit(id, [&](Supervisor& supervisor) {
       const auto offsets = parse_offsets(JsonField(&given, ""), supervisor);
-      const auto [survey, error] = supervisor.findings();
+      const auto& [survey, error] = supervisor.findings();
       done = survey || !error.empty() || waiting.millis() > kFirstSurveyWait;
       if (done) supervisor.reset_offsets(offsets);
     });

@@ -44,6 +44,7 @@ void Supervisor::revise(SupervisorRevision revision) {
   if (revision.number == revision_.number) return;
   revision_ = std::move(revision);
   retire_surveyor();
+  findings_ = {};
   spec_.reset();
   spec_error_.clear();
   setbacks_.clear();
@@ -77,7 +78,8 @@ void Supervisor::run_round(std::span<const ActiveTask> tasks) {
       if (was_deaf) replica.silence = {};
     }
   }
-  std::shared_ptr<const TopicSurvey> survey = findings().survey;
+  if (surveyor_) findings_ = surveyor_->findings();
+  std::shared_ptr<const TopicSurvey> survey = findings_.survey;
   if (survey && survey->number < first_trusted_survey_) survey.reset();
   const TaskGroups groups = survey ? plan_groups(*survey, *spec_) : TaskGroups();
   // Tending reads the sequences again, which can add a lane but removes none.
@@ -280,10 +282,6 @@ bool Supervisor::has_finished() const {
   return !revision_.spec_json && lanes_.empty() && !stale_;
 }
 
-Surveyor::Findings Supervisor::findings() const {
-  return surveyor_ ? surveyor_->findings() : Surveyor::Findings();
-}
-
 std::optional<SupervisorProblem> Supervisor::problem() const {
   const auto unhealthy = [](std::string_view state, std::string message) {
     return SupervisorProblem{
@@ -291,7 +289,7 @@ std::optional<SupervisorProblem> Supervisor::problem() const {
   };
   if (!spec_error_.empty()) return unhealthy(kUnhealthy, spec_error_);
   if (!spec_ || spec_->suspended) return std::nullopt;
-  const auto [survey, error] = findings();
+  const auto& [survey, error] = findings_;
   if (!error.empty()) {
     return SupervisorProblem{
         .state = kUnhealthy,

@@ -78,7 +78,8 @@ class Supervisor {
   const SupervisorSpec* spec() const { return spec_ ? &*spec_ : nullptr; }
   bool has_finished() const;
   const std::map<std::string, Lane>& lanes() const { return lanes_; }
-  Surveyor::Findings findings() const;
+  /// As of the last round.
+  const Surveyor::Findings& findings() const { return findings_; }
   std::optional<SupervisorProblem> problem() const;
   const std::deque<PastError>& recent_errors() const { return recent_errors_; }
   Positions published_positions() const;
@@ -131,6 +132,7 @@ class Supervisor {
   std::optional<SupervisorSpec> spec_;
   std::string spec_error_;
   std::unique_ptr<Surveyor> surveyor_;
+  Surveyor::Findings findings_;
   std::uint64_t first_trusted_survey_ = 0;
 
   std::map<std::string, Lane> lanes_;  // By name.
