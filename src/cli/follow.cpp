@@ -90,6 +90,7 @@ class Follower {
     show_progress("Pushed " + count_of(stored_, "row"));
   }
 
+  /// Throws if nothing came of the input.
   void print_summary(std::string_view datasource) const {
     show_progress("");
     std::string summary =
@@ -98,6 +99,10 @@ class Follower {
     if (rejected_ > 0) summary += fmt::format(" Rejected: {}.", rejected_);
     if (thrown_away_ > 0) summary += fmt::format(" Thrown away: {}.", thrown_away_);
     fmt::println("{}", summary);
+    if (stored_ == 0 && rejected_ > 0) {
+      fail(ErrorKind::kInvalidInput,
+           "Every row was rejected. --follow takes a JSON object on each line.");
+    }
   }
 
  private:

@@ -94,10 +94,31 @@ def test_rows_get_the_time_of_arrival_only_if_none_has_a_time(server, name):
     [[arrived]] = server.sql(f"SELECT TIMESTAMP_TO_MILLIS(__time) FROM {name}")
     assert before - 1 <= arrived <= time.time() * 1000
 
-    receipt = server.push(name, [{"id": 2}, *rows(3)])
+    receipt = server.push(name, [{"id": 2, "note": "long" * 9999}, *rows(3)])
     assert [row["line"] for row in receipt["rejectedRows"]] == [1]
     assert 'no time in column "timestamp"' in receipt["rejectedRows"][0]["cause"]
     assert ids(server, name) == [1, 3]
+
+
+def test_one_odd_row_does_not_decide_the_unit(server, name):
+    times = ["soon", DAY_MILLIS // 1000, DAY_MILLIS / 1000]
+    assert server.push(name, [{"time": value} for value in times])["unparseable"] == 1
+    assert server.sql(f"SELECT __time FROM {name}") == [[DAY], [DAY]]
+
+
+def test_objects_may_come_in_an_array_unless_the_batch_is_declared_as_lines(server, name):
+    for text in (
+        json.dumps(rows(1, 2)),
+        json.dumps(rows(3), indent=2),
+        json.dumps(rows(4)[0], indent=2),
+    ):
+        receipt = server.push(name, text)
+        assert (receipt["timeColumn"], receipt["unparseable"]) == ("timestamp", 0)
+    lines = {"Content-Type": "application/x-ndjson"}
+    assert (
+        server.call("POST", push_path(name), "{\n" + json_lines(rows(5)), lines)["unparseable"] == 1
+    )
+    assert ids(server, name) == [1, 2, 3, 4, 5]
 
 
 def test_a_request_can_name_its_time_column(server, name):

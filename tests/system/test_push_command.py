@@ -74,6 +74,12 @@ def test_a_lost_reply_is_not_counted_twice(server):
     assert rows.check(server) == {0, 1, 2}
 
 
+def test_input_of_another_kind_fails(server):
+    result = server.cli("ingest", *FOLLOW, stdin="id,page\n1,home\n")
+    assert result.returncode == 1
+    assert "Every row was rejected" in result.stderr
+
+
 def test_the_time_column_can_be_named(server):
     flags = ["--time-column", "d & t", "--time-format", "dd/MM/yyyy"]
     assert server.cli("ingest", *FOLLOW, *flags, stdin='{"d & t": "02/01/2024"}').returncode == 0

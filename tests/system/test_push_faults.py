@@ -202,3 +202,24 @@ def test_a_full_disk_refuses_batches_whole_and_then_recovers(server, rows):
     wait_until(lambda: server.push_status("events")["trouble"] is None)
     crash_and_restart(server)
     rows.wait_for_all(server)
+
+
+def test_without_deep_storage_rows_stay_queryable_and_pushes_are_held_back(server, rows):
+    obstacle = server.data_dir / "deep-storage" / "segments"
+    obstacle.touch()
+    server.set_push_spec("events", {"tuningConfig": {"maxTotalRows": 1}})
+
+    def refused_batch():
+        batch = rows.take(3)
+        reply = server.request("POST", push_path("events"), json_lines(batch))
+        assert reply.status in (200, 429)
+        return batch if reply.status == 429 else rows.confirm(batch)
+
+    refused = wait_until(refused_batch)
+    assert "deep-storage" in server.push_status("events")["trouble"]
+    crash_and_restart(server)
+    assert rows.check(server) == set(range(rows.taken - len(refused)))
+    obstacle.unlink()
+    insist(rows, lambda: server.push("events", refused))
+    server.flush("events")
+    rows.wait_for_all(server)

@@ -33,6 +33,7 @@ std::string encode_label(const LogLabel& label) {
   boost::json::object fields = {{"type", label.kind == LogLabel::Kind::kSpec ? "spec" : "rows"},
                                 {"arrivedAt", label.arrived_at}};
   if (!label.key.empty()) fields["key"] = label.key;
+  if (label.only_lines) fields["onlyLines"] = true;
   if (label.time_column) {
     fields["timeColumn"] = label.time_column->name;
     fields["timeFormat"] = label.time_column->format;
@@ -47,7 +48,8 @@ LogLabel decode_label(std::string_view json) {
   if (type != "rows" && type != "spec") fields["type"].unsupported("rows or spec");
   LogLabel label = {.kind = type == "spec" ? LogLabel::Kind::kSpec : LogLabel::Kind::kRows,
                     .arrived_at = fields["arrivedAt"].integer(),
-                    .key = fields["key"].text_or("")};
+                    .key = fields["key"].text_or(""),
+                    .only_lines = fields["onlyLines"].flag_or(false)};
   if (!fields["timeColumn"].is_null()) {
     label.time_column = {.name = fields["timeColumn"].text(),
                          .format = fields["timeFormat"].text()};

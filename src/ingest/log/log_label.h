@@ -30,7 +30,8 @@ struct LogLabel {
 
   Kind kind = Kind::kRows;
   Millis arrived_at = 0;
-  std::string key;  // Empty if the batch had none.
+  std::string key;          // Empty if the batch had none.
+  bool only_lines = false;  // Otherwise objects may be in an array, or spread over lines.
   std::optional<TimeColumn> time_column;
 
   bool operator==(const LogLabel&) const = default;

@@ -18,6 +18,7 @@ constexpr Millis kConnectMillis = 2 * kMillisPerSecond;
 constexpr Millis kLeaderPatienceMillis = 5 * kMillisPerSecond;
 constexpr Millis kUnlistedMillis = 1500;  // After which a silent server counts as gone.
 constexpr int kRedirectedStatus = 307;
+constexpr std::int64_t kLongBodyBytes = 1 << 20;
 constexpr std::chrono::milliseconds kRetryPause{25};
 
 // Until this much has come, the client has heard nothing, and another Broker can start afresh.
@@ -78,17 +79,18 @@ class Relay {
   bool started_ = false;
 };
 
-/// An upload may be of any size, so it is passed on as it comes.
-void give_body(HttpExchange& exchange, HttpCall& call, bool& body_begun) {
-  if (!path_starts_with(exchange.path(), "/ogham/v1/uploads")) {
-    call.body = exchange.read_body();
-    return;
-  }
+/// Passes the body on as it comes, so that its size does not matter here.
+void stream_body(HttpExchange& exchange, HttpCall& call, bool& body_begun) {
   call.upload = [&](char* buffer, std::size_t capacity) {
     body_begun = true;
     return exchange.read_some(buffer, capacity);
   };
   call.upload_size = parse_long(exchange.header("Content-Length"));
+}
+
+bool has_long_body(const HttpExchange& exchange) {
+  return !exchange.header("Transfer-Encoding").empty() ||
+         parse_long(exchange.header("Content-Length")).value_or(0) > kLongBodyBytes;
 }
 
 }  // namespace
@@ -165,7 +167,11 @@ bool Forwarder::to_other_brokers(const std::string& own_address, HttpExchange& e
 void Forwarder::to_leader(Leader office, HttpExchange& exchange) {
   HttpCall call = call_like(exchange);
   bool body_begun = false;
-  give_body(exchange, call, body_begun);
+  if (path_starts_with(exchange.path(), "/ogham/v1/uploads")) {
+    stream_body(exchange, call, body_begun);
+  } else {
+    call.body = exchange.read_body();
+  }
 
   for (const Stopwatch waited; waited.millis() < kLeaderPatienceMillis && !body_begun;
        std::this_thread::sleep_for(kRetryPause)) {
@@ -198,12 +204,17 @@ void Forwarder::to_leader(Leader office, HttpExchange& exchange) {
 
 void Forwarder::to_push_host(const std::string& address, HttpExchange& exchange) {
   HttpCall call = call_like(exchange);
-  call.body = exchange.read_body();
   for (const char* name : {"Idempotency-Key", "Content-Encoding"}) {
     const std::string_view value = exchange.header(name);
     if (!value.empty()) call.headers.push_back({.name = name, .value = std::string(value)});
   }
-  call.repeatable = !exchange.header("Idempotency-Key").empty();
+  bool body_begun = false;
+  if (has_long_body(exchange)) {
+    stream_body(exchange, call, body_begun);
+  } else {
+    call.body = exchange.read_body();
+    call.repeatable = !exchange.header("Idempotency-Key").empty();
+  }
 
   Relay relay(exchange, call);
   Stopwatch unlisted;

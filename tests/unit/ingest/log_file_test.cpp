@@ -1,15 +1,33 @@
 #include "ingest/log/log_file.h"
 
+#include <cerrno>
 #include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "ingest/log/log_label.h"
+
+namespace {
+
+/// Called before each sync, which fails if it returns false.
+std::function<bool()> on_sync;
+
+}  // namespace
+
+// Takes the place of the C library's, since killing a process does not show a sync to be missing.
+extern "C" int fdatasync(
+    int descriptor) {  // NOLINT(readability-inconsistent-declaration-parameter-name)
+  if (!on_sync || on_sync()) return static_cast<int>(::syscall(SYS_fdatasync, descriptor));
+  errno = EIO;
+  return -1;
+}
 
 namespace ogham {
 namespace {
@@ -37,7 +55,10 @@ class FullDisk {
 
 class LogFileTest : public ::testing::Test {
  protected:
-  void TearDown() override { ::unlink(path_.c_str()); }
+  void TearDown() override {
+    on_sync = nullptr;
+    ::unlink(path_.c_str());
+  }
 
   static void append(LogAppender& log, const std::vector<std::string>& bodies) {
     std::vector<LogRecord> records;
@@ -162,6 +183,31 @@ TEST_F(LogFileTest, TakesBackAGroupThatDoesNotFitAndGoesOn) {
   EXPECT_EQ(log.position(), 1);
   append(log, {"after"});
   EXPECT_THAT(read_all(), ElementsAre("before", "after"));
+}
+
+TEST_F(LogFileTest, HasAGroupOnDiskAfterOneSync) {
+  LogAppender log = LogAppender::create(path_, 0);
+  std::vector<std::string> synced;
+  on_sync = [&] {
+    synced.push_back(bytes());
+    return true;
+  };
+  append(log, {"one", "two"});
+  ASSERT_EQ(synced.size(), 1);
+  set_bytes(synced.back());
+  EXPECT_THAT(read_all(), ElementsAre("one", "two"));
+}
+
+TEST_F(LogFileTest, TrustsNoBytesWhoseSyncFailed) {
+  LogAppender log = LogAppender::create(path_, 0);
+  append(log, {"before"});
+  on_sync = [] { return false; };
+  EXPECT_THROW(append(log, {"a long one that is in doubt"}), Error);
+  EXPECT_THROW(append(log, {"refused"}), Error);
+  on_sync = nullptr;
+  append(log, {"after"});
+  EXPECT_THAT(read_all(), ElementsAre("before", "after"));
+  EXPECT_EQ(log.position(), 2);
 }
 
 TEST_F(LogFileTest, EndsAtItsSealEvenOnAFullDisk) {

@@ -67,6 +67,8 @@ void Intake::Share::grow(std::size_t bytes) {
 
 void receive_batch(HttpExchange& exchange, Intake::Share& share, PushedBatch& batch) {
   batch.label.key = read_key(exchange);
+  batch.label.only_lines =
+      ascii_lower(exchange.header("Content-Type")).starts_with("application/x-ndjson");
   const bool is_said_compressed = claims_compression(exchange);
   batch.record.body = read_body(exchange, share);
   batch.expanded =

@@ -35,7 +35,7 @@ class Intake {
   std::atomic<std::size_t> used_bytes_ = 0;
 };
 
-/// Fills in the batch's key and body from the request, and expands the body if it is compressed.
+/// Fills in the batch's body and what the headers say of it, and expands it if it is compressed.
 void receive_batch(HttpExchange& exchange, Intake::Share& share, PushedBatch& batch);
 
 /// Reads past whatever is left of the body, so that a client that is still sending hears the reply.

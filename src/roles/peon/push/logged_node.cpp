@@ -34,18 +34,6 @@ std::int64_t stored_position(const StreamRecord& stream, const std::string& log)
   return found == stream.positions.end() ? 0 : found->second;
 }
 
-/// A disk that is full now may not be when the client tries again.
-template <typename Write>
-void write_to_disk(const Write& write) {
-  try {
-    write();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kIo) throw;
-    fail(ErrorKind::kUnavailable, "{} Pushes are refused until the log can be written again.",
-         error.what());
-  }
-}
-
 }  // namespace
 
 void PushedBatch::read(std::shared_ptr<const PushSpec> by_spec, WorkerPool& pool) {
@@ -123,7 +111,7 @@ void LoggedNode::store(std::span<PushedBatch* const> batches) {
   await_brokers(rows->needed_change());
   std::vector<const LogRecord*> records;
   for (const PushedBatch* batch : batches) records.push_back(&batch->record);
-  append(records);
+  file_.value().append(records);
   commit(std::move(*rows), batches);
 }
 
@@ -154,10 +142,6 @@ void LoggedNode::await_brokers(ChangeId change) {
   }
 }
 
-void LoggedNode::append(std::span<const LogRecord* const> records) {
-  write_to_disk([&] { file_.value().append(records); });
-}
-
 void LoggedNode::commit(RealtimeNode::Prepared rows, std::span<PushedBatch* const> batches) {
   node_.commit(std::move(rows));
   for (const PushedBatch* batch : batches) {
@@ -176,7 +160,7 @@ void LoggedNode::change_spec(std::shared_ptr<const PushSpec> spec) {
     const LogRecord record = {
         .label = encode_label({.kind = LogLabel::Kind::kSpec, .arrived_at = current_time()}),
         .body = spec->json()};
-    append(std::array{&record});
+    file_.value().append(std::array{&record});
     adopt(std::move(spec));
   }
   if (is_closing_) close();
@@ -194,10 +178,8 @@ void LoggedNode::open() {
   if (is_closing_) close();
   if (is_open_) return;
   if (!file_) {
-    write_to_disk([this] {
-      make_durable_folder(folder_);
-      file_ = LogAppender::create(log_file_path(folder_, state_.next_file), position_);
-    });
+    make_durable_folder(folder_);
+    file_ = LogAppender::create(log_file_path(folder_, state_.next_file), position_);
   }
   const std::string& log = owner_.place().log;
   const BeginSequence wanted = {
@@ -219,8 +201,12 @@ void LoggedNode::close() {
   if (!is_open_) return;
   // The seal keeps a later process from writing on, while this call may be yet to arrive.
   is_closing_ = true;
-  write_to_disk([this] { file_.value().seal(); });
-  owner_.call(CloseSequence{.sequence = sequence_, .end = {{owner_.place().log, position_}}});
+  file_.value().seal();
+  const Positions end = {{owner_.place().log, position_}};
+  const StreamReply closed = owner_.call(CloseSequence{.sequence = sequence_, .end = end});
+  if (std::get<SequenceRecord>(closed).end != end) {
+    fail(ErrorKind::kConflict, "Another server is running on a copy of {}.", folder_);
+  }
   finish();
 }
 

@@ -93,7 +93,6 @@ class LoggedNode {
   void store(std::span<PushedBatch* const> batches);
   RealtimeNode::Prepared prepare(std::span<PushedBatch* const> batches);
   void await_brokers(ChangeId change);
-  void append(std::span<const LogRecord* const> records);
   void commit(RealtimeNode::Prepared rows, std::span<PushedBatch* const> batches);
 
   PushResources resources_;

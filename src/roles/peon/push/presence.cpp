@@ -1,11 +1,22 @@
 #include "roles/peon/push/presence.h"
 
-namespace ogham {
+#include <algorithm>
 
-// The office has no other candidate, so its term lasts as long as the connection to coordination.
-Presence::Presence(Coordination& coordination, const std::string& disk, Millis pause_max)
-    : pause_max_(pause_max),
-      candidacy_(coordination.stand_for("push-host-" + disk, [] {})),
+#include "roles/random_id.h"
+
+namespace ogham {
+namespace {
+
+// The service may grant a shorter session than was asked for.
+constexpr Millis kPauseMillisMax = 5 * kMillisPerSecond;
+
+}  // namespace
+
+// The office has no other candidate, not even an earlier run whose session has yet to expire. So
+// its term lasts as long as the connection to coordination.
+Presence::Presence(Coordination& coordination, Millis session_timeout)
+    : pause_max_(std::min(session_timeout / 2, kPauseMillisMax)),
+      candidacy_(coordination.stand_for("push-host-" + random_id(), [] {})),
       ticks_(ticker_, [this] { spell(); }) {}
 
 std::optional<Presence::Spell> Presence::spell() {

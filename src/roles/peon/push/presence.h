@@ -4,7 +4,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 
 #include "backends/coordination/coordination.h"
 #include "base/stopwatch.h"
@@ -24,14 +23,13 @@ class Presence {
     bool operator==(const Spell&) const = default;
   };
 
-  /// A process that is paused for `pause_max` may have lost its session without knowing yet.
-  Presence(Coordination& coordination, const std::string& disk, Millis pause_max);
+  Presence(Coordination& coordination, Millis session_timeout);
 
   /// Empty while it cannot be sure of being seen.
   std::optional<Spell> spell();
 
  private:
-  Millis pause_max_;
+  Millis pause_max_;  // After a longer one it may have lost its session without knowing yet.
   std::unique_ptr<Coordination::Candidacy> candidacy_;
   std::mutex mutex_;
   Stopwatch since_running_;

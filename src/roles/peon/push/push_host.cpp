@@ -24,7 +24,7 @@ PushHost::PushHost(PushHostOptions options, Notices notices, OverlordCaller call
                  .pool = pool,
                  .stopping = stopping_},
       disk_(options_.folder),
-      presence_(notices.coordination(), disk_.id(), options_.session_timeout / 2),
+      presence_(notices.coordination(), options_.session_timeout),
       duty_("push host", [this] { run_round(); }) {
   announce();
   duty_.watch(notices_.leaders());

@@ -73,11 +73,12 @@ void reply_with_status(HttpExchange& exchange, const PushHost& host, const PushS
 }
 
 std::optional<TimeColumn> choose_time_column(const HttpExchange& exchange, const PushSpec& spec,
-                                             std::string_view text) {
+                                             const PushedBatch& batch) {
   const std::optional<std::string> name = exchange.query_parameter("timeColumn");
   const std::optional<std::string> format = exchange.query_parameter("timeFormat");
   if (spec.time_column()) {
-    if (!name && !format) return std::nullopt;
+    // It is logged, since the spec may be removed before the batch's turn comes.
+    if (!name && !format) return spec.time_column();
     fail(ErrorKind::kInvalidInput,
          "The datasource's spec has a timestampSpec, so leave out timeColumn and timeFormat.");
   }
@@ -85,7 +86,8 @@ std::optional<TimeColumn> choose_time_column(const HttpExchange& exchange, const
     fail(ErrorKind::kInvalidInput, "timeColumn and timeFormat must be UTF-8.");
   }
   if (name) check_column_name(*name);
-  std::optional<TimeColumn> column = find_time_column(text, name);
+  std::optional<TimeColumn> column =
+      find_time_column(batch.text(), {.only_lines = batch.label.only_lines}, name);
   if (format) {
     column = {.name = column ? column->name : "timestamp", .format = TimeFormat(*format).name()};
   }
@@ -99,7 +101,7 @@ void push(HttpExchange& exchange, PushHost& host, PushStream& stream, Intake& in
   stream.await_room();
   receive_batch(exchange, share, batch);
   batch.label.arrived_at = current_time();
-  batch.label.time_column = choose_time_column(exchange, *spec, batch.text());
+  batch.label.time_column = choose_time_column(exchange, *spec, batch);
   batch.record.label = encode_label(batch.label);
   batch.read(std::move(spec), host.resources().pool);
   stream.push(batch);
@@ -149,17 +151,26 @@ std::shared_ptr<PushStream> find_stream(HttpExchange& exchange, PushHost& host,
   return nullptr;
 }
 
+using StreamAction = std::function<void(HttpExchange&, PushStream&)>;
+
+void act_on_stream(PushHost& host, const StreamAction& action, HttpExchange& exchange,
+                   const std::string& datasource) {
+  try {
+    if (const auto stream = find_stream(exchange, host, datasource)) action(exchange, *stream);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kIo) throw;
+    // A disk that is full now may not be when the client comes back.
+    fail(ErrorKind::kUnavailable, "{} Try again once that is put right.", error.what());
+  }
+}
+
 }  // namespace
 
 Routes push_routes(PushHost& host, std::size_t memory_bytes) {
   Routes routes;
-  const auto add = [&](std::string method, std::string_view tail,
-                       std::function<void(HttpExchange&, PushStream&)> action) {
-    routes.add(
-        std::move(method), std::string(kPushPath).append("/*").append(tail),
-        [&host, action = std::move(action)](HttpExchange& exchange, const std::string& name) {
-          if (const auto stream = find_stream(exchange, host, name)) action(exchange, *stream);
-        });
+  const auto add = [&](std::string method, std::string_view tail, StreamAction action) {
+    routes.add(std::move(method), std::string(kPushPath).append("/*").append(tail),
+               std::bind_front(act_on_stream, std::ref(host), std::move(action)));
   };
   const auto intake = std::make_shared<Intake>(memory_bytes / kIntakeShareOfMemory);
   add("POST", "", [&host, intake](HttpExchange& exchange, PushStream& stream) {

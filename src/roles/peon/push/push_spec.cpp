@@ -73,12 +73,13 @@ DataSchema PushSpec::make_schema(const std::optional<TimeColumn>& time_column) c
   return parse_stream_schema(JsonField(&schema, "dataSchema"));
 }
 
-std::shared_ptr<const StreamParser> PushSpec::parser_for(
-    const std::optional<TimeColumn>& column) const {
+std::shared_ptr<const StreamParser> PushSpec::parser_for(const LogLabel& label) const {
   const std::scoped_lock lock(mutex_);
-  if (!parser_ || (!time_column_ && column != parsers_column_)) {
-    parser_ = std::make_shared<StreamParser>(make_schema(column), JsonFormat{.only_lines = true});
-    parsers_column_ = column;
+  if (!parser_ || label.time_column != parsed_last_.time_column ||
+      label.only_lines != parsed_last_.only_lines) {
+    parser_ = std::make_shared<StreamParser>(make_schema(label.time_column),
+                                             JsonFormat{.only_lines = label.only_lines});
+    parsed_last_ = label;
   }
   return parser_;
 }
@@ -89,7 +90,7 @@ StreamRows PushSpec::read(const LogLabel& label, std::string_view text, WorkerPo
   std::optional<Millis> missing_time;
   if (!time_column_ && !label.time_column) missing_time = label.arrived_at;
   const StreamMessage message = {.text = text};
-  return parser_for(label.time_column)->parse({&message, 1}, pool, missing_time);
+  return parser_for(label)->parse({&message, 1}, pool, missing_time);
 }
 
 }  // namespace ogham

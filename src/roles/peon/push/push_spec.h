@@ -41,7 +41,7 @@ class PushSpec {
 
  private:
   DataSchema make_schema(const std::optional<TimeColumn>& time_column) const;
-  std::shared_ptr<const StreamParser> parser_for(const std::optional<TimeColumn>& column) const;
+  std::shared_ptr<const StreamParser> parser_for(const LogLabel& label) const;
 
   std::string datasource_;
   std::string json_;
@@ -50,7 +50,7 @@ class PushSpec {
   std::optional<TimeColumn> time_column_;
 
   mutable std::mutex mutex_;
-  mutable std::optional<TimeColumn> parsers_column_;
+  mutable LogLabel parsed_last_;  // Batches nearly always come as the one before did.
   mutable std::shared_ptr<const StreamParser> parser_;
 };
 

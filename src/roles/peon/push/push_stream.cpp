@@ -20,7 +20,8 @@ constexpr Millis kReplayPauseMax = kMillisPerMinute;
 
 /// Whether the node is still in step with its log and the Overlord after such an error.
 bool is_passing(const Error& error) {
-  return error.kind() == ErrorKind::kUnavailable || error.kind() == ErrorKind::kCancelled;
+  return error.kind() == ErrorKind::kUnavailable || error.kind() == ErrorKind::kCancelled ||
+         error.kind() == ErrorKind::kIo;
 }
 
 [[noreturn]] void fail_fenced(const LogPlace& place) {
@@ -142,7 +143,10 @@ void PushStream::with_node(const std::function<void(LoggedNode&)>& work) {
   }
   const std::scoped_lock lock(mutex_);
   spec_ = node_->spec();
-  trouble_ = failure ? failure->what() : "";
+  const std::string trouble = failure ? failure->what() : "";
+  if (std::exchange(trouble_, trouble) != trouble && failure) {
+    log_warning("Push to {} is held up: {}", place().datasource, trouble);
+  }
   if (failure) throw Error(*failure);
 }
 
@@ -172,7 +176,7 @@ void PushStream::resume() {
     trouble_.clear();
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
-    if (is_passing(error)) throw;
+    if (is_passing(error) && error.kind() != ErrorKind::kIo) throw;
     drop_node(fmt::format(
         "The rows pushed to {} cannot be replayed. {} Put that right, or give up the unpublished "
         "rows with POST /ogham/v1/ingest/DATASOURCE/abandon.",
