@@ -1,7 +1,6 @@
 #include "expr/aggregate.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/error.h"
@@ -19,8 +18,15 @@ GroupIds GroupIds::take(std::vector<std::uint32_t> taken,
 }
 
 std::span<const AggregateFunction> aggregate_functions() {
-  static const std::array kFunctions = {count_aggregate(), sum_aggregate(), avg_aggregate(),
-                                        min_aggregate(),   max_aggregate(), any_value_aggregate()};
+  static const std::vector<AggregateFunction> kFunctions = [] {
+    std::vector all = {count_aggregate(), sum_aggregate(), avg_aggregate(),
+                       min_aggregate(),   max_aggregate(), any_value_aggregate()};
+    all.append_range(earliest_aggregates());
+    all.append_range(string_aggregates());
+    all.append_range(variance_aggregates());
+    all.append_range(bitwise_aggregates());
+    return all;
+  }();
   return kFunctions;
 }
 

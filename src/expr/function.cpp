@@ -38,6 +38,9 @@ const FunctionRegistry& FunctionRegistry::instance() {
     add_math_functions(registry);
     add_string_functions(registry);
     add_pattern_functions(registry);
+    add_format_functions(registry);
+    add_encoding_functions(registry);
+    add_address_functions(registry);
     add_time_functions(registry);
     return registry;
   }();

@@ -64,11 +64,7 @@ class NumberExtreme final : public Extreme {
   }
 
   Vector finish(Rows groups) override {
-    Vector result = gather_states<T>(type_, extremes_, groups);
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      if (seen_[groups[i]] == 0) result.mutable_nulls()[i] = 1;
-    }
-    return result;
+    return gather_seen_states<T>(type_, extremes_, seen_, groups);
   }
 
   std::size_t memory_bytes() const override {
@@ -194,8 +190,7 @@ AggregateFunction any_value_aggregate() {
       .doc = "One of the values, the same whatever the layout of the rows; NULL if there are none.",
       .resolve =
           [](AggregateCall& call) {
-            // Druid's second argument sizes a buffer, and nothing is cut short here.
-            if (call.args.size() == 2 && call.args[1].is_literal()) call.args.pop_back();
+            drop_buffer_settings(call, 1);
             resolve_extreme(call);
           },
       .make = make_extreme<End::kLeast>,

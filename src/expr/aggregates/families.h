@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "expr/aggregate.h"
 
 // The registry's entries, each defined beside its accumulator.
@@ -12,5 +14,9 @@ AggregateFunction avg_aggregate();
 AggregateFunction min_aggregate();
 AggregateFunction max_aggregate();
 AggregateFunction any_value_aggregate();
+std::vector<AggregateFunction> earliest_aggregates();
+std::vector<AggregateFunction> string_aggregates();
+std::vector<AggregateFunction> variance_aggregates();
+std::vector<AggregateFunction> bitwise_aggregates();
 
 }  // namespace ogham

@@ -16,6 +16,10 @@ Expr& single_argument(AggregateCall& call) {
   fail(ErrorKind::kInvalidInput, "{} takes 1 argument but was given {}.", name, call.args.size());
 }
 
+void drop_buffer_settings(AggregateCall& call, std::size_t arguments) {
+  while (call.args.size() > arguments && call.args.back().is_literal()) call.args.pop_back();
+}
+
 PresentValues::PresentValues(GroupIds groups, const Vector& argument)
     : groups_(groups), values_(argument.flatten()) {
   if (values_.is_multi_value()) {

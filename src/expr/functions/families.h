@@ -4,9 +4,12 @@ namespace ogham {
 
 class FunctionRegistry;
 
+void add_address_functions(FunctionRegistry& registry);
 void add_arithmetic_functions(FunctionRegistry& registry);
 void add_cast_functions(FunctionRegistry& registry);
 void add_comparison_functions(FunctionRegistry& registry);
+void add_encoding_functions(FunctionRegistry& registry);
+void add_format_functions(FunctionRegistry& registry);
 void add_logic_functions(FunctionRegistry& registry);
 void add_math_functions(FunctionRegistry& registry);
 void add_pattern_functions(FunctionRegistry& registry);
