@@ -6,6 +6,7 @@
 
 #include "exec/operators/hash_join.h"
 #include "exec/operators/operators.h"
+#include "exec/operators/window.h"
 #include "exec/probe_join.h"
 #include "exec/profile.h"
 #include "exec/stream.h"
@@ -68,11 +69,21 @@ class Executor {
       std::get<RowsOutput>(fragment->output).limit = rows_wanted;
       return open_fragment(std::move(*fragment), reader);
     }
-    if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
-      if (std::optional<Fragment> fragment = fuse_aggregate(plan.inputs[0], *aggregate)) {
-        return open_fragment(std::move(*fragment), reader);
-      }
-    }
+    const auto* aggregate = std::get_if<AggregateStep>(&plan.step);
+    if (aggregate == nullptr) return open_step(plan, reader, rows_wanted);
+    if (aggregate->sets.empty()) return open_groups(plan, *aggregate, reader);
+    Profile* profile = reader == nullptr ? nullptr : &reader->add_input("Grouping sets", "");
+    return measure(profile, stream_of(merge_grouping_sets(open_groups(plan, *aggregate, profile),
+                                                          *aggregate, context_)));
+  }
+
+  Stream open_groups(const Plan& plan, const AggregateStep& aggregate, Profile* reader) {
+    std::optional<Fragment> fragment = fuse_aggregate(plan.inputs[0], aggregate);
+    return fragment ? open_fragment(std::move(*fragment), reader)
+                    : open_step(plan, reader, std::nullopt);
+  }
+
+  Stream open_step(const Plan& plan, Profile* reader, std::optional<std::uint64_t> rows_wanted) {
     Profile* profile = reader == nullptr ? nullptr : &reader->add_input(plan);
     return measure(profile, stream_of(run_step(plan, profile, rows_wanted)));
   }
@@ -102,6 +113,15 @@ class Executor {
       JoinInput left = {.rows = input(0), .types = types_of(plan.inputs[0])};
       JoinInput right = {.rows = input(1), .types = types_of(plan.inputs[1])};
       return join_rows(std::move(left), std::move(right), *join, context_);
+    }
+    if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
+      return window_rows(input(0), types_of(plan.inputs[0]), *window, context_);
+    }
+    if (std::holds_alternative<UnionStep>(plan.step)) {
+      std::vector<Stream> inputs;
+      inputs.reserve(plan.inputs.size());
+      for (std::size_t i = 0; i < plan.inputs.size(); ++i) inputs.push_back(input(i, rows_wanted));
+      return union_rows(std::move(inputs));
     }
     if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
       return read_all(dispatcher_.scan_system_table(scan->datasource, plan.fields));

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "exec/operators/hash_join.h"
+#include "plan/builder.h"
+#include "plan/optimiser.h"
 #include "plan/split.h"
 #include "vector/key_table.h"
 
@@ -29,13 +31,36 @@ Plan above(Plan input, Plan::Step step, std::vector<Field> fields) {
   return plan;
 }
 
+bool has_at_most_one_row(const Plan& plan) {
+  if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+    return aggregate->keys.empty() && aggregate->sets.empty();
+  }
+  const bool adds_no_rows = std::holds_alternative<ProjectStep>(plan.step) ||
+                            std::holds_alternative<FilterStep>(plan.step);
+  return adds_no_rows && has_at_most_one_row(plan.inputs[0]);
+}
+
+Plan with_constants(const Plan& join, const Batch& row) {
+  const Plan& left = join.inputs[0];
+  std::vector<Expr> columns = first_columns(left, left.fields.size());
+  for (const Vector& column : row.columns) {
+    columns.push_back(make_literal(column.value_at(0), column.type()));
+  }
+  Plan plan = with_projection(left, std::move(columns), names_of(join.fields));
+  const std::optional<Expr>& condition = std::get<JoinStep>(join.step).condition;
+  return condition ? optimise(with_filter(std::move(plan), *condition)) : plan;
+}
+
 }  // namespace
 
 bool may_become_probes(const Plan& join) {
   const auto& step = std::get<JoinStep>(join.step);
+  if (step.left_keys.empty()) {
+    return step.kind == JoinKind::kInner && has_at_most_one_row(join.inputs[1]);
+  }
   const bool keeps_rows_apart =
       step.kind == JoinKind::kInner || (step.kind == JoinKind::kLeft && !step.condition);
-  return keeps_rows_apart && !step.left_keys.empty() && fuse_scan(join.inputs[0]).has_value();
+  return keeps_rows_apart && fuse_scan(join.inputs[0]).has_value();
 }
 
 std::optional<Plan> as_probes(const Plan& join, const Batch& right) {
@@ -44,6 +69,9 @@ std::optional<Plan> as_probes(const Plan& join, const Batch& right) {
     return std::nullopt;
   }
   const auto& step = std::get<JoinStep>(join.step);
+  if (step.left_keys.empty()) {
+    return right.rows == 1 ? std::optional(with_constants(join, right)) : std::nullopt;
+  }
   const JoinKeys keys = evaluate_join_keys(
       std::vector<Evaluator>(step.right_keys.begin(), step.right_keys.end()), right);
   if (!are_distinct(keys.values)) return std::nullopt;

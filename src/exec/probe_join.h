@@ -5,7 +5,8 @@
 #include "plan/plan.h"
 
 // A join with a small input whose keys are distinct is a function of the other input's keys. As
-// such it travels in the fragment, and a scan computes it once for each dictionary entry.
+// such it travels in the fragment, and a scan computes it once for each dictionary entry. A
+// join with a single row is a list of constants, which can narrow the scan like any others.
 
 namespace ogham {
 

@@ -1,68 +1,20 @@
 #include "exec/profile.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "base/stopwatch.h"
+#include "plan/builder.h"
+#include "plan/step_text.h"
 #include "vector/vector_builder.h"
 
 namespace ogham {
 namespace {
 
 using Names = std::vector<std::string>;
-
-Names names_of(std::span<const Field> fields) {
-  Names names(fields.size());
-  std::ranges::transform(fields, names.begin(), &Field::name);
-  return names;
-}
-
-template <typename Item>
-Names describe_each(const std::vector<Item>& items, const Names& names) {
-  Names texts;
-  texts.reserve(items.size());
-  for (const Item& item : items) texts.push_back(describe(item, names));
-  return texts;
-}
-
-std::string listed(const Names& texts) {
-  return fmt::to_string(fmt::join(texts, ", "));
-}
-
-std::string describe_order(std::span<const SortKey> keys, const Names& names) {
-  Names texts;
-  for (const SortKey key : keys)
-    texts.push_back(names[key.column] + (key.descending ? " DESC" : ""));
-  return listed(texts);
-}
-
-std::string describe_aggregate(const AggregateStep& step, const Names& names) {
-  std::string text = listed(describe_each(step.aggregates, names));
-  if (step.keys.empty()) return text;
-  return text + (text.empty() ? "by " : " by ") + listed(describe_each(step.keys, names));
-}
-
-std::string describe_join(const JoinStep& step, const Plan& plan) {
-  constexpr std::array kKinds = {"inner", "left", "right", "full"};
-  Names conditions;
-  for (std::size_t key = 0; key < step.left_keys.size(); ++key) {
-    conditions.push_back(describe(step.left_keys[key], names_of(plan.inputs[0].fields)) + " = " +
-                         describe(step.right_keys[key], names_of(plan.inputs[1].fields)));
-  }
-  if (step.condition) conditions.push_back(describe(*step.condition, names_of(plan.fields)));
-  return fmt::format("{}{}{}", kKinds[std::to_underlying(step.kind)],
-                     conditions.empty() ? "" : " on ", fmt::join(conditions, " AND "));
-}
-
-std::string describe_limit(const LimitStep& limit) {
-  const std::string count = limit.count ? std::to_string(*limit.count) : "all";
-  return limit.offset == 0 ? count : fmt::format("{} after {}", count, limit.offset);
-}
 
 std::string describe_filter(const Fragment& fragment, const FragmentStats& stats) {
   std::string text = describe(fragment.filter, names_of(fragment.columns));
@@ -130,29 +82,8 @@ Profile& Profile::add_input(std::string name, std::string detail) {
 }
 
 Profile& Profile::add_input(const Plan& plan) {
-  const Names names = plan.inputs.empty() ? Names() : names_of(plan.inputs[0].fields);
-  if (const auto* filter = std::get_if<FilterStep>(&plan.step)) {
-    return add_input("Filter", describe(filter->condition, names));
-  }
-  if (const auto* project = std::get_if<ProjectStep>(&plan.step)) {
-    return add_input("Project", listed(describe_each(project->columns, names)));
-  }
-  if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
-    return add_input("Aggregate", describe_aggregate(*aggregate, names));
-  }
-  if (const auto* sort = std::get_if<SortStep>(&plan.step)) {
-    return add_input("Sort", describe_order(sort->keys, names));
-  }
-  if (const auto* limit = std::get_if<LimitStep>(&plan.step)) {
-    return add_input("Limit", describe_limit(*limit));
-  }
-  if (const auto* join = std::get_if<JoinStep>(&plan.step)) {
-    return add_input("Join", describe_join(*join, plan));
-  }
-  if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
-    return add_input("Scan", "sys." + scan->datasource);
-  }
-  return add_input("Values", listed(names_of(plan.fields)));
+  auto [name, detail] = describe_step(plan);
+  return add_input(std::move(name), std::move(detail));
 }
 
 Profile& Profile::add_input(Fragment fragment, std::shared_ptr<Gather> gather) {

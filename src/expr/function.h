@@ -94,6 +94,7 @@ std::vector<Expr> arguments(Exprs... exprs) {
 
 namespace functions {
 constexpr std::string_view kTimeFloor = "time_floor";  // time, period, origin, zone
+constexpr std::string_view kOnlyValue = "only_value";  // value, rows
 }  // namespace functions
 
 }  // namespace ogham

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "vector/vector_builder.h"
+
 namespace ogham {
 namespace {
 
@@ -17,6 +19,16 @@ Plan with_same_fields(Plan input, Plan::Step step) {
 }
 
 }  // namespace
+
+Plan make_values(std::vector<Field> fields, const std::vector<std::vector<Value>>& rows) {
+  Batch batch = {.rows = rows.size()};
+  for (const Field& field : fields) {
+    VectorBuilder column(field.type);
+    for (const std::vector<Value>& row : rows) column.append_value(row[batch.columns.size()]);
+    batch.columns.push_back(column.finish());
+  }
+  return {.step = ValuesStep{std::move(batch)}, .fields = std::move(fields)};
+}
 
 Plan with_filter(Plan input, Expr condition) {
   return with_same_fields(std::move(input), FilterStep{std::move(condition)});
@@ -41,6 +53,7 @@ Plan with_aggregate(Plan input, AggregateStep step) {
   for (const AggregateCall& call : step.aggregates) {
     fields.push_back({.name = call.function, .type = call.type});
   }
+  if (!step.sets.empty()) fields.push_back({.name = "set", .type = kLongType});
   return over(std::move(input), std::move(step), std::move(fields));
 }
 
@@ -57,6 +70,33 @@ Plan make_join(Plan left, Plan right, JoinStep step) {
   join.fields.insert(join.fields.end(), right.fields.begin(), right.fields.end());
   join.inputs.push_back(std::move(right));
   return join;
+}
+
+Plan make_union(std::vector<Plan> inputs) {
+  std::vector<Field> fields = inputs.front().fields;
+  return {.step = UnionStep(), .inputs = std::move(inputs), .fields = std::move(fields)};
+}
+
+Plan with_window(Plan input, WindowStep step) {
+  std::vector<Field> fields = input.fields;
+  for (const WindowCall& window : step.calls) {
+    fields.push_back({.name = window.call.function, .type = window.call.type});
+  }
+  return over(std::move(input), std::move(step), std::move(fields));
+}
+
+std::vector<Expr> first_columns(const Plan& plan, std::size_t count) {
+  std::vector<Expr> columns;
+  columns.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) columns.push_back(make_column(i, plan.fields[i].type));
+  return columns;
+}
+
+std::vector<std::string> names_of(std::span<const Field> fields) {
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) names.push_back(field.name);
+  return names;
 }
 
 }  // namespace ogham

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,11 +10,19 @@
 
 namespace ogham {
 
+Plan make_values(std::vector<Field> fields, const std::vector<std::vector<Value>>& rows);
 Plan with_filter(Plan input, Expr condition);
 Plan with_projection(Plan input, std::vector<Expr> columns, std::vector<std::string> names);
 Plan with_aggregate(Plan input, AggregateStep step);
 Plan with_sort(Plan input, SortStep step);
 Plan with_limit(Plan input, LimitStep step);
 Plan make_join(Plan left, Plan right, JoinStep step);
+/// The inputs have the same types. The first gives the names.
+Plan make_union(std::vector<Plan> inputs);
+Plan with_window(Plan input, WindowStep step);
+
+/// The first `count` of its columns, as expressions over it.
+std::vector<Expr> first_columns(const Plan& plan, std::size_t count);
+std::vector<std::string> names_of(std::span<const Field> fields);
 
 }  // namespace ogham

@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "expr/aggregate.h"
 #include "expr/expr.h"
+#include "expr/window.h"
 #include "vector/batch.h"
 
 namespace ogham {
@@ -38,6 +40,10 @@ struct ProjectStep {
 struct AggregateStep {
   std::vector<Expr> keys;
   std::vector<AggregateCall> aggregates;
+  /// If there are any, it yields the groups of each of these sets of keys in turn instead, with
+  /// NULL for the other keys, and the set's number in a last column. They are merged from the
+  /// groups of all the keys, so a fragment yields those as states.
+  std::vector<std::vector<std::uint32_t>> sets;
 };
 
 struct SortKey {
@@ -68,6 +74,23 @@ struct JoinStep {
   std::optional<Expr> condition;  // Over the output.
 };
 
+/// Any number of inputs, all of the plan's types. Yields the rows of each in turn.
+struct UnionStep {};
+
+/// Yields its input's columns, then the calls' values.
+struct WindowStep {
+  std::vector<Expr> keys;      // Those of the partitions, then those of the order within each.
+  std::vector<SortKey> order;  // One for each key.
+  std::uint32_t partition_keys = 0;
+  std::vector<WindowCall> calls;
+
+  void add_key(Expr key, SortKey direction) {
+    direction.column = static_cast<std::uint32_t>(keys.size());
+    keys.push_back(std::move(key));
+    order.push_back(direction);
+  }
+};
+
 /// Only at the root. Runs its input, discards the rows and yields a row for each operator.
 struct AnalyzeStep {};
 
@@ -75,7 +98,7 @@ struct AnalyzeStep {};
 /// of its input from 0.
 struct Plan {
   using Step = std::variant<ScanStep, ValuesStep, FilterStep, ProjectStep, AggregateStep, SortStep,
-                            LimitStep, JoinStep, AnalyzeStep>;
+                            LimitStep, JoinStep, UnionStep, WindowStep, AnalyzeStep>;
 
   Step step;
   std::vector<Plan> inputs;

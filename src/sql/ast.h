@@ -14,6 +14,9 @@
 /// A query as it was written: names are not yet looked up and nothing has a type.
 namespace ogham::ast {
 
+struct Query;
+struct Window;
+
 struct Node {
   enum class Kind : std::uint8_t {
     kLiteral,      // `value` of `type`. A number keeps its spelling in `name`.
@@ -31,6 +34,10 @@ struct Node {
     kBetween,      // A value, then its bounds.
     kSimpleCase,   // A value, then the arguments of a CASE with values in place of conditions.
     kNotDistinct,
+    kRow,         // Several values in brackets.
+    kSubquery,    // The one value of `query`.
+    kExists,      // Whether `query` has rows.
+    kInSubquery,  // A value, to be looked for among those of `query`.
   };
 
   Kind kind = Kind::kLiteral;
@@ -43,14 +50,42 @@ struct Node {
   Value value;
   std::vector<Node> args;
   std::shared_ptr<const Node> filter;
+  std::shared_ptr<const Window> window;  // Of a call with OVER.
+  std::shared_ptr<const Query> query;
 };
 
-struct Query;
+struct OrderItem {
+  Node expression;
+  bool descending = false;
+  std::optional<bool> nulls_first;
+};
+
+struct Window {
+  std::vector<Node> partition_by;
+  std::vector<OrderItem> order_by;
+  std::optional<WindowFrame> frame;
+};
+
+/// Visits the expressions directly within a node, but not those of its query.
+template <typename Visit>
+void for_each_part(const Node& node, const Visit& visit) {
+  for (const Node& arg : node.args) visit(arg);
+  if (node.filter) visit(*node.filter);
+  if (!node.window) return;
+  for (const Node& key : node.window->partition_by) visit(key);
+  for (const OrderItem& item : node.window->order_by) visit(item.expression);
+}
+
 struct Table;
 
 struct NamedTable {
   std::string schema;
   std::string name;
+};
+
+/// TABLE(APPEND(...)): the rows of several tables, with their columns matched by name.
+struct AppendedTables {
+  std::vector<std::string> names;
 };
 
 struct Join {
@@ -63,7 +98,7 @@ struct Join {
 
 /// Something that a FROM clause reads.
 struct Table {
-  std::variant<NamedTable, std::unique_ptr<Query>, Join> source;
+  std::variant<NamedTable, AppendedTables, std::unique_ptr<Query>, Join> source;
   TextPosition position;
   std::string alias;
   std::vector<std::string> column_aliases;
@@ -74,12 +109,17 @@ struct SelectItem {
   std::optional<std::string> alias;
 };
 
+struct GroupBy {
+  std::vector<Node> keys;
+  std::vector<std::vector<std::uint32_t>> sets;  // Of places in `keys`. None for a plain list.
+};
+
 struct Select {
   bool distinct = false;
   std::vector<SelectItem> items;
   std::optional<Table> from;
   std::optional<Node> where;
-  std::optional<std::vector<Node>> group_by;
+  std::optional<GroupBy> group_by;
   std::optional<Node> having;
 };
 
@@ -87,23 +127,25 @@ struct Values {
   std::vector<std::vector<Node>> rows;
 };
 
-struct OrderItem {
-  Node expression;
-  bool descending = false;
-  std::optional<bool> nulls_first;
+struct Union {
+  std::vector<Query> parts;
+  std::size_t distinct_parts = 0;  // The first so many lose their repeated rows.
 };
 
 struct Query {
+  TextPosition position;
   std::vector<Table> with;  // Subqueries, each known by its alias.
-  std::variant<Select, Values> body;
+  std::variant<Select, Values, Union> body;
   std::vector<OrderItem> order_by;
   std::optional<Node> limit;
   std::optional<Node> offset;
 };
 
 struct Statement {
+  enum class Purpose : std::uint8_t { kRun, kAnalyze, kExplain };
+
   Query query;
-  bool analyze = false;
+  Purpose purpose = Purpose::kRun;
 };
 
 }  // namespace ogham::ast

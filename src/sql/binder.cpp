@@ -9,15 +9,14 @@
 #include "expr/evaluator.h"
 #include "expr/function.h"
 #include "plan/builder.h"
+#include "plan/unions.h"
 #include "sql/errors.h"
+#include "sql/information_schema.h"
 #include "sql/select_binder.h"
 #include "vector/vector_builder.h"
 
 namespace ogham {
 namespace {
-
-// Bounds the depth of a plan, which the optimiser and the executor walk by recursion.
-constexpr int kTablesMax = 500;
 
 /// The subqueries of WITH clauses that a query can see: the first `tables` of its own clause, then
 /// those of the queries around it.
@@ -57,12 +56,8 @@ struct SharedColumn {
 // USING shows each pair as one column, before the others, with whichever side's value is there.
 void merge_shared_columns(Relation& joined, std::vector<SharedColumn> shared) {
   const JoinKind kind = std::get<JoinStep>(joined.plan.step).kind;
-  std::vector<Expr> columns;
-  std::vector<std::string> names;
-  for (const Field& field : joined.plan.fields) {
-    columns.push_back(make_column(columns.size(), field.type));
-    names.push_back(field.name);
-  }
+  std::vector<Expr> columns = first_columns(joined.plan, joined.plan.fields.size());
+  std::vector<std::string> names = names_of(joined.plan.fields);
   std::vector<Scope::Column> merged;
   for (SharedColumn& pair : shared) {
     std::size_t field = kind == JoinKind::kRight ? pair.right.column : pair.left.column;
@@ -83,33 +78,66 @@ class QueryBinder {
  public:
   explicit QueryBinder(BindContext& context) : context_(context) {}
 
-  Plan bind(const ast::Query& query, const NamedQueries* outer) {
-    const NamedQueries named = {.tables = query.with, .outer = outer};
+  /// `outer` is given for a subquery in an expression.
+  BoundQuery bind(const ast::Query& query, const NamedQueries* outer_names,
+                  const OuterQuery* outer = nullptr) {
+    const NamedQueries named = {.tables = query.with, .outer = outer_names};
+    const SubqueryBinder bind_subquery = [&](const ast::Query& inner, const OuterQuery& around) {
+      return bind(inner, &named, &around);
+    };
     if (const auto* select = std::get_if<ast::Select>(&query.body)) {
       Relation from = select->from ? bind_table(*select->from, &named)
                                    : Relation{.plan = {.step = ValuesStep{.rows = {.rows = 1}}}};
-      return bind_select(context_, std::move(from), *select, query);
+      std::vector<Expr> correlated;
+      if (outer != nullptr) correlated = add_outer_columns(from, *select, *outer);
+      return {.plan = bind_select(context_, std::move(from), *select, query, bind_subquery),
+              .correlated = std::move(correlated)};
     }
+    const auto* values = std::get_if<ast::Values>(&query.body);
+    Plan rows = values != nullptr ? bind_values(*values)
+                                  : bind_union(std::get<ast::Union>(query.body), &named);
+    if (query.order_by.empty() && !query.limit && !query.offset) return {.plan = std::move(rows)};
     ast::Select everything;
     everything.items.push_back({.expression = {.kind = ast::Node::Kind::kStar}});
-    return bind_select(context_, with_scope(bind_values(std::get<ast::Values>(query.body)), ""),
-                       everything, query);
+    return {.plan = bind_select(context_, with_scope(std::move(rows), ""), everything, query,
+                                bind_subquery)};
   }
 
  private:
-  Relation bind_table(const ast::Table& table, const NamedQueries* named) {
-    if (++tables_ > kTablesMax) {
-      throw_at(table.position, ErrorKind::kResourceLimit,
-               "The query has more than {} tables, joins and subqueries. Simplify it.",
-               fmt::make_format_args(kTablesMax));
+  Plan bind_union(const ast::Union& all, const NamedQueries* named) {
+    std::vector<Plan> parts;
+    for (const ast::Query& query : all.parts) {
+      const std::size_t width = parts.emplace_back(bind(query, named).plan).fields.size();
+      if (width == parts.front().fields.size()) continue;
+      fail_at(query.position, "This part of the UNION has {} columns, but the first has {}.", width,
+              parts.front().fields.size());
     }
+    return located(all.parts.back().position, [&] {
+      return unite(std::move(parts), all.distinct_parts, context_.options.time_zone);
+    });
+  }
+
+  Relation bind_appended(const ast::AppendedTables& tables, TextPosition position) {
+    std::vector<Plan> parts;
+    for (const std::string& name : tables.names) {
+      context_.count_table(position);
+      parts.push_back(bind_name({.name = name}, position, nullptr).plan);
+    }
+    return with_scope(unite_by_name(std::move(parts)), "");
+  }
+
+  Relation bind_table(const ast::Table& table, const NamedQueries* named) {
+    context_.count_table(table.position);
     Relation relation;
     if (const auto* name = std::get_if<ast::NamedTable>(&table.source)) {
       relation = bind_name(*name, table.position, named);
+    } else if (const auto* tables = std::get_if<ast::AppendedTables>(&table.source)) {
+      relation = bind_appended(*tables, table.position);
     } else if (const auto* join = std::get_if<ast::Join>(&table.source)) {
       relation = located(table.position, [&] { return bind_join(*join, table.position, named); });
     } else {
-      relation = with_scope(bind(*std::get<std::unique_ptr<ast::Query>>(table.source), named), "");
+      relation =
+          with_scope(bind(*std::get<std::unique_ptr<ast::Query>>(table.source), named).plan, "");
     }
     context_.spend(relation.plan.fields.size(), table.position);
     apply_aliases(table, relation.scope);
@@ -128,6 +156,9 @@ class QueryBinder {
       }
     }
     if (table.schema == "sys") return bind_system_table(table.name, position);
+    if (table.schema == kInformationSchema) {
+      return with_scope(information_table(table.name, position, context_.catalog), table.name);
+    }
     check_schema(table.schema, position);
     if (const auto schema = context_.catalog.find_table(table.name)) {
       const ScanStep scan = {.datasource = table.name, .estimated_rows = schema->estimated_rows};
@@ -146,7 +177,7 @@ class QueryBinder {
           .datasource = name, .estimated_rows = schema->estimated_rows, .is_system = true};
       return with_scope({.step = scan, .fields = schema->fields}, name);
     }
-    if (name == "supervisors" || name == "server_properties" || name == "queries") {
+    if (name == "server_properties" || name == "queries") {
       refuse(position, "sys." + name);
     }
     const std::vector<std::string> names = context_.catalog.system_table_names();
@@ -156,7 +187,7 @@ class QueryBinder {
 
   static void check_schema(const std::string& schema, TextPosition position) {
     if (schema.empty() || schema == "druid") return;
-    if (schema == "INFORMATION_SCHEMA" || schema == "lookup" || schema == "view") {
+    if (schema == "lookup" || schema == "view") {
       refuse(position, "the tables of " + schema);
     }
     fail_at(position,
@@ -223,13 +254,12 @@ class QueryBinder {
   }
 
   BindContext& context_;
-  int tables_ = 0;
 };
 
 }  // namespace
 
 Plan bind_query(BindContext& context, const ast::Query& query) {
-  return QueryBinder(context).bind(query, nullptr);
+  return QueryBinder(context).bind(query, nullptr).plan;
 }
 
 }  // namespace ogham

@@ -44,8 +44,17 @@ void BindContext::spend(std::size_t terms, TextPosition position) {
   terms_left -= terms;
 }
 
+void BindContext::count_table(TextPosition position) {
+  constexpr int kTablesMax = 500;
+  if (++tables <= kTablesMax) return;
+  throw_at(position, ErrorKind::kResourceLimit,
+           "The query has more than {} tables, joins, subqueries and windows. Simplify it.",
+           fmt::make_format_args(kTablesMax));
+}
+
 bool is_aggregate_call(const Node& node) {
-  return node.kind == Kind::kCall && find_aggregate(ascii_lower(node.name)) != nullptr;
+  return node.kind == Kind::kCall && !node.window &&
+         find_aggregate(ascii_lower(node.name)) != nullptr;
 }
 
 template <typename... Exprs>
@@ -55,8 +64,9 @@ Expr ExpressionBinder::call(std::string_view function, Exprs... args) const {
 
 Expr ExpressionBinder::bind(const Node& node) const {
   if (first_say_) {
-    if (std::optional<Expr> bound = first_say_(node)) return *std::move(bound);
+    if (std::optional<Expr> bound = first_say_(node, *this)) return *std::move(bound);
   }
+  if (node.window) fail_at(node.position, "A window function cannot be used in {}.", clause_);
   if ((node.distinct || node.filter) && !is_aggregate_call(node)) {
     if (node.kind == Kind::kCall && FunctionRegistry::instance().find_sql(node.name) == nullptr) {
       fail_unknown_function(node);
@@ -107,6 +117,12 @@ Expr ExpressionBinder::bind_by_kind(const Node& node) const {
       return bind_simple_case(node);
     case Kind::kNotDistinct:
       return bind_not_distinct(node.args[0], node.args[1]);
+    case Kind::kRow:
+      fail_at(node.position, "A row such as (a, b) can only be compared by =, <> and IN (list).");
+    case Kind::kSubquery:
+    case Kind::kExists:
+    case Kind::kInSubquery:
+      refuse(node.position, "subqueries in " + std::string(clause_));
   }
   fail_internal("unknown kind of expression");
 }
@@ -140,6 +156,12 @@ Expr ExpressionBinder::bind_call(const Node& node) const {
   }
   if (is_aggregate_call(node)) {
     fail_at(node.position, "{} is an aggregate, so it cannot be used in {}.", node.name, clause_);
+  }
+  if (find_window_function(ascii_lower(node.name)) != nullptr) {
+    fail_at(node.position, "{} needs OVER and a window, as in OVER (ORDER BY x).", node.name);
+  }
+  if (node.name == "GROUPING") {
+    fail_at(node.position, "GROUPING is for the outputs, HAVING and ORDER BY of grouped rows.");
   }
   if (node.name != "NULLIF") fail_unknown_function(node);
   if (node.args.size() != 2) {
@@ -186,13 +208,35 @@ Expr ExpressionBinder::bind_comparand(const Node& node) const {
 
 Expr ExpressionBinder::bind_comparison(std::string_view function, const Node& left,
                                        const Node& right) const {
+  if (left.kind == Kind::kRow && right.kind == Kind::kRow) {
+    if (function == functions::kEqual) return bind_row_equality(left, right);
+    if (function == functions::kNotEqual)
+      return call(functions::kNot, bind_row_equality(left, right));
+  }
   return call(function, bind_comparand(left), bind_comparand(right));
+}
+
+Expr ExpressionBinder::bind_row_equality(const Node& left, const Node& right) const {
+  if (left.args.size() != right.args.size()) {
+    fail_at(right.position, "This row has {} values, but is compared with one of {}.",
+            right.args.size(), left.args.size());
+  }
+  std::vector<Expr> equalities;
+  equalities.reserve(left.args.size());
+  for (std::size_t i = 0; i < left.args.size(); ++i) {
+    equalities.push_back(bind_comparison(functions::kEqual, left.args[i], right.args[i]));
+  }
+  return resolve_call(functions::kAnd, std::move(equalities));
 }
 
 Expr ExpressionBinder::bind_in(const Node& node) const {
   std::vector<Expr> literals;
   std::vector<Expr> alternatives;
   for (const Node& item : std::span(node.args).subspan(1)) {
+    if (item.kind == Kind::kRow) {
+      alternatives.push_back(bind_comparison(functions::kEqual, node.args[0], item));
+      continue;
+    }
     Expr bound = bind_comparand(item);
     if (bound.is_literal()) {
       literals.push_back(std::move(bound));
@@ -225,11 +269,27 @@ Expr ExpressionBinder::bind_not_distinct(const Node& left, const Node& right) co
 }
 
 AggregateCall ExpressionBinder::bind_aggregate(const Node& call) const {
+  std::vector<Expr> args = bind_all(call.args);
+  if (!args.empty() && (call.name == "EARLIEST" || call.name == "LATEST")) {
+    args.insert(args.begin() + 1, bind_row_time(call));
+  }
   AggregateCall aggregate = located(call.position, [&] {
-    return resolve_aggregate(ascii_lower(call.name), bind_all(call.args), call.distinct);
+    return resolve_aggregate(ascii_lower(call.name), std::move(args), call.distinct);
   });
   if (call.filter) aggregate.filter = bind_as(*call.filter, kBooleanType);
   return aggregate;
+}
+
+// In a join, that of the first table which has one.
+Expr ExpressionBinder::bind_row_time(const Node& call) const {
+  const auto found = std::ranges::find_if(scope_.columns, [](const Scope::Column& column) {
+    return column.name == kTimeColumn && !column.is_outer;
+  });
+  if (found == scope_.columns.end()) {
+    fail_at(call.position, "{0} needs a column {1}. Select that too, or use {0}_BY.", call.name,
+            kTimeColumn);
+  }
+  return bind(scope_.node_of(found - scope_.columns.begin(), call.position));
 }
 
 bool ExpressionBinder::is_same(const Node& a, const Node& b) const {
@@ -244,6 +304,7 @@ bool ExpressionBinder::is_same(const Node& a, const Node& b) const {
   if (a.kind == Kind::kParameter && b.kind == Kind::kParameter) return parameter(a) == parameter(b);
   if (a.kind != b.kind || a.name != b.name || a.type != b.type || a.value != b.value) return false;
   if (a.distinct || b.distinct || a.filter || b.filter) return false;
+  if (a.query != b.query || a.window != b.window) return false;
   return std::ranges::equal(a.args, b.args,
                             [this](const Node& x, const Node& y) { return is_same(x, y); });
 }

@@ -20,16 +20,21 @@ struct BindContext {
   /// Aliases, named subqueries and BETWEEN repeat what they stand for, so a short text could
   /// otherwise make a plan of any size.
   std::size_t terms_left = 0;
+  /// Tables, joins, subqueries and windows so far. They bound the depth of the plan, which the
+  /// optimiser and the executor walk by recursion.
+  int tables = 0;
 
-  /// Throws kResourceLimit.
+  /// These two throw kResourceLimit.
   void spend(std::size_t terms, TextPosition position);
+  void count_table(TextPosition position);
 };
 
 /// Gives expressions their meaning and their types, over the columns of a FROM clause.
 class ExpressionBinder {
  public:
-  /// Has the first say on each node: this is how grouping keys, aggregates and aliases bind.
-  using Override = std::function<std::optional<Expr>(const ast::Node&)>;
+  /// Has the first say on each node: this is how keys, aggregates, aliases, subqueries and windows
+  /// bind.
+  using Override = std::function<std::optional<Expr>(const ast::Node&, const ExpressionBinder&)>;
 
   /// `clause` says where the expressions are, for messages. The references outlive this.
   ExpressionBinder(BindContext& context, const Scope& scope, std::span<const Field> fields,
@@ -65,6 +70,8 @@ class ExpressionBinder {
   Expr bind_comparand(const ast::Node& node) const;
   Expr bind_comparison(std::string_view function, const ast::Node& left,
                        const ast::Node& right) const;
+  Expr bind_row_equality(const ast::Node& left, const ast::Node& right) const;
+  Expr bind_row_time(const ast::Node& call) const;
   Expr bind_in(const ast::Node& node) const;
   Expr bind_simple_case(const ast::Node& node) const;
   Expr bind_not_distinct(const ast::Node& left, const ast::Node& right) const;
@@ -79,6 +86,7 @@ class ExpressionBinder {
   Override first_say_;
 };
 
+/// With OVER it is none: that is a window's.
 bool is_aggregate_call(const ast::Node& node);
 
 }  // namespace ogham

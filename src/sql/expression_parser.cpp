@@ -74,6 +74,21 @@ std::vector<Node> ExpressionParser::expressions() {
   return list;
 }
 
+std::vector<ast::OrderItem> ExpressionParser::order_items() {
+  tokens_.expect("BY");
+  std::vector<ast::OrderItem> items;
+  do {
+    ast::OrderItem& item = items.emplace_back(expression());
+    item.descending = tokens_.take("DESC");
+    if (!item.descending) tokens_.take("ASC");
+    if (tokens_.take("NULLS")) {
+      item.nulls_first = tokens_.take("FIRST");
+      if (!*item.nulls_first && !tokens_.take("LAST")) tokens_.fail_expected("FIRST or LAST");
+    }
+  } while (tokens_.take(","));
+  return items;
+}
+
 Node ExpressionParser::connective(std::string_view keyword, std::string_view function,
                                   Node (ExpressionParser::*operand)()) {
   Node first = (this->*operand)();
@@ -157,8 +172,13 @@ Node ExpressionParser::is_test(Node left, TextPosition position) {
 }
 
 Node ExpressionParser::in_list(Node left, TextPosition position) {
+  if (tokens_.at_subquery()) {
+    Node search = apply("", position, std::move(left));
+    search.kind = Kind::kInSubquery;
+    search.query = subquery_();
+    return search;
+  }
   tokens_.expect("(");
-  refuse_subquery();
   std::vector<Node> args = expressions();
   if (!tokens_.take(")")) tokens_.fail_expected("a comma or )");
   args.insert(args.begin(), std::move(left));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,12 +15,21 @@ namespace ogham {
 /// Reads expressions from a stream that the parser of queries also reads.
 class ExpressionParser {
  public:
-  /// `depth` counts the nesting of the two together.
-  ExpressionParser(TokenStream& tokens, int& depth) : tokens_(tokens), depth_(depth) {}
+  /// `depth` counts the nesting of the two together. `subquery` reads a query in brackets, and
+  /// `window` what follows OVER.
+  ExpressionParser(TokenStream& tokens, int& depth,
+                   std::function<std::shared_ptr<const ast::Query>()> subquery,
+                   std::function<std::shared_ptr<const ast::Window>()> window)
+      : tokens_(tokens),
+        depth_(depth),
+        subquery_(std::move(subquery)),
+        window_(std::move(window)) {}
 
   ast::Node expression();
   /// One or more, between commas.
   std::vector<ast::Node> expressions();
+  /// What follows ORDER.
+  std::vector<ast::OrderItem> order_items();
 
  private:
   using Node = ast::Node;
@@ -49,7 +60,7 @@ class ExpressionParser {
   Node time_unit();
   Node period_of_time_unit();
   Type type_name();
-  void refuse_subquery() const;
+  void call_suffixes(Node& call);
 
   static Node compound(Node::Kind kind, std::string_view name, TextPosition position,
                        std::vector<Node> args);
@@ -63,6 +74,8 @@ class ExpressionParser {
 
   TokenStream& tokens_;
   int& depth_;
+  std::function<std::shared_ptr<const ast::Query>()> subquery_;
+  std::function<std::shared_ptr<const ast::Window>()> window_;
   std::int64_t parameters_ = 0;
 };
 

@@ -200,6 +200,40 @@ std::string TokenStream::expect_name(std::string_view what) {
   return next().value();
 }
 
+bool TokenStream::at_subquery() const {
+  const auto is_any = [](const Token& token, std::initializer_list<std::string_view> spellings) {
+    return std::ranges::any_of(spellings, [&](auto spelling) { return token.is(spelling); });
+  };
+  std::size_t open = 0;
+  while (peek(open).is("(")) check_depth(peek().position, static_cast<int>(++open));
+  if (open == 0 || !is_any(peek(open), {"SELECT", "WITH", "VALUES"})) return false;
+  // In ((SELECT ...) + 1) and ((SELECT ...) JOIN ...) the query is only the start of something.
+  for (std::size_t ahead = open, depth = open; open > 1; ++ahead) {
+    if (peek(ahead).kind == Token::Kind::kEnd) break;
+    if (peek(ahead).is("(")) ++depth;
+    if (!peek(ahead).is(")") || --depth >= open) continue;
+    open = depth;
+    if (!is_any(peek(ahead + 1),
+                {")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH"})) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool TokenStream::at_list() const {
+  if (!peek().is("(") || at_subquery()) return false;
+  if (peek(1).is(")")) return true;
+  for (std::size_t ahead = 1, depth = 1; depth > 0; ++ahead) {
+    const Token& token = peek(ahead);
+    if (token.kind == Token::Kind::kEnd) break;
+    if (depth == 1 && token.is(",")) return true;
+    if (token.is("(")) ++depth;
+    if (token.is(")")) --depth;
+  }
+  return false;
+}
+
 void TokenStream::fail_expected(std::string_view what) const {
   const Token& found = peek();
   if (found.kind == Kind::kEnd) fail_at(found.position, "Expected {}, but the query ends.", what);

@@ -39,6 +39,11 @@ class TokenStream {
   /// `what` describes the name for an error.
   std::string expect_name(std::string_view what);
 
+  /// Whether the next token is a bracket that holds a query, and nothing more.
+  bool at_subquery() const;
+  /// Whether it is one that holds a list, or nothing.
+  bool at_list() const;
+
   /// Throws a syntax error at the next token.
   [[noreturn]] void fail_expected(std::string_view what) const;
 

@@ -5,7 +5,10 @@
 #include "base/text_cursor.h"
 #include "sql/errors.h"
 #include "sql/expression_parser.h"
+#include "sql/group_parser.h"
 #include "sql/lexer.h"
+#include "sql/settings.h"
+#include "sql/window_parser.h"
 
 namespace ogham {
 namespace {
@@ -15,14 +18,10 @@ class Parser {
   explicit Parser(std::string_view text) : tokens_(text) {}
 
   ast::Statement statement() {
-    refuse_any({"INSERT", "REPLACE", "UPDATE", "DELETE", "SET"}, " statements");
+    take_settings(tokens_);
+    refuse_any({"INSERT", "REPLACE", "UPDATE", "DELETE"}, " statements");
     ast::Statement statement;
-    if (tokens_.take("EXPLAIN")) {
-      if (tokens_.peek().is("PLAN"))
-        refuse(tokens_.peek().position, "EXPLAIN PLAN; use EXPLAIN ANALYZE");
-      tokens_.expect("ANALYZE");
-      statement.analyze = true;
-    }
+    if (tokens_.take("EXPLAIN")) statement.purpose = purpose_of_explain();
     statement.query = query();
     tokens_.take(";");
     if (tokens_.peek().kind != Token::Kind::kEnd) tokens_.fail_expected("the end of the query");
@@ -38,21 +37,50 @@ class Parser {
     }
   }
 
+  ast::Statement::Purpose purpose_of_explain() {
+    if (tokens_.take("ANALYZE")) return ast::Statement::Purpose::kAnalyze;
+    if (!tokens_.take("PLAN")) tokens_.fail_expected("PLAN FOR or ANALYZE");
+    tokens_.expect("FOR");
+    return ast::Statement::Purpose::kExplain;
+  }
+
   ast::Query query() {
     const Nesting nesting(depth_, tokens_.peek().position);
-    ast::Query query;
-    if (tokens_.take("WITH")) query.with = named_subqueries();
-    if (tokens_.peek().is("(")) {
-      query.body = select_all_from(table());
-    } else if (tokens_.take("VALUES")) {
-      query.body = values();
-    } else {
-      query.body = select();
-    }
-    refuse_any({"UNION", "INTERSECT", "EXCEPT", "WINDOW"});
-    if (tokens_.take("ORDER")) query.order_by = order_items();
+    WindowParser windows(tokens_, expressions_);
+    WindowParser* const outer_windows = std::exchange(windows_, &windows);
+    std::vector<ast::Table> with;
+    if (tokens_.take("WITH")) with = named_subqueries();
+    ast::Query query = query_part();
+    if (tokens_.peek().is("UNION")) query = union_from(std::move(query));
+    refuse_any({"INTERSECT", "EXCEPT"});
+    query.with = std::move(with);
+    if (tokens_.take("ORDER")) query.order_by = expressions_.order_items();
     row_limits(query);
+    windows.resolve_names();
+    windows_ = outer_windows;
     return query;
+  }
+
+  ast::Query query_part() {
+    const TextPosition position = tokens_.peek().position;
+    if (tokens_.peek().is("(")) return {.position = position, .body = select_all_from(table())};
+    if (tokens_.take("VALUES")) return {.position = position, .body = values()};
+    return {.position = position, .body = select()};
+  }
+
+  ast::Query union_from(ast::Query first) {
+    const TextPosition position = first.position;
+    ast::Union all;
+    all.parts.push_back(std::move(first));
+    while (tokens_.take("UNION")) {
+      windows_->resolve_names();
+      if (!tokens_.take("ALL")) {
+        tokens_.take("DISTINCT");
+        all.distinct_parts = all.parts.size() + 1;
+      }
+      all.parts.push_back(query_part());
+    }
+    return {.position = position, .body = std::move(all)};
   }
 
   static ast::Select select_all_from(ast::Table table) {
@@ -115,8 +143,9 @@ class Parser {
     } while (tokens_.take(","));
     if (tokens_.take("FROM")) select.from = joined_tables();
     if (tokens_.take("WHERE")) select.where = expressions_.expression();
-    if (tokens_.take("GROUP")) select.group_by = group_keys();
+    if (tokens_.take("GROUP")) select.group_by = parse_group_by(tokens_, expressions_);
     if (tokens_.take("HAVING")) select.having = expressions_.expression();
+    if (tokens_.take("WINDOW")) windows_->definitions();
     return select;
   }
 
@@ -135,36 +164,6 @@ class Parser {
     // In "SELECT a FORM t" the mistake is FORM, which would otherwise pass for an alias.
     if (tokens_.peek(1).is_name()) tokens_.fail_expected("a comma or the next clause");
     return tokens_.next().value();
-  }
-
-  std::vector<ast::Node> group_keys() {
-    tokens_.expect("BY");
-    std::vector<ast::Node> keys;
-    do {
-      if (tokens_.peek(1).is("(")) refuse_any({"ROLLUP", "CUBE"});
-      if (tokens_.peek(1).is("SETS")) refuse_any({"GROUPING"}, " SETS");
-      if (tokens_.peek(1).is(")") && tokens_.take("(")) {
-        tokens_.next();
-      } else {
-        keys.push_back(expressions_.expression());
-      }
-    } while (tokens_.take(","));
-    return keys;
-  }
-
-  std::vector<ast::OrderItem> order_items() {
-    tokens_.expect("BY");
-    std::vector<ast::OrderItem> items;
-    do {
-      ast::OrderItem& item = items.emplace_back(expressions_.expression());
-      item.descending = tokens_.take("DESC");
-      if (!item.descending) tokens_.take("ASC");
-      if (tokens_.take("NULLS")) {
-        item.nulls_first = tokens_.take("FIRST");
-        if (!*item.nulls_first && !tokens_.take("LAST")) tokens_.fail_expected("FIRST or LAST");
-      }
-    } while (tokens_.take(","));
-    return items;
   }
 
   void row_limits(ast::Query& query) {
@@ -235,21 +234,16 @@ class Parser {
     }
   }
 
-  // Whether the brackets ahead hold a query, and not tables that are joined.
-  bool at_subquery() const {
-    const Token& inner = tokens_.peek(1);
-    return tokens_.peek().is("(") && (inner.is("SELECT") || inner.is("WITH") || inner.is("VALUES"));
-  }
-
   ast::Table table() {
     ast::Table table = {.position = tokens_.peek().position};
-    if (tokens_.peek(1).is("(")) refuse_any({"UNNEST", "TABLE", "LATERAL"}, " in FROM");
-    if (at_subquery()) {
+    if (tokens_.peek(1).is("(")) refuse_any({"UNNEST", "LATERAL"}, " in FROM");
+    if (tokens_.at_subquery()) {
       table.source = subquery();
+    } else if (tokens_.peek(1).is("(") && tokens_.take("TABLE")) {
+      table.source = table_function();
     } else if (tokens_.take("(")) {
       const Nesting nesting(depth_, table.position);
       table = joined_tables();
-      refuse_any({"UNION", "INTERSECT", "EXCEPT"});
       tokens_.expect(")");
     } else {
       table.source = table_name();
@@ -262,6 +256,22 @@ class Parser {
     return table;
   }
 
+  ast::AppendedTables table_function() {
+    tokens_.expect("(");
+    if (!tokens_.take("APPEND")) refuse(tokens_.peek().position, "table functions but APPEND");
+    tokens_.expect("(");
+    ast::AppendedTables tables;
+    do {
+      if (tokens_.peek().kind != Token::Kind::kString) {
+        tokens_.fail_expected("a table's name in single quotes");
+      }
+      tables.names.push_back(tokens_.next().value());
+    } while (tokens_.take(","));
+    tokens_.expect(")");
+    tokens_.expect(")");
+    return tables;
+  }
+
   ast::NamedTable table_name() {
     ast::NamedTable table = {.name = tokens_.expect_name("a table's name")};
     if (tokens_.take("."))
@@ -271,7 +281,9 @@ class Parser {
 
   TokenStream tokens_;
   int depth_ = 0;
-  ExpressionParser expressions_{tokens_, depth_};
+  WindowParser* windows_ = nullptr;  // Of the query being read.
+  ExpressionParser expressions_{tokens_, depth_, [this] { return subquery(); },
+                                [this] { return windows_->over(); }};
 };
 
 }  // namespace

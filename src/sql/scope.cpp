@@ -45,13 +45,17 @@ std::vector<ast::Node> Scope::expand(const ast::Node& star) const {
   if (columns.empty()) fail_at(star.position, "SELECT * needs a FROM clause.");
   std::vector<ast::Node> nodes;
   for (std::size_t place = 0; place < columns.size(); ++place) {
-    if (!is_visible(columns[place], star)) continue;
-    nodes.push_back({.kind = ast::Node::Kind::kColumn,
-                     .position = star.position,
-                     .name = columns[place].name,
-                     .value = static_cast<std::int64_t>(place)});
+    if (columns[place].is_outer || !is_visible(columns[place], star)) continue;
+    nodes.push_back(node_of(place, star.position));
   }
   return nodes;
+}
+
+ast::Node Scope::node_of(std::size_t place, TextPosition position) const {
+  return {.kind = ast::Node::Kind::kColumn,
+          .position = position,
+          .name = columns[place].name,
+          .value = static_cast<std::int64_t>(place)};
 }
 
 void Scope::check_qualifier(const ast::Node& node) const {

@@ -19,6 +19,7 @@ class Scope {
     std::string name;
     std::size_t field = 0;         // Its place in the plan's output.
     bool needs_qualifier = false;  // USING has merged it with the other side's.
+    bool is_outer = false;         // Of the query around this one, so no star stands for it.
   };
 
   std::vector<Column> columns;
@@ -29,6 +30,8 @@ class Scope {
   /// Like find, but throws if there is none, suggesting the nearest name.
   std::size_t get(const ast::Node& name) const;
 
+  /// A kColumn for that place.
+  ast::Node node_of(std::size_t place, TextPosition position = {}) const;
   /// A kColumn for each column that a kStar stands for. Throws if there is none.
   std::vector<ast::Node> expand(const ast::Node& star) const;
 

@@ -6,24 +6,16 @@
 
 #include "expr/conversion.h"
 #include "plan/builder.h"
+#include "plan/subqueries.h"
 #include "sql/errors.h"
+#include "sql/grouping.h"
+#include "sql/growing_plan.h"
 
 namespace ogham {
 namespace {
 
 using ast::Node;
 using Kind = Node::Kind;
-
-bool has_aggregate(const Node& node) {
-  return is_aggregate_call(node) || std::ranges::any_of(node.args, has_aggregate);
-}
-
-template <typename T>
-std::size_t find_or_add(std::vector<T>& items, T item) {
-  const auto place = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
-  if (place == items.size()) items.push_back(std::move(item));
-  return place;
-}
 
 std::uint64_t bind_row_count(BindContext& context, const Node& node, std::string_view clause) {
   const Scope no_columns;
@@ -35,62 +27,70 @@ std::uint64_t bind_row_count(BindContext& context, const Node& node, std::string
   return *rows;
 }
 
-/// Builds, in order: WHERE, GROUP BY, HAVING, the outputs, DISTINCT, ORDER BY and LIMIT.
+/// Builds, in order: WHERE, GROUP BY, HAVING, windows, the outputs, DISTINCT, ORDER BY and LIMIT.
 class SelectBinder {
  public:
   SelectBinder(BindContext& context, Relation from, const ast::Select& select,
-               const ast::Query& query)
+               const ast::Query& query, const SubqueryBinder& bind_subquery)
       : context_(context),
         select_(select),
         query_(query),
-        plan_(std::move(from.plan)),
         scope_(std::move(from.scope)),
-        fields_(plan_.fields) {}
+        fields_(from.plan.fields),
+        outer_rows_(std::move(from.outer_rows)),
+        rows_(context, std::move(from.plan), scope_, bind_subquery) {}
 
   Plan bind() && {
-    if (select_.where) {
-      plan_ = with_filter(std::move(plan_), binder("WHERE").bind_as(*select_.where, kBooleanType));
-    }
+    if (select_.where) rows_.filter(*select_.where, binder("WHERE"));
     list_outputs();
-    if (select_.group_by) bind_keys(*select_.group_by);
-    grouped_ =
-        select_.group_by || select_.having ||
-        std::ranges::any_of(outputs_, [](const Node* node) { return has_aggregate(*node); }) ||
-        std::ranges::any_of(query_.order_by, has_aggregate, &ast::OrderItem::expression);
+    list_outer_columns();
+    if (is_grouped()) group();
+    if (select_.having) rows_.filter(*select_.having, late_binder("HAVING", kWithAliases));
 
-    for (const Node* output : outputs_) columns_.push_back(bind_output(*output));
-    std::optional<Expr> having;
-    if (select_.having) having = alias_binder().bind_as(*select_.having, kBooleanType);
+    for (const Node* output : outputs_) columns_.push_back(late_binder("").bind(*output));
+    for (const Node& outer : outer_columns_) columns_.push_back(late_binder("").bind(outer));
+    const std::size_t width = columns_.size();
     SortStep sort;
     for (const ast::OrderItem& item : query_.order_by) sort.keys.push_back(bind_sort_key(item));
 
-    if (grouped_) plan_ = with_aggregate(std::move(plan_), std::move(grouping_));
-    if (having) plan_ = with_filter(std::move(plan_), *std::move(having));
-    project();
-    if (!sort.keys.empty()) plan_ = with_sort(std::move(plan_), std::move(sort));
-    limit();
-    if (plan_.fields.size() > outputs_.size()) {
-      plan_ = with_projection(std::move(plan_), output_columns(), names_);
-    }
-    return std::move(plan_);
+    Plan plan = sort_and_limit(project(), std::move(sort));
+    if (plan.fields.size() == width) return plan;
+    std::vector<Expr> kept = first_columns(plan, width);
+    std::vector<std::string> names = names_of(std::span(plan.fields).first(width));
+    return with_projection(std::move(plan), std::move(kept), std::move(names));
   }
 
  private:
-  ExpressionBinder binder(std::string_view clause,
-                          ExpressionBinder::Override first_say = {}) const {
-    return {context_, scope_, fields_, clause, std::move(first_say)};
+  static constexpr bool kWithAliases = true;
+
+  /// For the rows of the FROM clause.
+  ExpressionBinder binder(std::string_view clause) {
+    return {context_, scope_, fields_, clause,
+            std::bind_front(&GrowingPlan::bind_subquery, &rows_)};
   }
 
-  // HAVING and ORDER BY know the outputs by their names too.
-  ExpressionBinder alias_binder() {
-    return binder("", [this](const Node& node) -> std::optional<Expr> {
-      if (const auto output = find_output(node)) return bind_output(*outputs_[*output]);
-      return bind_grouped(node);
-    });
+  /// For what comes after any grouping. Without the name of a clause, it takes windows.
+  ExpressionBinder late_binder(std::string_view clause, bool knows_aliases = false) {
+    const auto first_say = [=, this](const Node& node,
+                                     const ExpressionBinder& own) -> std::optional<Expr> {
+      if (const auto output = knows_aliases ? find_output(node) : std::nullopt) {
+        return late_binder(clause).bind(*outputs_[*output]);
+      }
+      if (node.window && clause.empty()) {
+        return rows_.bind_window(node, late_binder("another window function"), outer_columns_);
+      }
+      if (std::optional<Expr> grouped = grouping_ ? grouping_->bind(node) : std::nullopt) {
+        return grouped;
+      }
+      return rows_.bind_subquery(node, own);
+    };
+    return {context_, scope_, fields_, clause, first_say};
   }
 
-  Expr bind_output(const Node& node) {
-    return binder("", [this](const Node& part) { return bind_grouped(part); }).bind(node);
+  void list_outer_columns() {
+    for (std::size_t place = 0; place < scope_.columns.size(); ++place) {
+      if (scope_.columns[place].is_outer) outer_columns_.push_back(scope_.node_of(place));
+    }
   }
 
   void list_outputs() {
@@ -120,7 +120,7 @@ class SelectBinder {
     return unused;
   }
 
-  std::optional<std::size_t> find_output(const Node& node) const {
+  std::optional<std::size_t> find_output(const Node& node) {
     if (node.kind != Kind::kName || !node.qualifier.empty()) return std::nullopt;
     std::optional<std::size_t> found;
     for (std::size_t place = 0; place < names_.size(); ++place) {
@@ -144,54 +144,58 @@ class SelectBinder {
     return ordinal - 1;
   }
 
-  void bind_keys(const std::vector<Node>& keys) {
-    for (const Node& key : keys) {
-      std::optional<std::size_t> output = find_ordinal(key, "GROUP BY");
-      if (key.kind == Kind::kName && !scope_.find(key)) output = find_output(key);
-      const Node& node = output ? *outputs_[*output] : key;
-      keys_.emplace_back(&node, find_or_add(grouping_.keys, binder("GROUP BY").bind(node)));
-    }
+  bool is_grouped() const {
+    return select_.group_by || select_.having ||
+           std::ranges::any_of(outputs_, [](const Node* node) { return has_aggregate(*node); }) ||
+           std::ranges::any_of(query_.order_by, has_aggregate, &ast::OrderItem::expression);
   }
 
-  // What a node stands for once rows are grouped, unless its parts must settle that.
-  std::optional<Expr> bind_grouped(const Node& node) {
-    if (!grouped_ || node.kind == Kind::kLiteral || node.kind == Kind::kParameter)
-      return std::nullopt;
-    const ExpressionBinder inputs = binder("another aggregate");
-    if (is_aggregate_call(node)) {
-      const std::size_t place = find_or_add(grouping_.aggregates, inputs.bind_aggregate(node));
-      return make_column(grouping_.keys.size() + place, grouping_.aggregates[place].type);
+  void group() {
+    Grouping& grouping = grouping_.emplace(scope_, binder("GROUP BY"), binder("another aggregate"));
+    // A subquery is computed for all the values of the outer query at once.
+    for (const Node& outer : outer_columns_) grouping.add_key(outer);
+    if (select_.group_by) add_keys(*select_.group_by, grouping);
+    for (const Node* output : outputs_) grouping.add_aggregates(*output);
+    if (select_.having) grouping.add_aggregates(*select_.having);
+    for (const ast::OrderItem& item : query_.order_by) grouping.add_aggregates(item.expression);
+
+    Plan groups = with_aggregate(rows_.take(), grouping.step());
+    if (outer_rows_ && (!select_.group_by || select_.group_by->keys.empty())) {
+      groups = with_empty_groups(std::move(groups), *std::move(outer_rows_));
     }
-    for (const auto& [key, place] : keys_) {
-      if (!inputs.is_same(node, *key)) continue;
-      const Expr& bound = grouping_.keys[place];
-      return bound.is_literal() ? bound : make_column(place, bound.type);
+    rows_.reset(std::move(groups));
+  }
+
+  void add_keys(const ast::GroupBy& group_by, Grouping& grouping) {
+    std::vector<std::uint32_t> places;
+    for (const Node& key : group_by.keys) {
+      std::optional<std::size_t> output = find_ordinal(key, "GROUP BY");
+      if (key.kind == Kind::kName && !scope_.find(key)) output = find_output(key);
+      places.push_back(grouping.add_key(output ? *outputs_[*output] : key));
     }
-    if ((node.kind == Kind::kName || node.kind == Kind::kColumn) && scope_.find(node)) {
-      fail_at(node.position,
-              "The column \"{}\" is not grouped. Add it to GROUP BY, or put it in an aggregate "
-              "such as MAX or ANY_VALUE.",
-              node.name);
+    if (outer_rows_ && !group_by.sets.empty()) {
+      refuse(query_.position, "grouping sets in a subquery that reads the outer query's columns");
     }
-    return std::nullopt;
+    for (std::vector<std::uint32_t> set : group_by.sets) {
+      for (std::uint32_t& key : set) key = places[key];
+      grouping.add_set(std::move(set));
+    }
   }
 
   SortKey bind_sort_key(const ast::OrderItem& item) {
     const Node& node = item.expression;
     std::optional<std::size_t> column = find_ordinal(node, "ORDER BY");
     if (!column) column = find_output(node);
-    if (!column) column = find_or_add(columns_, alias_binder().bind(node));
+    if (!column) column = find_or_add(columns_, late_binder("", kWithAliases).bind(node));
     if (select_.distinct && *column >= outputs_.size()) {
       fail_at(node.position, "With SELECT DISTINCT, ORDER BY can only use what is selected.");
     }
-    // NULL is below every value.
-    return {.column = static_cast<std::uint32_t>(*column),
-            .descending = item.descending,
-            .nulls_first = item.nulls_first.value_or(!item.descending)};
+    return sort_key_of(item, *column);
   }
 
-  // The outputs, then what only ORDER BY needs.
-  void project() {
+  // The outputs, the outer query's columns, then what only ORDER BY needs.
+  Plan project() {
+    Plan plan = rows_.take();
     std::vector<std::string> names = names_;
     while (names.size() < columns_.size()) names.push_back("EXPR$" + std::to_string(names.size()));
     if (select_.distinct) {
@@ -201,49 +205,48 @@ class SelectBinder {
         const Type type = column.type;
         column = make_column(find_or_add(distinct.keys, std::move(column)), type);
       }
-      plan_ = with_aggregate(std::move(plan_), std::move(distinct));
+      plan = with_aggregate(std::move(plan), std::move(distinct));
     }
-    plan_ = with_projection(std::move(plan_), columns_, std::move(names));
+    return with_projection(std::move(plan), columns_, std::move(names));
   }
 
-  void limit() {
-    if (!query_.limit && !query_.offset) return;
-    LimitStep step;
-    if (query_.limit) step.count = bind_row_count(context_, *query_.limit, "LIMIT");
-    if (query_.offset) step.offset = bind_row_count(context_, *query_.offset, "OFFSET");
-    plan_ = with_limit(std::move(plan_), step);
-  }
-
-  std::vector<Expr> output_columns() const {
-    std::vector<Expr> columns;
-    columns.reserve(outputs_.size());
-    for (std::size_t i = 0; i < outputs_.size(); ++i)
-      columns.push_back(make_column(i, columns_[i].type));
-    return columns;
+  Plan sort_and_limit(Plan plan, SortStep sort) {
+    std::optional<LimitStep> limit;
+    if (query_.limit || query_.offset) limit.emplace();
+    if (query_.limit) limit->count = bind_row_count(context_, *query_.limit, "LIMIT");
+    if (query_.offset) limit->offset = bind_row_count(context_, *query_.offset, "OFFSET");
+    if (!outer_columns_.empty()) {
+      if (!limit) return plan;
+      const std::vector<Expr> columns =
+          first_columns(plan, outputs_.size() + outer_columns_.size());
+      return with_limit_for_each(std::move(plan), std::span(columns).subspan(outputs_.size()), sort,
+                                 *limit);
+    }
+    if (!sort.keys.empty()) plan = with_sort(std::move(plan), std::move(sort));
+    return limit ? with_limit(std::move(plan), *limit) : std::move(plan);
   }
 
   BindContext& context_;
   const ast::Select& select_;
   const ast::Query& query_;
-  Plan plan_;
   Scope scope_;
   std::vector<Field> fields_;  // Of the FROM clause.
+  std::optional<Plan> outer_rows_;
+  GrowingPlan rows_;
+  std::optional<Grouping> grouping_;
 
+  std::vector<Node> outer_columns_;
   std::deque<Node> starred_;
   std::vector<const Node*> outputs_;
   std::vector<std::string> names_;
   std::vector<Expr> columns_;
-
-  bool grouped_ = false;
-  AggregateStep grouping_;
-  std::vector<std::pair<const Node*, std::size_t>> keys_;  // Each with its place in grouping_.
 };
 
 }  // namespace
 
 Plan bind_select(BindContext& context, Relation from, const ast::Select& select,
-                 const ast::Query& query) {
-  return SelectBinder(context, std::move(from), select, query).bind();
+                 const ast::Query& query, const SubqueryBinder& bind_subquery) {
+  return SelectBinder(context, std::move(from), select, query, bind_subquery).bind();
 }
 
 }  // namespace ogham

@@ -4,6 +4,7 @@
 
 #include "plan/optimiser.h"
 #include "sql/binder.h"
+#include "sql/explain.h"
 #include "sql/parser.h"
 
 namespace ogham {
@@ -14,7 +15,9 @@ Plan plan_sql(std::string_view text, const Catalog& catalog, const SqlOptions& o
   BindContext context = {
       .catalog = catalog, .options = options, .terms_left = (text.size() / 4) + kTermsBeyondText};
   Plan plan = optimise(bind_query(context, statement.query));
-  return statement.analyze ? analyze(std::move(plan)) : std::move(plan);
+  if (statement.purpose == ast::Statement::Purpose::kExplain) return explain(plan);
+  if (statement.purpose == ast::Statement::Purpose::kAnalyze) return analyze(std::move(plan));
+  return plan;
 }
 
 }  // namespace ogham

@@ -58,12 +58,14 @@ Node ExpressionParser::term() {
   if (tokens_.take("?")) {
     return {.kind = Kind::kParameter, .position = token.position, .value = parameters_++};
   }
+  if (tokens_.at_subquery()) {
+    return {.kind = Kind::kSubquery, .position = token.position, .query = subquery_()};
+  }
   if (tokens_.take("(")) {
-    refuse_subquery();
-    Node inner = expression();
-    if (tokens_.peek().is(",")) refuse(token.position, "rows of several values, as in (a, b)");
+    std::vector<Node> values = expressions();
     tokens_.expect(")");
-    return inner;
+    if (values.size() == 1) return std::move(values.front());
+    return compound(Kind::kRow, "", token.position, std::move(values));
   }
   if (std::optional<Node> node = keyword_term()) return *std::move(node);
   const bool is_name = token.is_name();
@@ -82,6 +84,9 @@ std::optional<Node> ExpressionParser::keyword_term() {
     return Node{.type = kBooleanType, .position = position, .value = truth};
   }
   if (token.is("CASE")) return case_expression();
+  if (following.is("(") && tokens_.take("EXISTS")) {
+    return Node{.kind = Kind::kExists, .position = position, .query = subquery_()};
+  }
   if (tokens_.take("CURRENT_TIMESTAMP") || tokens_.take("LOCALTIMESTAMP") ||
       tokens_.take("CURRENT_DATE")) {
     skip_precision(tokens_);
@@ -159,22 +164,28 @@ Node ExpressionParser::call() {
   const TextPosition position = tokens_.peek().position;
   const std::string function = ascii_upper(tokens_.next().value());
   tokens_.expect("(");
-  refuse_subquery();
   std::optional<Node> special = special_arguments(function, position);
   Node node = special ? *std::move(special) : ordinary_arguments(function, position);
   if (!tokens_.take(")")) tokens_.fail_expected(node.kind == Kind::kCall ? "a comma or )" : ")");
+  call_suffixes(node);
+  return node;
+}
 
+void ExpressionParser::call_suffixes(Node& call) {
   if (tokens_.peek(1).is("(") && tokens_.take("FILTER")) {
     tokens_.next();
     tokens_.expect("WHERE");
-    node.filter = std::make_shared<const Node>(expression());
-    node.depth = std::max(node.depth, node.filter->depth + 1);
+    call.filter = std::make_shared<const Node>(expression());
     tokens_.expect(")");
   }
-  if (tokens_.peek().is("OVER")) {
-    refuse(tokens_.peek().position, "window functions (OVER)");
+  if (tokens_.peek(1).is("NULLS") && tokens_.peek(2).is("OVER")) {
+    if (tokens_.peek().is("IGNORE")) refuse(tokens_.peek().position, "IGNORE NULLS");
+    tokens_.expect("RESPECT");
+    tokens_.next();
   }
-  return node;
+  if (tokens_.take("OVER")) call.window = window_();
+  ast::for_each_part(
+      call, [&call](const Node& part) { call.depth = std::max(call.depth, part.depth + 1); });
 }
 
 std::optional<Node> ExpressionParser::special_arguments(std::string_view function,
@@ -270,12 +281,6 @@ Type ExpressionParser::type_name() {
   skip_precision(tokens_);
   if (tokens_.peek().is("ARRAY")) refuse(tokens_.peek().position, "arrays");
   return found->second;
-}
-
-void ExpressionParser::refuse_subquery() const {
-  if (tokens_.peek().is("SELECT") || tokens_.peek().is("WITH") || tokens_.peek().is("VALUES")) {
-    refuse(tokens_.peek().position, "subqueries in expressions; join a subquery in FROM instead");
-  }
 }
 
 }  // namespace ogham

@@ -12,39 +12,14 @@ namespace ogham {
 namespace {
 
 // How the names of Druid's other functions start.
-constexpr auto kUnsupported = std::to_array<std::string_view>({"APPROX_",
-                                                               "ARRAY_",
-                                                               "BIT_",
-                                                               "BLOOM_FILTER",
-                                                               "DECODE_BASE64_",
-                                                               "DS_",
-                                                               "EARLIEST",
-                                                               "GROUPING",
-                                                               "HLL_SKETCH_",
-                                                               "HUMAN_READABLE_",
-                                                               "IPV4_",
-                                                               "IPV6_",
-                                                               "JSON_",
-                                                               "LATEST",
-                                                               "LISTAGG",
-                                                               "LOOKUP",
-                                                               "MV_",
-                                                               "PARSE_JSON",
-                                                               "SCALAR_IN_ARRAY",
-                                                               "STDDEV",
-                                                               "STRING_AGG",
-                                                               "STRING_FORMAT",
-                                                               "STRING_TO_",
-                                                               "TDIGEST_",
-                                                               "THETA_SKETCH_",
-                                                               "TO_JSON_STRING",
-                                                               "TRY_PARSE_JSON",
-                                                               "VAR_",
-                                                               "VARIANCE"});
+constexpr auto kUnsupported = std::to_array<std::string_view>(
+    {"APPROX_", "ARRAY_", "BLOOM_FILTER", "DECODE_BASE64_COMPLEX", "DS_", "HLL_SKETCH_", "JSON_",
+     "LOOKUP", "MV_", "PARSE_JSON", "SCALAR_IN_ARRAY", "STRING_TO_", "TDIGEST_", "THETA_SKETCH_",
+     "TO_JSON_STRING", "TRY_PARSE_JSON"});
 
 // Those that the parser or the binder knows, and the registry does not.
 constexpr auto kSpecialForms = std::to_array<std::string_view>(
-    {"CAST", "EXTRACT", "NULLIF", "POSITION", "TIMESTAMPADD", "TIMESTAMPDIFF", "TRIM"});
+    {"CAST", "EXTRACT", "GROUPING", "NULLIF", "POSITION", "TIMESTAMPADD", "TIMESTAMPDIFF", "TRIM"});
 
 }  // namespace
 
@@ -56,6 +31,9 @@ void fail_unknown_function(const ast::Node& call) {
   std::vector<std::string> aggregates;
   for (const AggregateFunction& aggregate : aggregate_functions()) {
     aggregates.push_back(ascii_upper(aggregate.name));
+  }
+  for (const WindowFunction& function : window_functions()) {
+    aggregates.push_back(ascii_upper(function.name));
   }
   std::vector<std::string_view> names(aggregates.begin(), aggregates.end());
   names.insert(names.end(), kSpecialForms.begin(), kSpecialForms.end());

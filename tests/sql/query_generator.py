@@ -203,7 +203,8 @@ class QueryGenerator:
             depth,
             *["COUNT(*)", "COUNT({key})", "COUNT(DISTINCT {key})", "SUM({integer})", "SUM({real})"],
             *["SUM(DISTINCT small)", "AVG(price)", "MIN({integer})", "MAX({real})", "MIN({text})"],
-            "MAX({time})",
+            *["MAX({time})", "BIT_XOR({integer})", "BIT_OR(small)"],
+            "LATEST_BY(small, MILLIS_TO_TIMESTAMP(id))",
         )
         return call + self.expand(depth, "", "", " FILTER (WHERE {condition})")
 
@@ -226,7 +227,31 @@ class QueryGenerator:
             # DuckDB runs an outer join with any other condition as a loop over all pairs.
             extra = self.expand(1, "", " AND {condition}") if kind == "INNER" else ""
             tables = f"{pair[0]} {kind} JOIN {pair[1]} ON {keys}{extra}"
-        return tables + self.expand(3, "", *[" WHERE {condition}"] * 3)
+        filters = [" WHERE {condition}"] * 4 + [" WHERE {searching}"]
+        return tables + self.expand(3, "", *filters)
+
+    def searching(self, depth):
+        """A condition with a subquery, whose tables' names hide those of a join."""
+        subquery = self.expand(
+            depth,
+            "city {negation}IN (SELECT name FROM cities WHERE size {comparison} {whole})",
+            "colour {negation}IN (SELECT shade FROM paints WHERE grade {comparison} 4)",
+            "small {negation}IN (SELECT size / 2 FROM cities WHERE region = {word})",
+            "price {negation}IN (SELECT size FROM cities)",
+            "small {negation}IN (SELECT NULLIF(grade, 3) FROM paints WHERE shade = colour)",
+            "{negation}EXISTS (SELECT 1 FROM paints WHERE shade = colour AND grade > small)",
+            "{negation}EXISTS (SELECT * FROM cities WHERE name = city OR colour IS NULL)",
+            "{negation}EXISTS (SELECT 1 FROM cities WHERE size > {whole})",
+            "small {comparison} (SELECT MIN(size) FROM cities WHERE region = {word})",
+            "small {comparison} (SELECT COUNT(*) FROM paints WHERE shade = colour)",
+            "2 < (SELECT grade FROM paints WHERE shade = colour ORDER BY grade DESC LIMIT 1)",
+            "__time > (SELECT MAX(__time) - INTERVAL '3' DAY FROM EVENTS)",
+        )
+        other = self.condition(0)
+        tests = [f"NOT ({subquery})", f"({subquery}) IS NULL"]
+        return self.pick(
+            subquery, subquery, *tests, f"{subquery} AND {other}", f"{subquery} OR {other}"
+        )
 
     def select(self, outputs, rest, distinct=""):
         items = ", ".join(f"{output} AS c{place}" for place, output in enumerate(outputs))
@@ -249,6 +274,57 @@ class QueryGenerator:
         outputs = ["c3", "COUNT(*)", "SUM(c2)", "COUNT(DISTINCT c1)"]
         return self.select(outputs, f"({inner}) AS g WHERE {condition} GROUP BY 1"), 4
 
+    def window(self, _):
+        """Over the groups of windowed(), for which a, b is an order without ties."""
+        partition = self.pick("", "PARTITION BY a", "PARTITION BY a, n > 3", "PARTITION BY s")
+        ties = self.pick("ORDER BY b", "ORDER BY n DESC, s NULLS LAST")
+        strict = self.pick("ORDER BY a, b", "ORDER BY b DESC, a")
+        ends = ["3 PRECEDING", "1 PRECEDING", "CURRENT ROW", "2 FOLLOWING", "40 FOLLOWING"]
+        first, last = sorted(self.rng.choices(range(len(ends)), k=2))
+        rows = self.pick(ends[first], "UNBOUNDED PRECEDING")
+        rows = f"ROWS BETWEEN {rows} AND {self.pick(ends[last], 'UNBOUNDED FOLLOWING')}"
+        peers = self.pick("", "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
+        aggregate = self.pick(
+            *["SUM(n)", "COUNT(*)", "COUNT(s)", "MIN(a)", "MAX(s)", "COUNT(DISTINCT s)"],
+            "SUM(s) FILTER (WHERE n > 2)",
+        )
+        call, order = self.pick(
+            (self.pick("RANK()", "DENSE_RANK()", "PERCENT_RANK()", "CUME_DIST()"), ties),
+            (self.pick("ROW_NUMBER()", "NTILE(7)", "LAG(a)", "LEAD(s, 3, n)"), strict),
+            (self.pick("FIRST_VALUE(s)", "LAST_VALUE(a)"), f"{strict} {rows}"),
+            (aggregate, f"{strict} {rows}"),
+            (aggregate, self.pick("", f"{ties} {peers}")),
+        )
+        return f"{call} OVER ({partition} {order})"
+
+    def windowed(self):
+        groups = "SELECT city AS a, small AS b, COUNT(*) AS n, MIN(id) / 9000 AS s"
+        groups += f" FROM {self.source()} GROUP BY 1, 2"
+        outputs = ["a", "b", *(self.window(0) for _ in range(self.rng.randint(1, 3)))]
+        return self.select(outputs, f"({groups}) AS g"), len(outputs)
+
+    def subtotalled(self):
+        source = self.source()
+        sets = self.pick(
+            "ROLLUP (colour, small)",
+            "CUBE (colour, small)",
+            "colour, ROLLUP (small)",
+            "GROUPING SETS ((colour, small), small, ())",
+        )
+        outputs = ["colour", "small", "GROUPING(small, colour)", self.aggregate(2)]
+        having = self.expand(1, "", " HAVING colour IS NULL", " HAVING small > {whole}")
+        return self.select(outputs, f"{source} GROUP BY {sets}{having}"), len(outputs)
+
+    def united(self):
+        def part():
+            source = self.source()
+            return self.select([self.text(1), self.pick(self.integer, self.real)(1)], source)
+
+        union = f"{part()} UNION {self.pick('ALL ', 'ALL ', '')}{part()}"
+        condition = self.expand(1, "TRUE", "c0 > {word}", "c1 < {whole}")
+        outputs = ["c0", "COUNT(*)", "MAX(c1)"]
+        return self.select(outputs, f"({union}) AS u WHERE {condition} GROUP BY 1"), len(outputs)
+
     def plain(self):
         source = self.source()
         outputs = [self.key(3) for _ in range(self.rng.randint(1, 4))]
@@ -256,7 +332,8 @@ class QueryGenerator:
 
     def query(self):
         """Ordered by every column, so that the answer is one list of rows."""
-        query, width = self.pick(*[self.grouped] * 5, self.regrouped, self.plain, self.plain)()
+        rarer = [self.regrouped, self.subtotalled, self.united]
+        query, width = self.pick(*[self.grouped] * 5, *[self.plain, self.windowed] * 2, *rarer)()
         order = ", ".join(
             f"c{place}{self.pick('', ' DESC')}{self.pick('', '', ' NULLS FIRST', ' NULLS LAST')}"
             for place in self.rng.sample(range(width), width)

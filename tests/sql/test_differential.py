@@ -14,7 +14,7 @@ from support.server import ApiError, Server
 from support.tasks import batch_task, inline_task, json_lines
 
 ROWS = 140_000  # More than a few morsels.
-SEEDS = range(*map(int, os.environ.get("OGHAM_SEEDS", "0:100").split(":")))
+SEEDS = range(*map(int, os.environ.get("OGHAM_SEEDS", "0:150").split(":")))
 NO_CACHE = {"useCache": False, "populateCache": False}
 CONTEXTS = [
     {"indexUse": "auto"} | NO_CACHE,
@@ -32,6 +32,7 @@ SQL_TYPES = {"long": "BIGINT", "double": "DOUBLE", "float": "FLOAT", "string": "
 DRUID_DIALECT = """
     SET integer_division = true;
     SET default_null_order = 'nulls_first_on_asc_last_on_desc';
+    CREATE MACRO MILLIS_TO_TIMESTAMP(millis) AS epoch_ms(millis);
     CREATE MACRO unit_of(period) AS
         CASE period WHEN 'PT1H' THEN 'hour' WHEN 'P1D' THEN 'day' WHEN 'P1W' THEN 'week'
         WHEN 'P1M' THEN 'month' END;
@@ -71,7 +72,8 @@ def answers(event_files):
         database.execute(f"CREATE TABLE {name} AS SELECT unnest(?, recursive := true)", [rows])
 
     def answer(query):
-        rows = database.execute(query.replace("CAST(", "TRY_CAST(")).fetchall()
+        query = query.replace("CAST(", "TRY_CAST(").replace("LATEST_BY(", "arg_max_null(")
+        rows = database.execute(query).fetchall()
         return [[as_ogham_prints(value) for value in row] for row in rows]
 
     queries = [generated.QueryGenerator(seed).query() for seed in SEEDS]

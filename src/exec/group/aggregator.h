@@ -25,6 +25,11 @@ Batch explode_keys(Batch rows, std::size_t keys);
 
 enum class AggregateForm : std::uint8_t { kStates, kValues };
 
+/// How the step's groups are wanted once they are all merged.
+inline AggregateForm final_form(const AggregateStep& step) {
+  return step.sets.empty() ? AggregateForm::kValues : AggregateForm::kStates;
+}
+
 /// Groups rows and aggregates them, in memory. For one thread at a time.
 class Aggregator {
  public:

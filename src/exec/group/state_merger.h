@@ -18,8 +18,8 @@ class StateMerger {
   /// Frees each batch as it goes.
   void add(std::vector<Batch> states);
 
-  /// The keys and the aggregates' values. Once, after all adding.
-  Batches groups() { return merger_->groups(AggregateForm::kValues); }
+  /// The keys and the aggregates, in their final form. Once, after all adding.
+  Batches groups() { return merger_->groups(final_form(step_)); }
 
  private:
   void partition();

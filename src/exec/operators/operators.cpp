@@ -1,10 +1,12 @@
 #include "exec/operators/operators.h"
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 #include <utility>
 
 #include "exec/group/aggregator.h"
+#include "exec/group/grouping_set.h"
 #include "exec/operators/sorting.h"
 #include "exec/operators/top_rows.h"
 #include "expr/evaluator.h"
@@ -75,7 +77,27 @@ Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context) {
   Aggregator aggregator(step, open_domains(step), 0, context.memory);
   const Stream inputs = stream_of(project_rows(std::move(input), aggregate_inputs(step), context));
   while (std::optional<Batch> rows = inputs->next()) aggregator.add_rows(std::move(*rows));
-  co_yield std::ranges::elements_of(aggregator.groups(AggregateForm::kValues, kBatchRows));
+  co_yield std::ranges::elements_of(aggregator.groups(final_form(step), kBatchRows));
+}
+
+Batches merge_grouping_sets(Stream states, AggregateStep step, QueryContext context) {
+  std::deque<GroupingSet> sets;
+  for (std::size_t number = 0; number < step.sets.size(); ++number) {
+    sets.emplace_back(step, number, context.memory);
+  }
+  while (const std::optional<Batch> batch = states->next()) {
+    for (GroupingSet& set : sets) {
+      context.cancellation.check();
+      set.add_states(*batch);
+    }
+  }
+  for (; !sets.empty(); sets.pop_front()) co_yield std::ranges::elements_of(sets.front().rows());
+}
+
+Batches union_rows(std::vector<Stream> inputs) {
+  for (const Stream& input : inputs) {
+    while (std::optional<Batch> batch = input->next()) co_yield std::move(*batch);
+  }
 }
 
 }  // namespace ogham

@@ -21,6 +21,11 @@ Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> ke
 Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
                  QueryContext context);
 
+/// As a fragment would: if the step has sets, the states of the groups of all its keys.
 Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context);
+/// The rows of a step that has sets, from those states.
+Batches merge_grouping_sets(Stream states, AggregateStep step, QueryContext context);
+
+Batches union_rows(std::vector<Stream> inputs);
 
 }  // namespace ogham

@@ -115,4 +115,9 @@ std::vector<std::uint32_t> sorted_order(const Batch& rows, std::span<const SortK
   return order;
 }
 
+bool rows_tie(const Batch& rows, std::span<const SortKey> keys, std::uint32_t a, std::uint32_t b) {
+  return std::ranges::all_of(
+      keys, [&](SortKey key) { return compare_rows(rows.columns[key.column], key, a, b) == 0; });
+}
+
 }  // namespace ogham

@@ -16,4 +16,7 @@ namespace ogham {
 std::vector<std::uint32_t> sorted_order(const Batch& rows, std::span<const SortKey> keys,
                                         std::size_t limit, const Cancellation& cancellation);
 
+/// Whether two rows are equal in all of the keys, NULL being equal to NULL.
+bool rows_tie(const Batch& rows, std::span<const SortKey> keys, std::uint32_t a, std::uint32_t b);
+
 }  // namespace ogham

@@ -174,8 +174,8 @@ Pieces scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentSta
   const std::vector<std::uint64_t> expected_rows = prepare_segments(scan, stats);
   const Stopwatch stopwatch;
   const MergePlan plan(scan, expected_rows, shared);
-  GroupMerger merger(std::get<AggregateStep>(scan.fragment().output), plan.domains(),
-                     plan.expected_groups(), scan.context());
+  const auto& step = std::get<AggregateStep>(scan.fragment().output);
+  GroupMerger merger(step, plan.domains(), plan.expected_groups(), scan.context());
   stats[0].merge_nanos += stopwatch.nanos();
   std::optional<SliceGroups> apart;
   if (plan.keeps_segments_apart()) apart.emplace(scan, merger);
@@ -186,7 +186,7 @@ Pieces scan_groups(Scan& scan, SharedDictionaries& shared, std::span<FragmentSta
 
   const bool finished = scan.fragment().finishes_aggregates && !apart;
   const Stream groups =
-      stream_of(merger.groups(finished ? AggregateForm::kValues : AggregateForm::kStates));
+      stream_of(merger.groups(finished ? final_form(step) : AggregateForm::kStates));
   while (std::optional<Batch> batch = groups->next()) {
     co_yield {.rows = std::move(*batch), .finished = finished};
   }

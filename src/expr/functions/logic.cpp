@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "base/error.h"
 #include "expr/conversion.h"
 #include "expr/functions/families.h"
 #include "expr/functions/per_row.h"
@@ -97,6 +98,18 @@ Overload extreme(int sign) {
 constexpr std::string_view kGreatest = "greatest";
 constexpr std::string_view kLeast = "least";
 
+Vector only_value_kernel(std::span<const Vector> args, std::size_t /*rows*/) {
+  const std::span<const std::int64_t> counts = args[1].values<std::int64_t>();
+  const std::span<const std::uint8_t> nulls = args[1].nulls();
+  for (std::size_t row = 0; row < counts.size(); ++row) {
+    if ((!nulls.empty() && nulls[row] != 0) || counts[row] <= 1) continue;
+    fail(ErrorKind::kInvalidInput,
+         "A subquery that is used as a value gave {} rows. Aggregate it, or add LIMIT 1.",
+         counts[row]);
+  }
+  return args[0];
+}
+
 void add_conditions(FunctionRegistry& registry) {
   registry.add({
       .name = functions::kAnd,
@@ -152,6 +165,13 @@ void add_choices(FunctionRegistry& registry) {
       .parameters = {{"x"}, {"y", kRepeated}},
       .resolve = resolve_choice<functions::kCoalesce>,
       .sql = {"COALESCE", "NVL"},
+  });
+  registry.add({
+      .name = functions::kOnlyValue,
+      .doc = "The value of a subquery with that many rows. More than one is an error.",
+      .parameters = {{"x"}, {"rows"}},
+      .overloads = {{.make_kernel = [](const Expr&) -> Kernel { return only_value_kernel; }}},
+      .syntax = "(SELECT ...)",
   });
   registry.add({
       .name = kGreatest,

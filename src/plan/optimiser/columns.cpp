@@ -61,8 +61,8 @@ Columns prune_input(Plan& plan, Columns needed) {
   return kept;
 }
 
-// A join copies its inputs' columns, so those that only a filter read are projected away.
-void prune_join_input(Plan& input, std::vector<Expr>& keys, Columns& needed) {
+// For a step that copies its input's columns: those that only a filter read are projected away.
+void prune_exactly(Plan& input, std::vector<Expr>& keys, Columns& needed) {
   for (const Expr& key : keys) mark_columns(key, needed);
   const Columns kept = prune(input, needed);
   const NewNumbers numbers(needed);
@@ -86,10 +86,18 @@ Columns prune_join(Plan& plan, JoinStep& join, Columns needed) {
   const auto middle = needed.begin() + std::ssize(plan.inputs[0].fields);
   Columns kept(needed.begin(), middle);
   Columns right(middle, needed.end());
-  prune_join_input(plan.inputs[0], join.left_keys, kept);
-  prune_join_input(plan.inputs[1], join.right_keys, right);
+  prune_exactly(plan.inputs[0], join.left_keys, kept);
+  prune_exactly(plan.inputs[1], join.right_keys, right);
   kept.insert(kept.end(), right.begin(), right.end());
   if (join.condition) NewNumbers(kept).apply(*join.condition);
+  return kept;
+}
+
+Columns prune_window(Plan& plan, WindowStep& window, const Columns& needed) {
+  const auto middle = needed.begin() + std::ssize(plan.inputs[0].fields);
+  keep_only(window.calls, needed, plan.inputs[0].fields.size());
+  Columns kept = prune_input(plan, Columns(needed.begin(), middle));
+  kept.insert(kept.end(), middle, needed.end());
   return kept;
 }
 
@@ -101,10 +109,16 @@ Columns prune(Plan& plan, Columns needed) {
     prune_input(plan, Columns(plan.inputs[0].fields.size()));
   } else if (auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
     std::fill_n(needed.begin(), aggregate->keys.size(), true);
+    if (!aggregate->sets.empty()) needed.back() = true;
     keep_only(aggregate->aggregates, needed, aggregate->keys.size());
     prune_input(plan, Columns(plan.inputs[0].fields.size()));
   } else if (auto* join = std::get_if<JoinStep>(&plan.step)) {
     needed = prune_join(plan, *join, std::move(needed));
+  } else if (auto* window = std::get_if<WindowStep>(&plan.step)) {
+    needed = prune_window(plan, *window, needed);
+  } else if (std::holds_alternative<UnionStep>(plan.step)) {
+    std::vector<Expr> no_keys;
+    for (Plan& input : plan.inputs) prune_exactly(input, no_keys, needed);
   } else if (!plan.inputs.empty()) {
     needed = prune_input(plan, std::move(needed));
   }

@@ -38,11 +38,17 @@ std::vector<bool> multi_value_columns(const Plan& plan) {
     for (const Field& field : plan.fields) columns.push_back(scans && field.type == kStringType);
     return columns;
   }
-  for (const Plan& input : plan.inputs) {
-    std::ranges::copy(multi_value_columns(input), std::back_inserter(columns));
+  if (!std::holds_alternative<UnionStep>(plan.step)) {
+    for (const Plan& input : plan.inputs) columns.append_range(multi_value_columns(input));
   }
   const auto* project = std::get_if<ProjectStep>(&plan.step);
-  if (project == nullptr) return columns;
+  if (project == nullptr) {
+    // Nothing is known of a union's columns, or of those that a window adds.
+    while (columns.size() < plan.fields.size()) {
+      columns.push_back(plan.fields[columns.size()].type == kStringType);
+    }
+    return columns;
+  }
   std::vector<bool> outputs;
   outputs.reserve(project->columns.size());
   for (const Expr& column : project->columns)
@@ -52,7 +58,8 @@ std::vector<bool> multi_value_columns(const Plan& plan) {
 
 // A condition on a multi-value key picks values after grouping, but whole rows before it.
 Plan push_into_aggregate(Plan plan, Conditions conditions) {
-  const std::vector<Expr>& keys = std::get<AggregateStep>(plan.step).keys;
+  const auto& step = std::get<AggregateStep>(plan.step);
+  const std::vector<Expr>& keys = step.keys;
   const auto multi_value =
       conditions.empty() ? std::vector<bool>() : multi_value_columns(plan.inputs[0]);
   const auto is_plain_key = [&](std::uint32_t column) {
@@ -61,8 +68,9 @@ Plan push_into_aggregate(Plan plan, Conditions conditions) {
   Conditions below;
   Conditions above;
   for (Expr& condition : conditions) {
-    // Without keys there is a row even when no input is left.
-    if (!keys.empty() && std::ranges::all_of(columns_of(condition), is_plain_key)) {
+    // Without keys there is a row even when no input is left, and a set's rows lack some keys.
+    if (!keys.empty() && step.sets.empty() &&
+        std::ranges::all_of(columns_of(condition), is_plain_key)) {
       add_conjuncts(substitute(std::move(condition), keys), below);
     } else {
       above.push_back(std::move(condition));
@@ -175,6 +183,21 @@ Plan push_into_join(Plan plan, Conditions where) {
   return filtered(std::move(plan), std::move(shares.above));
 }
 
+// Those that keep or drop whole partitions change no other row's window.
+Conditions take_partition_conditions(const WindowStep& window, Conditions& conditions) {
+  const auto is_partition_key = [&window](std::uint32_t column) {
+    return std::ranges::any_of(
+        std::span(window.keys).first(window.partition_keys),
+        [=](const Expr& key) { return key.is_column() && key.column == column; });
+  };
+  Conditions taken;
+  for (Expr& condition : std::exchange(conditions, {})) {
+    const bool is_whole = std::ranges::all_of(columns_of(condition), is_partition_key);
+    (is_whole ? taken : conditions).push_back(std::move(condition));
+  }
+  return taken;
+}
+
 // `plan`, keeping only the rows that meet `conditions`.
 Plan push(Plan plan, Conditions conditions) {
   if (std::holds_alternative<JoinStep>(plan.step)) {
@@ -182,6 +205,10 @@ Plan push(Plan plan, Conditions conditions) {
   }
   if (std::holds_alternative<AggregateStep>(plan.step)) {
     return push_into_aggregate(std::move(plan), std::move(conditions));
+  }
+  if (std::holds_alternative<UnionStep>(plan.step)) {
+    for (Plan& input : plan.inputs) input = push(std::move(input), conditions);
+    return plan;
   }
   Conditions below;
   if (auto* filter = std::get_if<FilterStep>(&plan.step)) {
@@ -195,6 +222,8 @@ Plan push(Plan plan, Conditions conditions) {
     }
   } else if (std::holds_alternative<SortStep>(plan.step)) {
     std::swap(below, conditions);
+  } else if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
+    below = take_partition_conditions(*window, conditions);
   }
   if (!plan.inputs.empty()) plan.inputs[0] = push(std::move(plan.inputs[0]), std::move(below));
   return filtered(std::move(plan), std::move(conditions));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "base/error.h"
@@ -21,6 +22,7 @@ class GrowthCheck {
   /// The extent of each output column, written in terms of scanned columns.
   std::vector<Extent> measure(const Plan& plan) {
     if (plan.inputs.empty()) return std::vector<Extent>(plan.fields.size());
+    if (std::holds_alternative<UnionStep>(plan.step)) return measure_union(plan);
     std::vector<Extent> inputs;
     for (const Plan& input : plan.inputs)
       std::ranges::copy(measure(input), std::back_inserter(inputs));
@@ -41,10 +43,22 @@ class GrowthCheck {
       measure(filter->condition, inputs);
     const auto* join = std::get_if<JoinStep>(&plan.step);
     if (join != nullptr && join->condition) measure(*join->condition, inputs);
+    inputs.resize(plan.fields.size());
     return inputs;
   }
 
  private:
+  // A condition on a union is copied into each of its inputs.
+  std::vector<Extent> measure_union(const Plan& plan) {
+    std::vector<Extent> outputs(plan.fields.size(), {.nodes = 0});
+    for (const Plan& input : plan.inputs) {
+      for (const auto& [output, part] : std::views::zip(outputs, measure(input))) {
+        output = {.nodes = output.nodes + part.nodes, .depth = std::max(output.depth, part.depth)};
+      }
+    }
+    return outputs;
+  }
+
   std::vector<Extent> measure_all(std::span<const Expr> exprs, std::span<const Extent> inputs) {
     std::vector<Extent> extents;
     extents.reserve(exprs.size());

@@ -53,12 +53,17 @@ void for_each_expression(Plan::Step& step, const std::function<void(Expr&)>& vis
   if (auto* filter = std::get_if<FilterStep>(&step)) visit(filter->condition);
   if (auto* project = std::get_if<ProjectStep>(&step))
     std::ranges::for_each(project->columns, visit);
+  const auto visit_call = [&visit](AggregateCall& call) {
+    std::ranges::for_each(call.args, visit);
+    if (call.filter) visit(*call.filter);
+  };
   if (auto* aggregate = std::get_if<AggregateStep>(&step)) {
     std::ranges::for_each(aggregate->keys, visit);
-    for (AggregateCall& call : aggregate->aggregates) {
-      std::ranges::for_each(call.args, visit);
-      if (call.filter) visit(*call.filter);
-    }
+    std::ranges::for_each(aggregate->aggregates, visit_call);
+  }
+  if (auto* window = std::get_if<WindowStep>(&step)) {
+    std::ranges::for_each(window->keys, visit);
+    std::ranges::for_each(window->calls, visit_call, &WindowCall::call);
   }
 }
 

@@ -14,6 +14,7 @@
 #include "formats/row_problem.h"
 #include "net/http_exchange.h"
 #include "roles/random_id.h"
+#include "sql/settings.h"
 
 namespace ogham {
 namespace {
@@ -84,7 +85,7 @@ std::optional<std::int64_t> read_count(const JsonField& field) {
 }
 
 // Druid's other keys tune its own engines, and are ignored.
-void read_context(const JsonField& context, SqlRequest& request) {
+void apply_context(const JsonField& context, SqlRequest& request) {
   QueryOptions& options = request.options;
   if (const JsonField id = context["sqlQueryId"]; !id.is_null()) {
     options.id = id.scalar_text();
@@ -113,6 +114,21 @@ void read_context(const JsonField& context, SqlRequest& request) {
   }
 }
 
+/// What the query's SET statements say comes before the rest of the context.
+void read_context(const json::value* given, SqlRequest& request) {
+  const std::vector<SqlSetting> settings = parse_settings(request.query);
+  if (settings.empty() || (given != nullptr && !given->is_null() && !given->is_object())) {
+    apply_context(JsonField(given, "context"), request);
+    return;
+  }
+  json::value context = given != nullptr && given->is_object() ? *given : json::object();
+  for (const auto& [name, value] : settings) {
+    context.as_object()[name] =
+        std::visit([](const auto& held) { return json::value(held); }, value);
+  }
+  apply_context(JsonField(&context, "context"), request);
+}
+
 SqlRequest read_json_request(std::string_view body) {
   boost::system::error_code error;
   const json::value root = json::parse(
@@ -126,7 +142,7 @@ SqlRequest read_json_request(std::string_view body) {
                     .header = fields["header"].flag_or(false),
                     .types_header = fields["typesHeader"].flag_or(false),
                     .sql_types_header = fields["sqlTypesHeader"].flag_or(false)};
-  read_context(fields["context"], request);
+  read_context(root.as_object().if_contains("context"), request);
   for (const JsonField& parameter : fields["parameters"].items()) {
     request.parameters.push_back(read_parameter(parameter, request.result.time_zone));
   }
@@ -138,7 +154,9 @@ SqlRequest read_text_request(std::string query) {
   if (query.starts_with('{')) {
     fail(ErrorKind::kInvalidInput, "To send JSON, set Content-Type to application/json.");
   }
-  return {.query = std::move(query)};
+  SqlRequest request = {.query = std::move(query)};
+  read_context(nullptr, request);
+  return request;
 }
 
 SqlRequest read_request(std::string_view content_type, std::string body) {

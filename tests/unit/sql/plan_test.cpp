@@ -202,6 +202,10 @@ TEST(Manual, ListsEveryFunctionAsTheRegistryDescribesIt) {
   for (const AggregateFunction& function : aggregate_functions()) {
     aggregates += fmt::format("| `{}(x)` | {} |\n", ascii_upper(function.name), function.doc);
   }
+  std::string windows;
+  for (const WindowFunction& function : window_functions()) {
+    windows += fmt::format("| `{}` | {} |\n", ascii_upper(function.name), function.doc);
+  }
   std::string scalars;
   for (const ScalarFunction& function : FunctionRegistry::instance().all()) {
     if (function.sql.empty()) continue;
@@ -211,7 +215,7 @@ TEST(Manual, ListsEveryFunctionAsTheRegistryDescribesIt) {
     scalars += fmt::format(" | {} |\n", function.doc);
   }
   const std::string manual(std::begin(kManual), std::end(kManual));
-  for (const std::string& rows : {aggregates, scalars}) {
+  for (const std::string& rows : {aggregates, windows, scalars}) {
     EXPECT_TRUE(manual.contains("|---|---|\n" + rows + '\n')) << "docs/functions.md needs:\n"
                                                               << rows;
   }

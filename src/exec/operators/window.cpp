@@ -1,0 +1,205 @@
+#include "exec/operators/window.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "exec/operators/frame_aggregate.h"
+#include "exec/operators/operators.h"
+#include "exec/operators/sorting.h"
+#include "vector/vector_builder.h"
+
+namespace ogham {
+namespace {
+
+/// For each of some sorted rows, those that tie with it in `keys`.
+std::vector<Frame> find_ties(const Batch& rows, std::span<const SortKey> keys) {
+  std::vector<Frame> ties;
+  ties.reserve(rows.rows);
+  while (ties.size() < rows.rows) {
+    const auto first = static_cast<std::uint32_t>(ties.size());
+    std::uint32_t end = first + 1;
+    while (end < rows.rows && rows_tie(rows, keys, first, end)) ++end;
+    ties.resize(end, {.first = first, .end = end});
+  }
+  return ties;
+}
+
+/// The first tiles take the rows that are left over.
+std::int64_t tile_of(std::int64_t place, std::int64_t rows, std::int64_t tiles) {
+  const std::int64_t size = rows / tiles;
+  const std::int64_t in_larger = (rows % tiles) * (size + 1);
+  return 1 +
+         (place < in_larger ? place / (size + 1) : (rows % tiles) + ((place - in_larger) / size));
+}
+
+/// Computes calls over rows that are in the order of a step's keys.
+class Windows {
+ public:
+  Windows(const Batch& keys, const WindowStep& step, const QueryContext& context)
+      : rows_(static_cast<std::uint32_t>(keys.rows)),
+        partitions_(find_ties(keys, std::span(step.order).first(step.partition_keys))),
+        peers_(find_ties(keys, step.order)),
+        context_(context) {}
+
+  /// `args` are the call's arguments, and its filter if it has one.
+  Vector compute(const WindowCall& window, std::span<const Vector> args) const {
+    const WindowFunction* function = find_window_function(window.call.function);
+    if (function == nullptr) {
+      std::vector<Frame> frames(rows_);
+      for (std::uint32_t row = 0; row < rows_; ++row) frames[row] = frame_of(row, window.frame);
+      return aggregate_frames(window.call, args, frames, context_);
+    }
+    switch (function->kind) {
+      case WindowKind::kLag:
+        return neighbours(args[0], -constant_of(args[1]), args[2]);
+      case WindowKind::kLead:
+        return neighbours(args[0], constant_of(args[1]), args[2]);
+      case WindowKind::kFirstValue:
+      case WindowKind::kLastValue:
+        return frame_ends(args[0], window.frame, function->kind);
+      default:
+        return ranks(function->kind, args);
+    }
+  }
+
+ private:
+  static std::int64_t constant_of(const Vector& arg) {
+    return std::get<std::int64_t>(arg.value_at(0));
+  }
+
+  template <typename Body>
+  Vector for_each_row(Type type, Body body) const {
+    Vector result = Vector::flat(type, rows_);
+    const auto values = result.mutable_values<decltype(body(0U))>();
+    for (std::uint32_t row = 0; row < rows_; ++row) values[row] = body(row);
+    return result;
+  }
+
+  Vector ranks(WindowKind kind, std::span<const Vector> args) const {
+    const auto place = [this](std::uint32_t row) -> std::int64_t {
+      return row - partitions_[row].first;
+    };
+    if (kind == WindowKind::kPercentRank) {
+      return for_each_row(kDoubleType, [&](std::uint32_t row) {
+        return static_cast<double>(place(peers_[row].first)) /
+               std::max(partitions_[row].size() - 1, 1U);
+      });
+    }
+    if (kind == WindowKind::kCumeDist) {
+      return for_each_row(kDoubleType, [&](std::uint32_t row) {
+        return static_cast<double>(place(peers_[row].end - 1) + 1) / partitions_[row].size();
+      });
+    }
+    if (kind == WindowKind::kNtile) {
+      return for_each_row(kLongType, [&, tiles = constant_of(args[0])](std::uint32_t row) {
+        return tile_of(place(row), partitions_[row].size(), tiles);
+      });
+    }
+    if (kind == WindowKind::kDenseRank) {
+      std::int64_t rank = 0;
+      return for_each_row(kLongType, [&](std::uint32_t row) {
+        if (row == peers_[row].first) rank = place(row) == 0 ? 1 : rank + 1;
+        return rank;
+      });
+    }
+    return for_each_row(kLongType, [&](std::uint32_t row) {
+      return place(kind == WindowKind::kRank ? peers_[row].first : row) + 1;
+    });
+  }
+
+  /// A row so far from `row`, which may be no row at all.
+  std::int64_t moved(std::uint32_t row, std::int64_t distance) const {
+    return row + std::clamp<std::int64_t>(distance, -std::int64_t{rows_}, rows_);
+  }
+
+  Frame frame_of(std::uint32_t row, const WindowFrame& frame) const {
+    const Frame partition = partitions_[row];
+    const auto within = [partition](std::int64_t place) {
+      return static_cast<std::uint32_t>(
+          std::clamp<std::int64_t>(place, partition.first, partition.end));
+    };
+    Frame found = partition;
+    if (frame.first) {
+      found.first = frame.counts_rows ? within(moved(row, *frame.first)) : peers_[row].first;
+    }
+    if (frame.last) {
+      found.end = frame.counts_rows ? within(moved(row, *frame.last) + 1) : peers_[row].end;
+    }
+    return {.first = found.first, .end = std::max(found.first, found.end)};
+  }
+
+  /// For each row, the value in the row that `source` gives, or else its own fallback.
+  template <typename Source>
+  Vector pick(const Vector& values, const Vector& fallbacks, const Source& source) const {
+    std::vector<std::uint32_t> picked(rows_);
+    for (std::uint32_t row = 0; row < rows_; ++row) picked[row] = source(row).value_or(rows_ + row);
+    return concatenate(values.type(), std::array{values, fallbacks}).take(Rows::list(picked));
+  }
+
+  Vector neighbours(const Vector& values, std::int64_t distance, const Vector& fallbacks) const {
+    return pick(values, fallbacks, [&](std::uint32_t row) -> std::optional<std::uint32_t> {
+      const std::int64_t other = moved(row, distance);
+      if (other < partitions_[row].first || other >= partitions_[row].end) return std::nullopt;
+      return other;
+    });
+  }
+
+  Vector frame_ends(const Vector& values, const WindowFrame& frame, WindowKind kind) const {
+    return pick(values, Vector::constant(values.type(), {}, rows_),
+                [&](std::uint32_t row) -> std::optional<std::uint32_t> {
+                  const Frame found = frame_of(row, frame);
+                  if (found.size() == 0) return std::nullopt;
+                  return kind == WindowKind::kFirstValue ? found.first : found.end - 1;
+                });
+  }
+
+  std::uint32_t rows_;
+  std::vector<Frame> partitions_;  // By row, as are the peers.
+  std::vector<Frame> peers_;
+  const QueryContext& context_;
+};
+
+/// The keys, the input's columns, and then each call's arguments and filter.
+std::vector<Expr> held_columns(std::span<const Type> types, const WindowStep& step) {
+  std::vector<Expr> columns = step.keys;
+  for (std::size_t i = 0; i < types.size(); ++i) columns.push_back(make_column(i, types[i]));
+  for (const WindowCall& window : step.calls) {
+    columns.append_range(window.call.args);
+    if (window.call.filter) columns.push_back(*window.call.filter);
+  }
+  return columns;
+}
+
+Table collect_sorted(Stream input, const std::vector<Expr>& columns,
+                     const std::vector<SortKey>& order, const QueryContext& context) {
+  std::vector<Type> types(columns.size());
+  std::ranges::transform(columns, types.begin(), &Expr::type);
+  Stream rows = stream_of(project_rows(std::move(input), columns, context));
+  if (!order.empty()) rows = stream_of(sort_rows(std::move(rows), types, order, context));
+  return collect(*rows, types, context);
+}
+
+}  // namespace
+
+Batches window_rows(Stream input, std::vector<Type> types, WindowStep step, QueryContext context) {
+  Table table = collect_sorted(std::move(input), held_columns(types, step), step.order, context);
+  if (table.rows.rows == 0) co_return;
+  constexpr std::size_t kWorkingBytesPerRow = 64;
+  table.memory.resize(table.memory.bytes() + (table.rows.rows * kWorkingBytesPerRow));
+
+  const Windows windows(table.rows, step, context);
+  std::span<const Vector> rest = std::span(table.rows.columns).subspan(step.keys.size());
+  Batch result = {.columns = {std::from_range, rest.first(types.size())}, .rows = table.rows.rows};
+  rest = rest.subspan(types.size());
+  for (const WindowCall& window : step.calls) {
+    context.cancellation.check();
+    const std::size_t inputs = window.call.args.size() + (window.call.filter ? 1 : 0);
+    const Vector& values = result.columns.emplace_back(windows.compute(window, rest.first(inputs)));
+    table.memory.resize(table.memory.bytes() + values.memory_bytes());
+    rest = rest.subspan(inputs);
+  }
+  co_yield std::ranges::elements_of(in_pieces(std::move(result)));
+}
+
+}  // namespace ogham

@@ -1,0 +1,140 @@
+#include "sql/growing_plan.h"
+
+#include <utility>
+
+#include "base/text_cursor.h"
+#include "expr/function.h"
+#include "plan/builder.h"
+#include "sql/errors.h"
+#include "sql/unknown_function.h"
+
+namespace ogham {
+namespace {
+
+using ast::Node;
+using Kind = Node::Kind;
+
+// Steps stand for their expressions too, which are not worth counting.
+std::size_t count_terms(const Plan& plan) {
+  constexpr std::size_t kTermsPerStep = 100;
+  std::size_t terms = kTermsPerStep + plan.fields.size();
+  for (const Plan& input : plan.inputs) terms += count_terms(input);
+  return terms;
+}
+
+bool sort_alike(const WindowStep& a, const WindowStep& b) {
+  return a.keys == b.keys && a.order == b.order && a.partition_keys == b.partition_keys;
+}
+
+}  // namespace
+
+SortKey sort_key_of(const ast::OrderItem& item, std::size_t column) {
+  return {.column = static_cast<std::uint32_t>(column),
+          .descending = item.descending,
+          .nulls_first = item.nulls_first.value_or(!item.descending)};
+}
+
+std::optional<Expr> GrowingPlan::bind_subquery(const Node& node, const ExpressionBinder& binder) {
+  if (!node.query) return std::nullopt;
+  if (!bound_.contains(&node)) {
+    context_.count_table(node.position);
+    bound_.emplace(&node, located(node.position, [&] { return join(node, binder); }));
+  }
+  return bound_.at(&node);
+}
+
+Expr GrowingPlan::join(const Node& node, const ExpressionBinder& binder) {
+  BoundQuery subquery = subqueries_(*node.query, {.scope = scope_, .binder = binder, .rows = [&] {
+                                                    return copy_base(node.position);
+                                                  }});
+  const bool is_required = required_.contains(&node);
+  if (node.kind == Kind::kExists) {
+    Expr found = join_existence(plan_, std::move(subquery));
+    return is_required ? found : make_call(functions::kIsTrue, kBooleanType, std::move(found));
+  }
+  if (subquery.outputs() != 1) {
+    fail_at(node.position, "This subquery must select one column, but selects {}.",
+            subquery.outputs());
+  }
+  if (node.kind == Kind::kSubquery) return join_value(plan_, std::move(subquery));
+  context_.spend(count_terms(subquery.plan), node.position);
+  return join_membership(plan_, binder.bind(node.args[0]), std::move(subquery), !is_required,
+                         context_.options.time_zone);
+}
+
+Expr GrowingPlan::bind_window(const Node& call, const ExpressionBinder& binder,
+                              std::span<const Node> outer_columns) {
+  if (const auto known = bound_.find(&call); known != bound_.end()) return known->second;
+  const ast::Window& window = *call.window;
+  WindowStep step;
+  for (const Node& key : outer_columns) step.add_key(binder.bind(key), {});
+  for (const Node& key : window.partition_by) step.add_key(binder.bind(key), {});
+  step.partition_keys = step.keys.size();
+  for (const ast::OrderItem& item : window.order_by) {
+    step.add_key(binder.bind(item.expression), sort_key_of(item, 0));
+  }
+  step.calls.push_back(
+      {.call = bind_window_call(call, binder), .frame = window.frame.value_or(WindowFrame())});
+
+  const auto* last = std::get_if<WindowStep>(&plan_.step);
+  if (last != nullptr && sort_alike(*last, step)) {
+    step.calls.insert_range(step.calls.begin(), last->calls);
+    plan_ = Plan(std::move(plan_.inputs[0]));
+  } else {
+    context_.count_table(call.position);
+  }
+  context_.spend(step.calls.size(), call.position);
+  plan_ = with_window(std::move(plan_), std::move(step));
+  return bound_[&call] = make_column(plan_.fields.size() - 1, plan_.fields.back().type);
+}
+
+AggregateCall GrowingPlan::bind_window_call(const Node& call,
+                                            const ExpressionBinder& binder) const {
+  const std::string name = call.kind == Kind::kCall ? ascii_lower(call.name) : "";
+  if (find_aggregate(name) != nullptr) return binder.bind_aggregate(call);
+  const WindowFunction* function = find_window_function(name);
+  if (function == nullptr) {
+    if (!name.empty() && FunctionRegistry::instance().find_sql(call.name) == nullptr) {
+      fail_unknown_function(call);
+    }
+    fail_at(call.position, "Only an aggregate or a window function can have OVER.");
+  }
+  if (call.distinct || call.filter) {
+    fail_at(call.position, "Only an aggregate can have DISTINCT or FILTER.");
+  }
+  std::vector<Expr> args;
+  args.reserve(call.args.size());
+  for (const Node& arg : call.args) args.push_back(binder.bind(arg));
+  return located(call.position, [&] {
+    return resolve_window_function(*function, std::move(args), context_.options.time_zone);
+  });
+}
+
+void GrowingPlan::filter(const Node& condition, const ExpressionBinder& binder) {
+  note_requirements(condition);
+  Expr bound = binder.bind_as(condition, kBooleanType);
+  reset(with_filter(take(), std::move(bound)));
+}
+
+void GrowingPlan::note_requirements(const Node& condition) {
+  required_.insert(&condition);
+  const bool connects = condition.name == functions::kAnd || condition.name == functions::kOr;
+  if (condition.kind != Kind::kOperator || !connects) return;
+  for (const Node& part : condition.args) note_requirements(part);
+}
+
+void GrowingPlan::reset(Plan plan) {
+  plan_ = std::move(plan);
+  base_width_ = plan_.fields.size();
+  bound_.clear();
+  required_.clear();
+}
+
+Plan GrowingPlan::copy_base(TextPosition position) const {
+  const Plan* base = &plan_;
+  while (base->fields.size() > base_width_) base = base->inputs.data();
+  context_.spend(count_terms(*base), position);
+  return *base;
+}
+
+}  // namespace ogham
