@@ -51,7 +51,7 @@ def test_an_append_and_a_stream_share_their_chunks(server):
 
 
 def test_a_replacement_with_finer_chunks_is_refused_until_a_flush(server):
-    rows = NumberedRows("events")
+    rows = NumberedRows("events", whole_batches=False)
     batch = rows.take(9)
     server.push("events", batch)
     task = task_of(batch[:3], segmentGranularity="hour")
@@ -77,7 +77,7 @@ def test_sys_segments_follows_a_hand_off(server):
 
 
 def test_rows_that_no_rule_loads_are_handed_off_all_the_same(server):
-    rows = NumberedRows("events")
+    rows = NumberedRows("events", whole_batches=False)
     server.push("events", rows.take(3))
     kept = {"type": "loadByInterval", "interval": "2024-01-01/2024-01-02"}
     set_rules(server, "events", kept, {"type": "dropForever"})
