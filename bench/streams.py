@@ -50,7 +50,7 @@ def count_rows(ogham: Ogham) -> int:
 
 
 def has_rows(ogham: Ogham) -> bool:
-    return [EVENTS.name] in ogham.query("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES")
+    return [EVENTS.name] in ogham.query("SELECT DISTINCT datasource FROM sys.segments")
 
 
 def watch(ogham: Ogham, feed: Feed, end: int, pause: float) -> Iterator[tuple[float, int]]:

@@ -298,6 +298,20 @@ TEST_F(RealtimeNodes, HoldTheWriterBackWhileNeitherMemoryNorDiskHasRoom) {
   EXPECT_EQ(published_ids(1), ids_below(rows));
 }
 
+TEST_F(RealtimeNodes, MoveAQuietSlotToDiskAndPublishThatFile) {
+  const auto node = process.start();
+  process.write(*node, 0, 35'000);
+  process.write(*node, 35'000, 35'000);
+  wait_until([&] { return process.memory.used_bytes() < 10'000; });
+  const std::shared_ptr<const LiveRows> quiet = process.served();
+  ASSERT_THAT(quiet->pieces.at(0), SizeIs(1));
+
+  node->close();
+  wait_until([&] { return node->status().handing_off == 1; });
+  EXPECT_EQ(process.served()->pieces, quiet->pieces);
+  EXPECT_EQ(published_ids(1), ids_below(70'000));
+}
+
 TEST_F(RealtimeNodes, AreDueToCloseAtEachLimit) {
   SequenceId sequence = 0;
   const auto is_due = [&](const RealtimeOptions& options, std::int64_t rows) {

@@ -22,6 +22,9 @@ constexpr std::size_t kLargeRows = 256 * 1024;
 // A slot that has had no rows for so long may get no more.
 constexpr Millis kQuietMillis = 2 * kMillisPerSecond;
 
+// From this size its rows go to disk, or a stream that moves on would leave them all in memory.
+constexpr std::size_t kQuietFileRows = 32 * 1024;
+
 enum class Purpose : std::uint8_t { kFreeMemory, kFewerPieces, kFinalFile, kTidiness };
 
 bool holds_memory(const SharedPiece& piece) {
@@ -71,7 +74,8 @@ struct Merger::Merge {
 
   Kind kind() const {
     if (rows() >= kLargeRows) return Kind::kLargeFile;
-    const bool needs_file = purpose == Purpose::kFreeMemory || purpose == Purpose::kFinalFile;
+    const bool needs_file = purpose == Purpose::kFreeMemory || purpose == Purpose::kFinalFile ||
+                            (purpose == Purpose::kTidiness && rows() >= kQuietFileRows);
     return needs_file ? Kind::kSmallFile : Kind::kInMemory;
   }
 
