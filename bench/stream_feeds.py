@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import mmap
+import os
 import subprocess
 import threading
 import time
@@ -32,6 +33,7 @@ class Batches:
 
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
+            os.fsync(file.fileno())  # Or its writing would compete with that of Ogham's log.
             self.starts = [0]
             while size := sum(map(len, itertools.islice(file, BATCH_EVENTS))):
                 self.starts.append(self.starts[-1] + size)

@@ -38,7 +38,8 @@ void produce(const char* address, const char* topic_name) {
   rd_kafka_conf_t* settings = rd_kafka_conf_new();
   for (const auto& [name, value] : {std::pair("bootstrap.servers", address),
                                     {"enable.idempotence", "true"},
-                                    {"linger.ms", "2"}}) {
+                                    {"linger.ms", "2"},
+                                    {"log_level", "3"}}) {
     if (rd_kafka_conf_set(settings, name, value, error.data(), error.size()) != RD_KAFKA_CONF_OK)
       fail(ErrorKind::kInvalidInput, "{}", error.data());
   }
