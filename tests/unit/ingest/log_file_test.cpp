@@ -22,8 +22,8 @@ std::function<bool()> on_sync;
 }  // namespace
 
 // Takes the place of the C library's, since killing a process does not show a sync to be missing.
-extern "C" int fdatasync(
-    int descriptor) {  // NOLINT(readability-inconsistent-declaration-parameter-name)
+extern "C" int watched_sync(int descriptor) asm("fdatasync");
+int watched_sync(int descriptor) {
   if (!on_sync || on_sync()) return static_cast<int>(::syscall(SYS_fdatasync, descriptor));
   errno = EIO;
   return -1;

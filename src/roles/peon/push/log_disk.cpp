@@ -66,7 +66,7 @@ std::optional<std::string> LogDisk::set_aside(const std::string& folder) const {
     remove_path(folder);
     return std::nullopt;
   }
-  const std::string place = root_ + "/abandoned" + folder.substr(folder.rfind('/'));
+  std::string place = root_ + "/abandoned" + folder.substr(folder.rfind('/'));
   make_durable_folder(parent_of(place));
   move_durably(folder, place);
   return place;

@@ -96,6 +96,7 @@ void LoggedNode::replay(std::vector<PushedBatch>& batches) {
   resources_.stopping.check();
 
   std::vector<PushedBatch*> group;
+  group.reserve(batches.size());
   for (PushedBatch& batch : batches) group.push_back(&batch);
   RealtimeNode::Prepared rows = prepare(group);
   replayed_change_ = std::max(replayed_change_, rows.needed_change());

@@ -42,7 +42,7 @@ json::value text_or_null(std::string_view text) {
   return text.empty() ? json::value() : json::value(text);
 }
 
-void reply_with_receipt(HttpExchange& exchange, const PushedBatch& batch) {
+std::string receipt_json(const PushedBatch& batch) {
   const TimeColumn time =
       batch.spec->time_column().value_or(batch.label.time_column.value_or(TimeColumn()));
   json::object reply = to_json(batch.receipt.counts);
@@ -52,7 +52,7 @@ void reply_with_receipt(HttpExchange& exchange, const PushedBatch& batch) {
   reply["timeFormat"] = text_or_null(time.format);
   json::array& rejects = reply["rejectedRows"].emplace_array();
   for (const RejectedRow& row : batch.rows.rejects) rejects.push_back(to_json(row));
-  exchange.reply(200, kJsonType, json::serialize(reply));
+  return json::serialize(reply);
 }
 
 void reply_with_status(HttpExchange& exchange, const PushHost& host, const PushStream& stream) {
@@ -94,7 +94,8 @@ std::optional<TimeColumn> choose_time_column(const HttpExchange& exchange, const
   return column;
 }
 
-void push(HttpExchange& exchange, PushHost& host, PushStream& stream, Intake& intake) {
+/// Returns the reply, so that the room is free again before the client can send its next batch.
+std::string push(HttpExchange& exchange, PushHost& host, PushStream& stream, Intake& intake) {
   Intake::Share share(intake);
   PushedBatch batch;
   std::shared_ptr<const PushSpec> spec = stream.spec();
@@ -106,7 +107,7 @@ void push(HttpExchange& exchange, PushHost& host, PushStream& stream, Intake& in
   batch.read(std::move(spec), host.resources().pool);
   stream.push(batch);
   if (stream.is_due_to_close()) host.wake();
-  reply_with_receipt(exchange, batch);
+  return receipt_json(batch);
 }
 
 void flush(HttpExchange& exchange, PushHost& host, PushStream& stream) {
@@ -175,7 +176,7 @@ Routes push_routes(PushHost& host, std::size_t memory_bytes) {
   const auto intake = std::make_shared<Intake>(memory_bytes / kIntakeShareOfMemory);
   add("POST", "", [&host, intake](HttpExchange& exchange, PushStream& stream) {
     try {
-      push(exchange, host, stream, *intake);
+      exchange.reply(200, kJsonType, push(exchange, host, stream, *intake));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCapacity) discard_body(exchange);
       throw;
