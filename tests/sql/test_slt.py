@@ -10,11 +10,13 @@ A file is a list of records between blank lines. Lines that start with # are com
     statement error part of the message
     SELECT nothing
 
-A row is JSON values between commas; 1 and 1.0 differ. Rows are in order if the query has ORDER BY.
+A row is JSON values between commas; 1 and 1.0 differ. Rows are in order if the query has ORDER BY
+outside parentheses.
 """
 
 import itertools
 import json
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -112,6 +114,13 @@ def records(path):
             record = []
 
 
+def is_ordered(query):
+    """The order of a window or a subquery is not that of the answer."""
+    while (outer := re.sub(r"\([^()]*\)", "", query)) != query:
+        query = outer
+    return "ORDER BY" in query
+
+
 def check_query(server, fields, lines, cache):
     divider = lines.index("----")
     query = "\n".join(lines[:divider])
@@ -123,7 +132,7 @@ def check_query(server, fields, lines, cache):
     except ApiError as error:
         return f"failed: {error}"
     expected, actual = ([json.dumps(row)[1:-1] for row in rows] for rows in (expected, actual))
-    same = actual == expected if "ORDER BY" in query else sorted(actual) == sorted(expected)
+    same = actual == expected if is_ordered(query) else sorted(actual) == sorted(expected)
     return None if same else "gave\n" + "\n".join(actual)
 
 

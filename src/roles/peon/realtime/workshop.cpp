@@ -1,12 +1,12 @@
 #include "roles/peon/realtime/workshop.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "backends/storage/local_files.h"
 #include "roles/random_id.h"
 
 namespace ogham {
@@ -21,9 +21,7 @@ constexpr Millis kReliefPause = 50;
 
 ScratchFile::ScratchFile(const std::string& folder)
     : path_(fmt::format("{}/{}.segment", folder, random_id())) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail(ErrorKind::kIo, "Cannot create {}: {}.", folder, error.message());
+  make_folders(folder);
 }
 
 ScratchFile::~ScratchFile() {
