@@ -40,6 +40,18 @@ struct Scheduling : testing::Test {
   std::vector<WorkerNotice> workers = {{.address = "a", .run = "a1", .slots = 2}};
 };
 
+TEST_F(Scheduling, KafkaTasksHaveTheirOwnSlotsAndNoLockAndReplicasKeepApart) {
+  workers = {{.address = "a", .run = "a1", .slots = 1, .stream_slots = 3},
+             {.address = "b", .run = "b1", .stream_slots = 1}};
+  add(kRunning, {.datasource = "t"}).lane = {.name = "x"};
+  for (int replica = 0; replica < 4; ++replica) {
+    add(kWaiting, {.datasource = "t"}).lane = {.name = "x"};
+  }
+  add(kWaiting, {.datasource = "t"});
+  EXPECT_THAT(plan_starts(tasks, workers),
+              ElementsAre(TaskStart{1, 1}, TaskStart{2, 0}, TaskStart{3, 0}, TaskStart{5, 0}));
+}
+
 TEST_F(Scheduling, ATaskPassesOnlyThoseItDoesNotConflictWith) {
   add(kRunning, {.datasource = "t", .intervals = {{0, 1}}});
   add(kWaiting, {.datasource = "t"});
