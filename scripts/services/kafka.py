@@ -18,15 +18,20 @@ node.id=1
 controller.quorum.voters=1@{host}:{controller_port}
 controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://{host}:{port},SASL_SSL://{host}:{secure_port},\
-CONTROLLER://{host}:{controller_port}
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
+SSL://{host}:{mutual_port},CONTROLLER://{host}:{controller_port}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL,CONTROLLER:PLAINTEXT
 log.dirs={folder}/data
 
-sasl.enabled.mechanisms=PLAIN
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=\
+org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl_ssl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
 ssl.keystore.type=PEM
 ssl.keystore.location={folder}/server.pem
+ssl.truststore.type=PEM
+ssl.truststore.location={folder}/server.crt
+listener.name.ssl.ssl.client.auth=required
 
 auto.create.topics.enable=false
 log.retention.ms=-1
@@ -46,13 +51,17 @@ METADATA_REQUEST = struct.pack(">ihhihi", 14, 3, 1, 0, 0, 0)
 
 
 class Kafka(Service):
-    """`port` is open to all. `secure_port` takes TLS, with USER and PASSWORD by SASL/PLAIN."""
+    """`port` is open to all. `secure_port` takes TLS, with USER and PASSWORD by PLAIN or SCRAM.
+
+    `mutual_port` takes TLS from a client that has the server's own certificate and key.
+    """
 
     stop_signal = signal.SIGKILL  # It recovers its logs sooner than it shuts down.
 
     def __init__(self, folder: Path | str, *, syncs: bool = True) -> None:
         super().__init__(folder, syncs=syncs)
         self.secure_port = self.reserve_port()
+        self.mutual_port = self.reserve_port()
         self.address = f"{HOST}:{self.port}"
         self.certificate = self.folder / "server.crt"
         self._controller_port = self.reserve_port()
@@ -64,6 +73,7 @@ class Kafka(Service):
                 host=HOST,
                 port=self.port,
                 secure_port=self.secure_port,
+                mutual_port=self.mutual_port,
                 controller_port=self._controller_port,
                 folder=self.folder,
                 user=USER,
@@ -76,7 +86,8 @@ class Kafka(Service):
             key = (self.folder / "server.key").read_text()
             (self.folder / "server.pem").write_text(key + self.certificate.read_text())
             storage = self.java(jars, "kafka.tools.StorageTool", "format")
-            run([*storage, "--cluster-id", CLUSTER_ID, "--config", settings])
+            scram = ["--add-scram", f"SCRAM-SHA-512=[name={USER},password={PASSWORD}]"]
+            run([*storage, "--cluster-id", CLUSTER_ID, "--config", settings, *scram])
         quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
         self.spawn("kafka", self.java(jars, quiet, "kafka.Kafka", str(settings)))
 

@@ -26,13 +26,18 @@ def pair(role):
 
 
 @pytest.fixture(scope="module")
-def whole_cluster(tmp_path_factory, zookeeper, postgresql):
-    with Cluster(
-        tmp_path_factory.mktemp("kafka-faults"),
-        zookeeper,
-        session_timeout="2s",
-        metadata=postgresql.config("kafka"),
-    ) as cluster:
+def whole_cluster(tmp_path_factory, zookeeper, postgresql, kafka):
+    with (
+        pytest.MonkeyPatch.context() as environment,
+        Cluster(
+            tmp_path_factory.mktemp("kafka-faults"),
+            zookeeper,
+            session_timeout="2s",
+            server={"allow_env": ["KAFKA_SERVERS"]},
+            metadata=postgresql.config("kafka"),
+        ) as cluster,
+    ):
+        environment.setenv("KAFKA_SERVERS", kafka.address)
         cluster.add("query", "router,broker,coordinator")
         for role in ("overlord", "middle-manager", "historical"):
             for name in pair(role):
@@ -151,7 +156,9 @@ def test_kills(cluster, stream, replicas, seed):
 def test_replicas_are_apart_and_one_covers_for_the_other(cluster, kafka):
     router = cluster["query"]
     topic = Topic(kafka, "cover", PARTITIONS)
-    spec = supervisor_spec(topic, datasource="cover", replicas=2)
+    provider = {"type": "environment", "variables": {"bootstrap.servers": "KAFKA_SERVERS"}}
+    properties = {"druid.dynamic.config.provider": provider}
+    spec = supervisor_spec(topic, datasource="cover", replicas=2, consumerProperties=properties)
     supervisor = patiently(Supervisor, router, spec)
     first, second = supervisor.wait_for_readers(2)
     assert router.status(first)["location"] != router.status(second)["location"]

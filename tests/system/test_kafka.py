@@ -1,6 +1,7 @@
 """What a Kafka supervisor reads, and what it does when Kafka has lost records."""
 
 import json
+import os
 import time
 
 from support.kafka import SUPERVISORS, Supervisor, Topic, numbered, supervisor_spec
@@ -270,6 +271,22 @@ def test_a_topic_that_is_made_again_halts_after_publishing_what_was_read(server,
     assert supervisor.published_rows() == 10
     supervisor.post("reset")
     supervisor.wait_for_ids(range(40))
+
+
+def test_a_damaged_record_is_never_passed_over(server, kafka):
+    topic = Topic(kafka, "damaged")
+    topic.send(numbered(15))
+    topic.send_record('{"timestamp": "2024-01-01", "id": 15, "mark": "intact"}')
+    topic.send(numbered(16, 20))
+    [log] = (kafka.folder / "data" / f"{topic.name}-0").glob("*.log")
+    intact = log.read_bytes()
+    with log.open("r+b", buffering=0) as file:
+        file.write(intact.replace(b"intact", b"broken"))
+        supervisor = Supervisor(server, supervisor_spec(topic))
+        assert "CRC" in supervisor.wait_for_problem("cannot be read from offset 15")["problem"]
+        supervisor.wait_for_ids(range(15))
+        os.pwrite(file.fileno(), intact, 0)
+    supervisor.wait_for_ids(range(20))
 
 
 def test_it_waits_out_a_restart_of_kafka(server, kafka):

@@ -192,7 +192,7 @@ def test_sasl_over_tls_shows_its_secret_nowhere(start_configured, topic, monkeyp
         Supervisor(server, secure_spec(topic, server, name, **properties))
         for name, properties in {
             "inline": {"sasl_jaas_config": jaas(PASSWORD)},
-            "provided": from_environment("KAFKA_JAAS"),
+            "provided": from_environment("KAFKA_JAAS") | {"sasl_mechanism": "SCRAM-SHA-512"},
             "wrong": {"sasl_username": USER, "sasl_password": wrong_password},
         }.items()
     ]
@@ -223,6 +223,21 @@ def test_sasl_over_tls_shows_its_secret_nowhere(start_configured, topic, monkeyp
     everything = "\n".join([*outputs, server.log.read_text()])
     assert "[redacted]" in everything
     assert PASSWORD not in everything
+
+
+def test_a_client_can_show_a_certificate(server, topic):
+    key = (topic.kafka.folder / "server.key").read_text()
+    spec = secure_spec(
+        topic,
+        server,
+        bootstrap_servers=f"127.0.0.1:{topic.kafka.mutual_port}",
+        security_protocol="SSL",
+        ssl_keystore_certificate_chain=topic.kafka.certificate.read_text(),
+        ssl_keystore_key=key,
+    )
+    supervisor = Supervisor(server, spec)
+    supervisor.wait_for_ids(range(10))
+    assert supervisor.get()["ioConfig"]["consumerProperties"]["ssl.keystore.key"] == "[redacted]"
 
 
 def test_tls_checks_the_authority_and_the_host_name(server, topic):

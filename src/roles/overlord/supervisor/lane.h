@@ -36,6 +36,7 @@ struct LaneTask {
   bool may_be_reading = false;
   Heartbeat last;
   Stopwatch silence;
+  Stopwatch since_untroubled;
   RowRates rates;
 
   bool is_running() const { return may_be_reading || task.state == TaskState::kRunning; }

@@ -19,11 +19,24 @@ constexpr Millis kFirstBackOff = 250;
 constexpr Millis kLongestBackOff = 30 * kMillisPerSecond;
 constexpr Millis kRecoveryMillis = kMillisPerMinute;  // Without a failure.
 constexpr Millis kSlotWaitMillis = 5 * kMillisPerSecond;
+constexpr Millis kTroubleMillis = 30 * kMillisPerSecond;  // It may be waiting for its predecessor.
 constexpr Millis kSilenceMax = kMillisPerMinute;
 constexpr Millis kSilenceMaxWhileOthersWait = 10 * kMillisPerSecond;
 
 constexpr std::string_view kUnhealthy = "UNHEALTHY_SUPERVISOR";
 constexpr std::string_view kUnhealthyTasks = "UNHEALTHY_TASKS";
+
+std::optional<std::string> hindrance_of(const LaneTask& replica) {
+  if (!replica.is_running() && current_time() >= replica.task.created_at + kSlotWaitMillis) {
+    return "No MiddleManager has a free slot for a streaming task. Add one, raise "
+           "middle_manager.stream_slots, or lower taskCount or replicas.";
+  }
+  if (!replica.last.trouble.empty() && replica.since_untroubled.millis() > kTroubleMillis) {
+    return fmt::format("Task {} keeps its rows and waits: {}", replica.task.id,
+                       replica.last.trouble);
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -244,6 +257,7 @@ LaneOrders Supervisor::hear(const ActiveTask& task, const Heartbeat& heartbeat) 
   LaneTask& replica = enlist(task);
   replica.may_be_reading = true;
   replica.silence = {};
+  if (heartbeat.trouble.empty()) replica.since_untroubled = {};
   replica.last = heartbeat;
   replica.rates.update(heartbeat.counts);
 
@@ -310,12 +324,7 @@ std::optional<SupervisorProblem> Supervisor::problem() const {
   }
   for (const Lane& lane : lanes_ | std::views::values) {
     for (const LaneTask& replica : lane.replicas | std::views::values) {
-      if (replica.is_running() || current_time() < replica.task.created_at + kSlotWaitMillis) {
-        continue;
-      }
-      return unhealthy(kUnhealthyTasks,
-                       "No MiddleManager has a free slot for a streaming task. Add one, raise "
-                       "middle_manager.stream_slots, or lower taskCount or replicas.");
+      if (auto hindrance = hindrance_of(replica)) return unhealthy(kUnhealthyTasks, *hindrance);
     }
   }
   return std::nullopt;

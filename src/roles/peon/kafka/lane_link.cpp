@@ -59,14 +59,14 @@ void LaneLink::halt() {
 void LaneLink::run() {
   const Patience patience(stopping_, context_.log);
   try {
-    for (bool stopped = false; !stopped;) {
+    for (std::unique_lock lock(mutex_); !stopped_;) {
+      lock.unlock();
       patience.insist([this] { beat(); });
       news_.notify_all();
-      std::unique_lock lock(mutex_);
+      lock.lock();
       if (stopped_) return;
       urgency_.wait_for(lock,
                         cursor_.is_paused() ? kUrgentPeriod : std::chrono::milliseconds(period_));
-      stopped = stopped_;
     }
   } catch (const std::exception& exception) {
     const std::scoped_lock lock(mutex_);
