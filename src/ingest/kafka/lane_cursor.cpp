@@ -37,7 +37,7 @@ bool LaneCursor::is_complete() const {
 }
 
 bool LaneCursor::wants_records() const {
-  return !ahead_.empty() && !is_complete() && !(is_paused() && ahead_.size() == 1);
+  return !ahead_.empty() && !is_complete() && (ahead_.size() > 1 || !is_paused());
 }
 
 LaneCursor::Verdict LaneCursor::take(const KafkaRecord& record) {
@@ -58,11 +58,10 @@ Positions LaneCursor::positions() const {
 }
 
 bool LaneCursor::has_reached(const Positions& positions) const {
-  for (const auto [part, position] : std::views::zip(parts_, positions_)) {
-    const auto goal = positions.find(part);
-    if (goal != positions.end() && position < goal->second) return false;
-  }
-  return true;
+  return std::ranges::all_of(std::views::iota(0UZ, parts_.size()), [&](std::size_t source) {
+    const auto goal = positions.find(parts_[source]);
+    return goal == positions.end() || positions_[source] >= goal->second;
+  });
 }
 
 }  // namespace ogham
