@@ -84,7 +84,7 @@ def test_tasks(server):
 
 @pytest.mark.parametrize(
     ("table", "status", "message"),
-    [("segmnts", 400, 'Did you mean "segments"'), ("supervisors", 501, "sys.supervisors")],
+    [("segmnts", 400, 'Did you mean "segments"'), ("queries", 501, "sys.queries")],
 )
 def test_other_tables_are_refused_by_name(server, table, status, message):
     with pytest.raises(ApiError, match=message) as raised:
