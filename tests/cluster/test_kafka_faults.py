@@ -32,7 +32,6 @@ def whole_cluster(tmp_path_factory, zookeeper, postgresql, kafka):
         Cluster(
             tmp_path_factory.mktemp("kafka-faults"),
             zookeeper,
-            session_timeout="2s",
             server={"allow_env": ["KAFKA_SERVERS"]},
             metadata=postgresql.config("kafka"),
         ) as cluster,

@@ -5,7 +5,7 @@ import os
 import time
 
 from support.kafka import SUPERVISORS, Supervisor, Topic, numbered, supervisor_spec
-from support.server import wait_until
+from support.server import task_path, wait_until
 from support.tasks import inline_task
 
 
@@ -70,6 +70,30 @@ def test_tasks_take_turns_as_their_time_runs_out(server, kafka):
     supervisor.wait_for_no_tasks()
     assert supervisor.published_rows() == sent
     supervisor.wait_for_ids(range(sent))
+
+
+def test_rows_that_follow_lost_ones_are_read_again_with_them(server, kafka):
+    blocker = server.data_dir / "deep-storage/segments/events"
+    blocker.parent.mkdir(parents=True, exist_ok=True)
+    blocker.touch()
+    topic = Topic(kafka, "follows")
+    topic.send(numbered(10))
+    supervisor = Supervisor(server, supervisor_spec(topic))
+    supervisor.wait_for_ids(range(10))
+    [first] = supervisor.wait_for_readers(1)
+    server.request("POST", f"{supervisor.path}/taskGroups/handoff", {"taskGroupIds": [0]})
+    supervisor.wait_for_status(lambda s: any(task["trouble"] for task in s["publishingTasks"]))
+    [second] = supervisor.wait_for_readers(1)
+    topic.send(numbered(10, 20))
+    supervisor.wait_for_ids(range(20))
+
+    server.call("POST", f"{task_path(first)}/shutdown")
+    assert "lost with another task" in server.wait_for(second)["errorMsg"]
+    blocker.unlink()
+    supervisor.wait_for_ids(range(20))
+    supervisor.post("suspend")
+    supervisor.wait_for_no_tasks()
+    assert supervisor.published_rows() == 20
 
 
 def test_an_update_publishes_and_goes_on_with_the_new_schema(server, kafka):

@@ -167,7 +167,7 @@ def test_what_cannot_work_is_refused_by_name(server, topic):
 def test_streams_have_slots_of_their_own_and_say_when_those_run_out(start_configured, topic):
     server = start_configured("[middle_manager]\nslots = 1\nstream_slots = 1\n")
     supervisor = Supervisor(server, supervisor_spec(topic, taskCount=2))
-    supervisor.wait_for_ids(range(0, 10, 2))
+    wait_until(lambda: len(supervisor.rows() or []) == 5)
     server.run_task(inline_task("events", [{"t": "2024-01-01", "id": 100}], append=True))
     assert server.call("GET", "/ogham/v1/locks") == []
     assert supervisor.wait_for_problem("middle_manager.stream_slots")["state"] == "UNHEALTHY_TASKS"
