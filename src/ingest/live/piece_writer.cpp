@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "base/file.h"
 #include "expr/evaluator.h"
@@ -16,6 +16,7 @@
 namespace ogham {
 namespace {
 
+using Types = boost::unordered_flat_map<std::string_view, Type>;
 using RowNumbers = std::vector<std::uint32_t>;
 
 // Fewer rows are scanned in microseconds, and soon merged again.
@@ -36,13 +37,17 @@ Vector read_as(const PieceInput& input, const Field& field, Rows rows) {
 class PieceWriter {
  public:
   explicit PieceWriter(const PieceRecipe& recipe) : recipe_(recipe) {
-    boost::unordered_flat_set<std::string_view> present;
+    Types types;
     for (const PieceInput& input : recipe.inputs) {
       rows_ += input.rows;
-      for (const Field& field : input.fields) present.insert(field.name);
+      for (const Field& field : input.fields)
+        types[field.name] = widen(types[field.name], field.type);
     }
     for (const StoredColumn& column : recipe.spec.columns) {
-      if (present.contains(column.field.name)) columns_.push_back(&column);
+      const auto present = types.find(column.field.name);
+      if (present == types.end()) continue;
+      columns_.push_back(column);
+      if (!recipe.is_final) columns_.back().field.type = present->second;
     }
   }
 
@@ -54,7 +59,7 @@ class PieceWriter {
     std::size_t written = 0;
     std::size_t column_bytes_max = 0;
     const auto write_column = [&](std::size_t column, std::size_t /*worker*/) {
-      auto [encoded, bytes] = encode(*columns_[column]);
+      auto [encoded, bytes] = encode(columns_[column]);
       const std::scoped_lock lock(mutex);
       column_bytes_max = std::max(column_bytes_max, bytes);
       waiting.emplace(column, std::move(encoded));
@@ -103,7 +108,7 @@ class PieceWriter {
   void put_in_order() {
     std::vector<KeyedItem> items(rows_);
     for (std::uint32_t row = 0; row < rows_; ++row) items[row].number = row;
-    load_all(columns_[0]->field)->set_keys(items);
+    load_all(columns_[0].field)->set_keys(items);
     sort_items(items);
     break_ties(items);
 
@@ -122,10 +127,10 @@ class PieceWriter {
     RowNumbers tied(rows_);
     std::ranges::iota(tied, 0);
     RowNumbers places(rows_);  // For each row that is tied, where it is in `tied`.
-    for (std::size_t key = 1; key < columns_.size() && !columns_[key]->is_metric() && !ties.empty();
+    for (std::size_t key = 1; key < columns_.size() && !columns_[key].is_metric() && !ties.empty();
          ++key) {
       keep_tied(ties, tied, places);
-      const std::unique_ptr<ColumnBuffer> values = load_some(columns_[key]->field, tied);
+      const std::unique_ptr<ColumnBuffer> values = load_some(columns_[key].field, tied);
       values->seal();
       for (const Tie tie : std::exchange(ties, {})) {
         for (KeyedItem& item : tie.items) item.number = places[item.number];
@@ -152,12 +157,12 @@ class PieceWriter {
     const std::size_t bytes = values->memory_bytes() * order_.size() / rows_;
     values->seal();
     if (column.is_metric() && order_.size() < rows_) values = combine(column, *values, groups_);
-    const bool indexed = recipe_.always_indexed || order_.size() >= kIndexedRowsMin;
+    const bool indexed = recipe_.is_final || order_.size() >= kIndexedRowsMin;
     return {values->encode(order_, indexed && column.indexed), bytes};
   }
 
   const PieceRecipe& recipe_;
-  std::vector<const StoredColumn*> columns_;
+  std::vector<StoredColumn> columns_;
   std::size_t rows_ = 0;
   RowNumbers order_;  // With rollup, of one row for each group.
   RowGroups groups_;
@@ -174,6 +179,28 @@ PieceInput PieceInput::of(const Piece& piece) {
             if (column == nullptr) return std::nullopt;
             return column->read(rows);
           }};
+}
+
+std::vector<std::vector<std::size_t>> group_by_types(std::span<const PieceInput> inputs) {
+  std::vector<std::vector<std::size_t>> groups;
+  std::vector<Types> types;
+  for (std::size_t place = 0; place < inputs.size(); ++place) {
+    const std::span<const Field> fields = inputs[place].fields;
+    const auto agrees = [&](const Types& known) {
+      return std::ranges::all_of(fields, [&](const Field& field) {
+        const auto found = known.find(field.name);
+        return found == known.end() || found->second == field.type;
+      });
+    };
+    const std::size_t group = std::ranges::find_if(types, agrees) - types.begin();
+    if (group == groups.size()) {
+      groups.emplace_back();
+      types.emplace_back();
+    }
+    groups[group].push_back(place);
+    for (const Field& field : fields) types[group].emplace(field.name, field.type);
+  }
+  return groups;
 }
 
 bool is_finished(const Piece& piece, const SinkSpec& spec) {

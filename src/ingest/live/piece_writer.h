@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/cancellation.h"
 #include "base/worker_pool.h"
@@ -31,17 +32,21 @@ struct PieceInput {
 
 struct PieceRecipe {
   std::span<const PieceInput> inputs;
-  /// With the metrics last. Values are cast to its types, and columns that no input has are left
-  /// out.
+  /// With the metrics last. Columns that no input has are left out.
   const SinkSpec& spec;
   WorkerPool& pool;
   LiveMemory& memory;
   const Cancellation& cancellation;
-  /// Otherwise a piece gets bitmap indexes only if it is large enough to gain by them.
-  bool always_indexed = false;
+  /// A final piece has the spec's types, and bitmap indexes. Any other has the widest of its
+  /// inputs' types, and indexes only if it is large enough to gain by them.
+  bool is_final = false;
 };
 
-/// Whether `piece` alone would be written as it is, even if always indexed.
+/// The places of `inputs`, in groups that agree on the type of every column. A value that is cast
+/// only once, to its final type, does not depend on when pieces were merged: 7 is "7", not "7.0".
+std::vector<std::vector<std::size_t>> group_by_types(std::span<const PieceInput> inputs);
+
+/// Whether `piece` alone would be written as it is, even as a final one.
 bool is_finished(const Piece& piece, const SinkSpec& spec);
 
 SharedPiece make_piece(const PieceRecipe& recipe);

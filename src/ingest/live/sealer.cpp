@@ -185,15 +185,22 @@ std::vector<std::pair<Slot, SharedPiece>> Sealer::make_pieces(std::span<Source> 
     for (const auto& [slot, own] : source.rows_by_slot) inputs[slot].push_back(source.input(own));
   }
 
-  const std::vector<const Slot*> slots(std::from_range, inputs | std::views::keys);
-  std::vector<std::pair<Slot, SharedPiece>> pieces(slots.size());
+  std::vector<std::pair<Slot, SharedPiece>> pieces;
+  std::vector<std::vector<PieceInput>> groups;
+  for (const auto& [slot, own] : inputs) {
+    for (const std::vector<std::size_t>& places : group_by_types(own)) {
+      pieces.emplace_back(*slot, nullptr);
+      groups.emplace_back();
+      for (const std::size_t place : places) groups.back().push_back(own[place]);
+    }
+  }
   const Cancellation never;
-  pool_->run(slots.size(), [&](std::size_t index, std::size_t) {
-    pieces[index] = {*slots[index], make_piece({.inputs = inputs.at(slots[index]),
-                                                .spec = *spec_,
-                                                .pool = *pool_,
-                                                .memory = *memory_,
-                                                .cancellation = never})};
+  pool_->run(groups.size(), [&](std::size_t index, std::size_t) {
+    pieces[index].second = make_piece({.inputs = groups[index],
+                                       .spec = *spec_,
+                                       .pool = *pool_,
+                                       .memory = *memory_,
+                                       .cancellation = never});
   });
   return pieces;
 }

@@ -14,7 +14,7 @@
 
 namespace ogham {
 
-/// Rows of a stream, as one piece for each of their slots.
+/// Rows of a stream, as a piece for each of their slots, or several if their types differ.
 struct SealedRows {
   std::vector<std::pair<Slot, SharedPiece>> pieces;
   StreamCounts counts;

@@ -47,14 +47,15 @@ struct Pieces : testing::Test {
     return sealer->seal({&rows, 1});
   }
 
-  SharedPiece merge(std::span<const SharedPiece> pieces) {
+  SharedPiece merge(std::span<const SharedPiece> pieces, bool is_final = true) {
     std::vector<PieceInput> inputs;
     for (const SharedPiece& piece : pieces) inputs.push_back(PieceInput::of(*piece));
     return make_piece({.inputs = inputs,
                        .spec = *sealer->spec(),
                        .pool = pool,
                        .memory = memory,
-                       .cancellation = Cancellation()});
+                       .cancellation = Cancellation(),
+                       .is_final = is_final});
   }
 
   DataSchema schema = discovering_schema();
@@ -110,7 +111,7 @@ TEST_P(RandomPieces, HoldTheSameRowsHoweverTheyAreMerged) {
       pieces.push_back(piece);
       std::ranges::shuffle(pieces, random);
       if (pieces.size() < 6) continue;
-      pieces[2] = merge(std::span(pieces).subspan(2));
+      pieces[2] = merge(std::span(pieces).subspan(2), false);
       pieces.resize(3);
     }
   }

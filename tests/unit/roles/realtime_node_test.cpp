@@ -312,6 +312,34 @@ TEST_F(RealtimeNodes, MoveAQuietSlotToDiskAndPublishThatFile) {
   EXPECT_EQ(published_ids(1), ids_below(70'000));
 }
 
+TEST_F(RealtimeNodes, CastAValueOnlyOnceWheneverPiecesAreMerged) {
+  const auto node = process.start();
+  const auto parse = [&](std::string_view value) {
+    const std::vector<std::string> texts = {fmt::format(R"({{"__time":0,"x":{}}})", value)};
+    return StreamParser(process.schema, JsonFormat()).parse(messages_of(texts), process.pool);
+  };
+  for (int i = 0; i < 8; ++i) node->commit(node->prepare(std::array{parse("7"), parse("1.5")}));
+  wait_until([&] { return process.served()->pieces.at(0).size() <= 2; });
+  node->commit(node->prepare(std::array{parse("\"a\"")}));
+  node->close();
+  wait_until([&] { return node->status().handing_off == 1; });
+
+  std::map<Value, int> counts;
+  for (NamedRow row : named_rows(*process.served()->pieces.at(0).at(0))) ++counts[row["x"]];
+  EXPECT_EQ(counts, (std::map<Value, int>{{"1.5", 8}, {"7", 8}, {"a", 1}}));
+}
+
+TEST_F(RealtimeNodes, KeepPiecesFewThoughTheirTypesKeepChanging) {
+  const auto node = process.start();
+  for (unsigned kinds = 0; kinds < 128; ++kinds) {
+    std::string text = R"({"__time":0)";
+    for (unsigned bit = 0; bit < 7; ++bit)
+      text += fmt::format(R"(,"x{}":{})", bit, ((kinds >> bit) & 1) != 0 ? "1" : "0.5");
+    node->commit(process.prepare(*node, {text + "}"}));
+  }
+  wait_until([&] { return process.served()->pieces.at(0).size() <= 64; });
+}
+
 TEST_F(RealtimeNodes, AreDueToCloseAtEachLimit) {
   SequenceId sequence = 0;
   const auto is_due = [&](const RealtimeOptions& options, std::int64_t rows) {

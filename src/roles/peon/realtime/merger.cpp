@@ -25,10 +25,18 @@ constexpr Millis kQuietMillis = 2 * kMillisPerSecond;
 // From this size its rows go to disk, or a stream that moves on would leave them all in memory.
 constexpr std::size_t kQuietFileRows = 32 * 1024;
 
+// Columns that keep changing type could make every piece unlike the others. Beyond so many, pieces
+// are merged whatever their types.
+constexpr std::size_t kUnlikePiecesMax = 8 * kPiecesPerMerge;
+
 enum class Purpose : std::uint8_t { kFreeMemory, kFewerPieces, kFinalFile, kTidiness };
 
 bool holds_memory(const SharedPiece& piece) {
   return piece->memory_bytes() > 0;
+}
+
+std::vector<SharedPiece> those_in_memory(std::span<const SharedPiece> pieces) {
+  return {std::from_range, pieces | std::views::filter(holds_memory)};
 }
 
 std::size_t memory_bytes_of(const std::list<LiveSequence>& sequences) {
@@ -54,6 +62,23 @@ std::vector<SharedPiece> worth_merging(std::span<const SharedPiece> pieces, bool
                                       pieces | std::views::transform(&Piece::rows));
   std::vector<SharedPiece> chosen;
   for (const std::size_t place : choose_merge(rows, is_quiet)) chosen.push_back(pieces[place]);
+  return chosen;
+}
+
+/// What `choose` takes of the first group of like types of which it takes any.
+template <typename Choose>
+std::vector<SharedPiece> choose_alike(std::span<const SharedPiece> pieces, const Choose& choose) {
+  std::vector<SharedPiece> chosen = choose(pieces);
+  if (chosen.empty() || pieces.size() > kUnlikePiecesMax) return chosen;
+  std::vector<PieceInput> inputs;
+  for (const SharedPiece& piece : pieces) inputs.push_back(PieceInput::of(*piece));
+  for (const std::vector<std::size_t>& places : group_by_types(inputs)) {
+    std::vector<SharedPiece> alike;
+    alike.reserve(places.size());
+    for (const std::size_t place : places) alike.push_back(pieces[place]);
+    chosen = choose(alike);
+    if (!chosen.empty()) break;
+  }
   return chosen;
 }
 
@@ -172,7 +197,7 @@ void Merger::plan_for(LiveSequence& sequence, bool relieves, std::vector<Merge>&
       return holds_memory(piece) && !piece->is_booked();
     };
     if (!is_closed && (relieves || std::ranges::any_of(pieces, is_unbooked)))
-      propose(Purpose::kFreeMemory, {std::from_range, pieces | std::views::filter(holds_memory)});
+      propose(Purpose::kFreeMemory, choose_alike(pieces, those_in_memory));
 
     if (is_closed) {
       if (is_idle) propose(Purpose::kFinalFile, std::move(pieces));
@@ -181,7 +206,8 @@ void Merger::plan_for(LiveSequence& sequence, bool relieves, std::vector<Merge>&
       if (until_quiet > 0) in_memory_.wake(until_quiet);
       if (until_quiet > 0 || is_idle) {
         propose(until_quiet > 0 ? Purpose::kFewerPieces : Purpose::kTidiness,
-                worth_merging(pieces, until_quiet <= 0));
+                choose_alike(pieces,
+                             [&](auto alike) { return worth_merging(alike, until_quiet <= 0); }));
       }
     }
   }
@@ -230,7 +256,7 @@ LiveSlot::Held Merger::make(const Merge& merge) const {
                            .pool = workshop.merge_pool(),
                            .memory = workshop.memory,
                            .cancellation = node_.cancellation,
-                           .always_indexed = is_final};
+                           .is_final = is_final};
   if (merge.kind() == Kind::kInMemory) return {.piece = make_piece(recipe)};
   auto file = std::make_shared<const ScratchFile>(workshop.resources.scratch_folder);
   return {.piece = write_piece(recipe, file->path()), .file = std::move(file)};
