@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "exec/operators/hash_join.h"
@@ -42,25 +43,43 @@ class Executor {
 
   /// The stream must not outlive this executor.
   Stream open_root(Plan plan, Profile* reader) {
-    send_small_joins_along(plan, reader);
+    run_early_steps(plan, reader);
     return open(plan, reader, std::nullopt);
   }
 
  private:
-  /// Runs the right inputs of joins that may turn out small enough to travel in a fragment.
-  void send_small_joins_along(Plan& plan, Profile* reader) {
-    for (Plan& input : plan.inputs) send_small_joins_along(input, reader);
+  /// Runs the shared steps, and the right inputs of joins that may turn out small enough to travel
+  /// in a fragment.
+  void run_early_steps(Plan& plan, Profile* reader) {
+    if (std::holds_alternative<SharedStep>(plan.step)) {
+      plan = {.step = ValuesStep{shared_rows(plan, reader)}, .fields = plan.fields};
+      return;
+    }
+    for (Plan& input : plan.inputs) run_early_steps(input, reader);
     if (!std::holds_alternative<JoinStep>(plan.step) || !may_become_probes(plan)) return;
 
     Plan& right = plan.inputs[1];
-    Profile* profile = reader == nullptr ? nullptr : &reader->add_input("Join input", "run first");
-    const Stream rows = measure(profile, open(right, profile, std::nullopt));
-    const Table& table = join_inputs_.emplace_back(collect(*rows, types_of(right), context_));
+    const Table& table = join_inputs_.emplace_back(run_now(right, "Join input", reader));
     if (std::optional<Plan> probes = as_probes(plan, table.rows)) {
       plan = std::move(*probes);
     } else {
       right = {.step = ValuesStep{table.rows}, .fields = right.fields};
     }
+  }
+
+  Batch shared_rows(Plan& plan, Profile* reader) {
+    const SharedStep step = std::get<SharedStep>(plan.step);
+    if (!shared_.contains(step)) {
+      run_early_steps(plan.inputs[0], reader);
+      shared_.emplace(step, run_now(plan.inputs[0], "Shared", reader));
+    }
+    return shared_.at(step).rows;
+  }
+
+  Table run_now(const Plan& plan, const std::string& purpose, Profile* reader) {
+    Profile* profile = reader == nullptr ? nullptr : &reader->add_input(purpose, "run first");
+    const Stream rows = measure(profile, open(plan, profile, std::nullopt));
+    return collect(*rows, types_of(plan), context_);
   }
 
   /// `rows_wanted` is how many rows the reader will take at most.
@@ -153,6 +172,7 @@ class Executor {
   Dispatcher& dispatcher_;
   QueryContext context_;
   std::vector<Table> join_inputs_;
+  std::map<SharedStep, Table> shared_;
 };
 
 Batches run_plan(Plan plan, Executor executor) {

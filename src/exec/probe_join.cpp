@@ -35,6 +35,7 @@ bool has_at_most_one_row(const Plan& plan) {
   if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
     return aggregate->keys.empty() && aggregate->sets.empty();
   }
+  if (const auto* values = std::get_if<ValuesStep>(&plan.step)) return values->rows.rows <= 1;
   const bool adds_no_rows = std::holds_alternative<ProjectStep>(plan.step) ||
                             std::holds_alternative<FilterStep>(plan.step);
   return adds_no_rows && has_at_most_one_row(plan.inputs[0]);

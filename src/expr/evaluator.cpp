@@ -74,7 +74,9 @@ class Evaluator::Node {
       const Node& node = args_.emplace_back(expr.args[arg]);
       add_missing(node.read_, read_);
       if (node.type_ != kBooleanType) add_missing(node.mapped_, mapped_);
+      add_missing(node.join_keys_, join_keys_);
     }
+    if (form_ == Form::kProbe) add_missing(mapped_, join_keys_);
     // A CASE that makes text from a multi-value column tests each value, as Druid's does.
     if (form_ == Form::kCase && type_ == kStringType) mapped_ = read_;
     if (expr.is_call(functions::kRowCase)) mapped_.clear();
@@ -113,9 +115,7 @@ class Evaluator::Node {
   }
 
   Vector evaluate_for_each_value(const Batch& input) const {
-    if (form_ == Form::kProbe) {
-      for (const std::uint32_t column : mapped_) check_join_key(input.columns[column]);
-    }
+    for (const std::uint32_t column : join_keys_) check_join_key(input.columns[column]);
     const Exploded exploded = explode(narrow(input, Rows::range(0, input.rows)), mapped_);
     Vector values = evaluate_call(exploded.batch).flatten();
     if (type_ != kBooleanType)
@@ -141,7 +141,8 @@ class Evaluator::Node {
   Kernel kernel_;
   std::vector<Node> args_;
   std::vector<std::uint32_t> read_;
-  std::vector<std::uint32_t> mapped_;  // The columns for each of whose values it is computed.
+  std::vector<std::uint32_t> mapped_;     // The columns for each of whose values it is computed.
+  std::vector<std::uint32_t> join_keys_;  // Those that probes within it look up.
 };
 
 Evaluator::Evaluator(const Expr& expr) : root_(std::make_shared<const Node>(expr)) {}

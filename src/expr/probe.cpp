@@ -8,6 +8,10 @@
 
 namespace ogham {
 
+bool has_probe(const Expr& expr) {
+  return expr.kind == Expr::Kind::kProbe || std::ranges::any_of(expr.args, has_probe);
+}
+
 Kernel make_probe_kernel(const Expr& probe) {
   const Batch& table = *probe.table;
   std::vector<Type> key_types;

@@ -5,6 +5,8 @@
 
 namespace ogham {
 
+bool has_probe(const Expr& expr);
+
 /// The kernel of an Expr::Kind::kProbe. The table's keys must be distinct.
 Kernel make_probe_kernel(const Expr& probe);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -91,6 +92,15 @@ struct WindowStep {
   }
 };
 
+/// Yields its input. Of the steps that are equal to this one only one is run, and all yield its
+/// rows.
+struct SharedStep {
+  std::uint32_t origin = 0;
+  std::uint32_t number = 0;
+
+  auto operator<=>(const SharedStep&) const = default;
+};
+
 /// Only at the root. Runs its input, discards the rows and yields a row for each operator.
 struct AnalyzeStep {};
 
@@ -98,7 +108,7 @@ struct AnalyzeStep {};
 /// of its input from 0.
 struct Plan {
   using Step = std::variant<ScanStep, ValuesStep, FilterStep, ProjectStep, AggregateStep, SortStep,
-                            LimitStep, JoinStep, UnionStep, WindowStep, AnalyzeStep>;
+                            LimitStep, JoinStep, UnionStep, WindowStep, SharedStep, AnalyzeStep>;
 
   Step step;
   std::vector<Plan> inputs;

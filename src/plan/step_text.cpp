@@ -87,6 +87,8 @@ StepText describe_step(const Plan& plan) {
   if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
     return {.name = "Scan", .detail = (scan->is_system ? "sys." : "") + scan->datasource};
   }
+  if (std::holds_alternative<SharedStep>(plan.step))
+    return {.name = "Shared", .detail = "run once"};
   return {.name = std::holds_alternative<UnionStep>(plan.step) ? "Union" : "Values",
           .detail = listed(names_of(plan.fields))};
 }

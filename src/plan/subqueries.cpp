@@ -88,7 +88,9 @@ void make_comparable(Expr& value, Expr& candidate, const TimeZone& zone) {
 
 Expr join_value(Plan& rows, BoundQuery subquery) {
   AggregateStep step = count_rows(subquery);
-  step.aggregates.push_back(resolve_aggregate("any_value", {column_of(subquery.plan, 0)}));
+  // ANY_VALUE would take a multi-value row apart.
+  step.aggregates.push_back(resolve_aggregate(
+      "latest_by", {column_of(subquery.plan, 0), make_literal(Millis{0}, kTimestampType)}));
   join_groups(rows, with_aggregate(std::move(subquery.plan), std::move(step)), subquery.correlated);
   return make_call(functions::kOnlyValue, rows.fields.back().type,
                    arguments(last_column(rows), last_column(rows, 1)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "plan/fragment.h"
@@ -21,6 +22,8 @@ struct SliceId {
 struct FragmentRequest {
   Fragment fragment;
   std::vector<SliceId> slices;  // In order of time.
+  /// Requests with the same one get the same live rows, until one of them has no slices.
+  std::string pin;
 };
 
 }  // namespace ogham

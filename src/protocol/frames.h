@@ -31,6 +31,7 @@ constexpr std::string_view kFragmentPath = "/ogham/internal/v1/fragment";
 struct FragmentCall {
   PackedFragment fragment;
   std::vector<SliceId> slices;
+  std::string pin;
   Millis timeout = 0;
   std::uint64_t memory_bytes = 0;
   IndexUse index_use = IndexUse::kByCost;

@@ -48,7 +48,8 @@ void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server
                      WorkerPool& workers, MemoryBudget& server_memory) {
   auto call = decode_message<FragmentCall>(exchange.read_body());
   FragmentRequest request = {.fragment = unpack(std::move(call.fragment)),
-                             .slices = std::move(call.slices)};
+                             .slices = std::move(call.slices),
+                             .pin = std::move(call.pin)};
   Cancellation cancellation(call.timeout);
   MemoryBudget memory(call.memory_bytes, "maxMemoryBytes", &server_memory);
   const QueryContext context = {.workers = workers,

@@ -70,6 +70,7 @@ class NetworkTransport final : public Transport {
     const std::size_t slices = request.slices.size();
     std::string body = encode_message(FragmentCall{.fragment = pack(std::move(request.fragment)),
                                                    .slices = std::move(request.slices),
+                                                   .pin = std::move(request.pin),
                                                    .timeout = context.cancellation.remaining(),
                                                    .memory_bytes = context.memory.limit_bytes(),
                                                    .index_use = context.index_use});

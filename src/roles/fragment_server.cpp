@@ -10,7 +10,7 @@ namespace ogham {
 namespace {
 
 using Pieces = std::vector<std::shared_ptr<const Segment>>;
-using Sequences = std::map<SequenceId, std::shared_ptr<const LiveRows>>;
+using Sequences = LivePins::Sequences;
 
 class ServedStream final : public FragmentStream {
  public:
@@ -72,10 +72,20 @@ FragmentServer::FragmentServer(std::string address, SegmentShelf* shelf, const L
                                MemoryBudget& memory)
     : address_(std::move(address)), shelf_(shelf), board_(board), runner_(memory) {}
 
+Sequences FragmentServer::find_live_rows(const FragmentRequest& request) {
+  if (board_ == nullptr) return {};
+  pins_.release_stale();
+  if (request.slices.empty()) {
+    pins_.release(request.pin);
+    return {};
+  }
+  const Sequences current = board_->find(live_sequences(request.slices));
+  return request.pin.empty() ? current : pins_.hold(request.pin, current);
+}
+
 std::unique_ptr<FragmentStream> FragmentServer::run(FragmentRequest request,
                                                     const QueryContext& context) {
-  const Sequences sequences =
-      board_ != nullptr ? board_->find(live_sequences(request.slices)) : Sequences();
+  const Sequences sequences = find_live_rows(request);
   std::vector<SegmentSlice> slices;
   std::vector<std::uint32_t> places;
   std::vector<std::uint32_t> lacking;
@@ -87,9 +97,13 @@ std::unique_ptr<FragmentStream> FragmentServer::run(FragmentRequest request,
       slices.push_back({.segment = std::move(segment), .interval = wanted.interval});
       places.push_back(place);
     };
-    if (auto segment = shelf_ != nullptr ? shelf_->find(wanted.segment) : nullptr) {
-      add(std::move(segment));
-    } else if (const std::optional<Pieces> pieces = find_pieces(sequences, wanted.live)) {
+    const std::optional<Pieces> pieces = find_pieces(sequences, wanted.live);
+    std::shared_ptr<const Segment> loaded =
+        shelf_ != nullptr ? shelf_->find(wanted.segment) : nullptr;
+    // The file may have rows that the query's earlier fragments did not see.
+    if (loaded && !(pieces && wanted.live.is_pending())) {
+      add(std::move(loaded));
+    } else if (pieces) {
       std::ranges::for_each(*pieces, add);
     } else {
       is_whole = false;

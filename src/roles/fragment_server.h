@@ -5,7 +5,7 @@
 
 #include "exec/fragment_runner.h"
 #include "protocol/transport.h"
-#include "roles/live_board.h"
+#include "roles/live_pins.h"
 
 namespace ogham {
 
@@ -32,9 +32,12 @@ class FragmentServer final : public DataService {
                                       const QueryContext& context) override;
 
  private:
+  LivePins::Sequences find_live_rows(const FragmentRequest& request);
+
   std::string address_;
   SegmentShelf* shelf_;
   const LiveBoard* board_;
+  LivePins pins_;
   FragmentRunner runner_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <utility>
 
 #include "expr/comparison.h"
@@ -9,6 +10,7 @@
 #include "expr/evaluator.h"
 #include "expr/function.h"
 #include "plan/builder.h"
+#include "plan/sharing.h"
 #include "plan/unions.h"
 #include "sql/errors.h"
 #include "sql/information_schema.h"
@@ -150,8 +152,9 @@ class QueryBinder {
     for (; table.schema.empty() && named != nullptr; named = named->outer) {
       for (std::size_t place = named->tables.size(); place-- > 0;) {
         const NamedQueries earlier = {.tables = named->tables.first(place), .outer = named->outer};
-        if (named->tables[place].alias == table.name)
-          return bind_table(named->tables[place], &earlier);
+        if (named->tables[place].alias == table.name) {
+          return bind_named_query(named->tables[place], earlier);
+        }
         known.push_back(named->tables[place].alias);
       }
     }
@@ -169,6 +172,13 @@ class QueryBinder {
     const std::string nearest = suggestion(table.name, known);
     fail_at(position, "There is no table \"{}\".{}", table.name,
             nearest.empty() ? " Load one with: ogham ingest FILE --into NAME" : nearest);
+  }
+
+  Relation bind_named_query(const ast::Table& query, const NamedQueries& earlier) {
+    Relation relation = bind_table(query, &earlier);
+    const auto origin = origins_.try_emplace(&query, ++context_.origins).first;
+    share_uncertain_steps(relation.plan, origin->second);
+    return relation;
   }
 
   Relation bind_system_table(const std::string& name, TextPosition position) const {
@@ -254,6 +264,7 @@ class QueryBinder {
   }
 
   BindContext& context_;
+  std::map<const ast::Table*, std::uint32_t> origins_;
 };
 
 }  // namespace

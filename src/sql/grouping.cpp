@@ -11,6 +11,16 @@ using Kind = Node::Kind;
 
 constexpr std::size_t kGroupingArgumentsMax = 63;
 
+bool reads_only_outer_columns(const Expr& expr, const Scope& scope) {
+  const auto is_outer = [&scope](std::uint32_t field) {
+    return std::ranges::any_of(scope.columns, [field](const Scope::Column& column) {
+      return column.is_outer && column.field == field;
+    });
+  };
+  const std::vector<std::uint32_t> fields = columns_of(expr);
+  return !fields.empty() && std::ranges::all_of(fields, is_outer);
+}
+
 }  // namespace
 
 bool has_aggregate(const Node& expression) {
@@ -32,8 +42,12 @@ void Grouping::add_set(std::vector<std::uint32_t> keys) {
 
 void Grouping::add_aggregates(const Node& expression) {
   if (is_aggregate_call(expression)) {
-    aggregates_[&expression] =
-        find_or_add(step_.aggregates, argument_binder_.bind_aggregate(expression));
+    AggregateCall call = argument_binder_.bind_aggregate(expression);
+    // SQL would have the outer query compute it.
+    if (!call.args.empty() && reads_only_outer_columns(call.args[0], scope_)) {
+      refuse(expression.position, "an aggregate of the outer query's columns in a subquery");
+    }
+    aggregates_[&expression] = find_or_add(step_.aggregates, std::move(call));
     return;
   }
   ast::for_each_part(expression, [this](const Node& part) { add_aggregates(part); });

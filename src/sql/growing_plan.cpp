@@ -5,6 +5,7 @@
 #include "base/text_cursor.h"
 #include "expr/function.h"
 #include "plan/builder.h"
+#include "plan/sharing.h"
 #include "sql/errors.h"
 #include "sql/unknown_function.h"
 
@@ -57,6 +58,7 @@ Expr GrowingPlan::join(const Node& node, const ExpressionBinder& binder) {
             subquery.outputs());
   }
   if (node.kind == Kind::kSubquery) return join_value(plan_, std::move(subquery));
+  share_uncertain_steps(subquery.plan, ++context_.origins);
   context_.spend(count_terms(subquery.plan), node.position);
   return join_membership(plan_, binder.bind(node.args[0]), std::move(subquery), !is_required,
                          context_.options.time_zone);
@@ -130,9 +132,10 @@ void GrowingPlan::reset(Plan plan) {
   required_.clear();
 }
 
-Plan GrowingPlan::copy_base(TextPosition position) const {
-  const Plan* base = &plan_;
+Plan GrowingPlan::copy_base(TextPosition position) {
+  Plan* base = &plan_;
   while (base->fields.size() > base_width_) base = base->inputs.data();
+  share_uncertain_steps(*base, ++context_.origins);
   context_.spend(count_terms(*base), position);
   return *base;
 }

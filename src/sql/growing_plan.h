@@ -34,7 +34,7 @@ class GrowingPlan {
   AggregateCall bind_window_call(const ast::Node& call, const ExpressionBinder& binder) const;
   void note_requirements(const ast::Node& condition);
   /// Without what has been added.
-  Plan copy_base(TextPosition position) const;
+  Plan copy_base(TextPosition position);
 
   BindContext& context_;
   Plan plan_;

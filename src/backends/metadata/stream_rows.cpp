@@ -31,12 +31,12 @@ std::string format_positions(const Positions& positions) {
 }
 
 std::vector<StreamRecord> select_streams(SqlConnection& sql, std::string_view condition,
-                                         std::initializer_list<SqlValue> values) {
+                                         std::initializer_list<SqlValue> values, bool with_states) {
   std::vector<StreamRecord> streams;
-  sql.run(fmt::format("SELECT id, datasource, owner, positions_json, source_state, processed,"
+  sql.run(fmt::format("SELECT id, datasource, owner, positions_json, {}, processed,"
                       " processed_with_error, thrown_away, unparseable, bytes_read"
                       " FROM ogham_streams {} ORDER BY id",
-                      condition),
+                      with_states ? "source_state" : "NULL", condition),
           values, [&](auto columns) {
             SqlRow row(columns);
             streams.push_back({.id = row.bytes(),

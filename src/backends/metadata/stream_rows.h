@@ -17,7 +17,8 @@ std::string format_positions(const Positions& positions);
 
 /// In order of id.
 std::vector<StreamRecord> select_streams(SqlConnection& sql, std::string_view condition,
-                                         std::initializer_list<SqlValue> values = {});
+                                         std::initializer_list<SqlValue> values,
+                                         bool with_states = true);
 std::vector<SequenceRecord> select_sequences(SqlConnection& sql, std::string_view condition,
                                              std::initializer_list<SqlValue> values);
 std::vector<SequenceRecord> select_unpublished(SqlConnection& sql, std::string_view stream);

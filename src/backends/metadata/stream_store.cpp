@@ -40,7 +40,7 @@ std::string StreamStore::owner_of(std::string_view id) {
 
 std::vector<StreamRecord> StreamStore::streams() {
   std::vector<StreamRecord> all;
-  store_.read([&] { all = select_streams(*store_.sql_, ""); });
+  store_.read([&] { all = select_streams(*store_.sql_, "", {}, /*with_states=*/false); });
   return all;
 }
 

@@ -51,6 +51,7 @@ class StreamStore {
                           std::string_view owner);
   std::optional<StreamRecord> find_stream(std::string_view id);
   std::string owner_of(std::string_view id);
+  /// Without their states, which can be large.
   std::vector<StreamRecord> streams();
 
   /// Stores what `edit` makes of its datasource, owner, positions and state, and may call that more

@@ -5,6 +5,7 @@
 
 #include "exec/scan/matching_ids.h"
 #include "expr/conditionals.h"
+#include "expr/probe.h"
 #include "plan/literal_range.h"
 
 namespace ogham {
@@ -121,6 +122,8 @@ class Resolver {
           flag_truth(BoundExpr(test, columns_, 0).evaluate(any_row), condition.truth)[0] != 0);
     }
     const Column* column = read.size() == 1 ? columns_.as_stored(read[0]) : nullptr;
+    // Testing the values one by one would hide that such a column is no join key.
+    if (column != nullptr && column->is_multi_value() && has_probe(test.expr())) column = nullptr;
     std::optional<SegmentCondition> resolved;
     if (column != nullptr && test.as_string_function() != nullptr) {
       resolved = resolve_string_test(condition, read[0], static_cast<std::uint64_t>(rows));

@@ -120,6 +120,7 @@ Columns prune(Plan& plan, Columns needed) {
     std::vector<Expr> no_keys;
     for (Plan& input : plan.inputs) prune_exactly(input, no_keys, needed);
   } else if (!plan.inputs.empty()) {
+    if (std::holds_alternative<SharedStep>(plan.step)) needed.assign(needed.size(), true);
     needed = prune_input(plan, std::move(needed));
   }
   keep_only(plan.fields, needed);

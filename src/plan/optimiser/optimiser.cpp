@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "plan/builder.h"
@@ -35,6 +36,18 @@ void lower_limit(Plan& plan) {
   projection.inputs[0] =
       with_limit(std::move(projection.inputs[0]), std::get<LimitStep>(plan.step));
   plan = std::move(projection);
+}
+
+void count_shared_steps(const Plan& plan, std::map<SharedStep, int>& uses) {
+  if (const auto* shared = std::get_if<SharedStep>(&plan.step)) ++uses[*shared];
+  for (const Plan& input : plan.inputs) count_shared_steps(input, uses);
+}
+
+// Sharing keeps conditions and pruning out, which is worth it only for a step with a twin.
+void unshare_lone_steps(Plan& plan, const std::map<SharedStep, int>& uses) {
+  for (Plan& input : plan.inputs) unshare_lone_steps(input, uses);
+  const auto* shared = std::get_if<SharedStep>(&plan.step);
+  if (shared != nullptr && uses.at(*shared) == 1) plan = Plan(std::move(plan.inputs[0]));
 }
 
 void tidy(Plan& plan) {
@@ -74,6 +87,9 @@ void renumber(Expr& expr, const std::function<std::uint32_t(std::uint32_t)>& num
 
 Plan optimise(Plan plan) {
   check_expression_growth(plan);
+  std::map<SharedStep, int> uses;
+  count_shared_steps(plan, uses);
+  unshare_lone_steps(plan, uses);
   plan = push_down_filters(avoid_cross_joins(std::move(plan)));
   plan = prune_columns(order_join_inputs(std::move(plan)));
   tidy(plan);

@@ -50,10 +50,12 @@ std::vector<std::string> BrokerQuery::system_table_names() const {
 }
 
 std::unique_ptr<BatchStream> BrokerQuery::run(Plan plan) {
+  if (LivePin::is_needed_by(plan)) pin_.emplace(broker_.transport_, context_);
   return execute(std::move(plan), *this, context_);
 }
 
 void BrokerQuery::start_again() {
+  pin_.reset();
   view_ = broker_.view();
   missing_ = MissingSegments(options_.allow_partial_results);
 }
@@ -73,7 +75,8 @@ std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
                  .transport = broker_.transport_,
                  .missing = missing_,
                  .context = context_,
-                 .is_superseded = std::bind_front(&BrokerQuery::is_superseded, this)},
+                 .is_superseded = std::bind_front(&BrokerQuery::is_superseded, this),
+                 .pin = pin_ ? &*pin_ : nullptr},
                 {.to_read = options_.use_cache ? broker_.cache_ : nullptr,
                  .to_fill = options_.populate_cache ? broker_.cache_ : nullptr});
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "exec/dispatcher.h"
 #include "roles/broker/broker.h"
+#include "roles/broker/live_pin.h"
 #include "roles/broker/missing_segments.h"
 #include "roles/broker/query_options.h"
 
@@ -46,6 +48,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   MemoryBudget memory_;
   QueryContext context_;
   MissingSegments missing_;
+  std::optional<LivePin> pin_;
 };
 
 }  // namespace ogham

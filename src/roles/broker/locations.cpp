@@ -111,7 +111,9 @@ class SegmentLocations::Map {
       if (!candidates.empty()) {
         number = candidates[choose_replica(candidates, hash_value(key))] - replicas.data();
       }
-      if (!number || !replicas[*number].announced || replicas[*number].avoided) {
+      // While the view has it pending, all of a query's fragments should go to the node.
+      if (!number || segment.is_pending() || !replicas[*number].announced ||
+          replicas[*number].avoided) {
         if (const auto node = choose_live(segment, excluded)) number = node;
       }
       if (!number) {

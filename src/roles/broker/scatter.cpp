@@ -77,6 +77,9 @@ ServerCall& Scatter::open(SegmentLocations::Share share) {
   for (const std::uint32_t place : call.slices) {
     const auto& [segment, interval] = slices_[place];
     request.slices.emplace_back(segment->id, interval, segment->live);
+    if (reach_.pin != nullptr && segment->is_pending()) {
+      request.pin = reach_.pin->name_for(call.server.address());
+    }
   }
   call.is_local = reach_.transport.is_local(call.server.address());
   try {

@@ -12,6 +12,7 @@
 
 #include "exec/dispatcher.h"
 #include "protocol/transport.h"
+#include "roles/broker/live_pin.h"
 #include "roles/broker/locations.h"
 #include "roles/broker/missing_segments.h"
 
@@ -25,6 +26,7 @@ struct Reach {
   QueryContext context;
   /// Asked of a segment that nobody serves: whether queries that start now would see it otherwise.
   std::function<bool(const SegmentRecord&)> is_superseded;
+  LivePin* pin = nullptr;
 };
 
 /// A query's view has a segment that cannot be read as it was: its live rows have been abandoned,

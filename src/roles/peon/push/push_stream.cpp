@@ -225,6 +225,11 @@ void PushStream::flush(const std::function<void()>& check) {
 AbandonedLog PushStream::abandon() {
   AbandonedLog abandoned;
   take_turn([&] {
+    if (!node_ && nodes_dropped_ == 0) {
+      fail(ErrorKind::kConflict,
+           "The log of {} has yet to be replayed, and may be sound. Try again.",
+           place().datasource);
+    }
     if (node_) {
       const LoggedNode::Status now = node_->status();
       if (!now.node.failure && (now.is_open || now.node.unpublished + now.node.handing_off > 0)) {
