@@ -147,6 +147,7 @@ class KafkaFeed:
         with self.producer() as producer:
             for group in in_groups(batches, FLOOD_BATCHES_PER_BODY):
                 self.write(producer, group)
+        os.sync()  # Or the topic would still be on its way to the disk while Ogham is timed.
 
     def start_flood(self, batches: range) -> None:
         io_config = {
