@@ -32,15 +32,23 @@ class Batches:
     """A file of events, cut beforehand into batches of BATCH_EVENTS."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         with path.open("rb") as file:
             os.fsync(file.fileno())  # Or its writing would compete with that of Ogham's log.
             self.starts = [0]
             while size := sum(map(len, itertools.islice(file, BATCH_EVENTS))):
                 self.starts.append(self.starts[-1] + size)
-            self.bytes = memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
+            self.mapping = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
 
     def text(self, batches: range) -> memoryview:
-        return self.bytes[self.starts[batches.start] : self.starts[batches.stop]]
+        return memoryview(self.mapping)[self.starts[batches.start] : self.starts[batches.stop]]
+
+    def keep_from(self, batch: int) -> None:
+        """Has just those in memory: the file and a topic of it together can be more than fits."""
+        self.mapping.madvise(mmap.MADV_DONTNEED)
+        with self.path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, self.starts[batch], os.POSIX_FADV_DONTNEED)
+        bytes(memoryview(self.mapping)[self.starts[batch] :: mmap.PAGESIZE])
 
 
 def in_groups(batches: range, size: int) -> Iterator[range]:
@@ -49,6 +57,7 @@ def in_groups(batches: range, size: int) -> Iterator[range]:
 
 class Feed(Protocol):
     name: str
+    batches: Batches
 
     def prepare_flood(self, batches: range) -> None:
         """Whatever is not timed."""

@@ -161,6 +161,7 @@ def check_rows(ogham: Ogham, feed: Feed, events: int) -> None:
 def measure(ogham: Ogham, feed: Feed, phases: list[range], rounds: int) -> Figures:
     queries = [query for query in WORKLOADS["events"].queries() if not query.is_approximate]
     flooded = flood(ogham, feed, phases[0])
+    feed.batches.keep_from(phases[1].start)
     say(f"streams: {EVENTS_PER_SECOND:,} events a second by {feed.name}")
     freshness = measure_freshness(ogham, feed, phases[1])
     before = time_idle(ogham, queries, rounds)
