@@ -270,6 +270,7 @@ TEST_F(Race, AReplacementHidesOnlyWhatWasPublishedBeforeItBegan) {
 
 TEST_F(Streams, KeepTheLatestRejectedRowsOnceEach) {
   std::vector<RejectedRow> rows;
+  rows.reserve(StreamStore::kRejectedRowsKept);
   for (std::size_t position = 0; position < StreamStore::kRejectedRowsKept; ++position) {
     rows.push_back({.part = std::string(300, 'p'), .position = static_cast<int>(position)});
   }
