@@ -25,12 +25,6 @@ bool are_distinct(const Batch& keys) {
   return table.size() == keys.rows;
 }
 
-Plan above(Plan input, Plan::Step step, std::vector<Field> fields) {
-  Plan plan = {.step = std::move(step), .fields = std::move(fields)};
-  plan.inputs.push_back(std::move(input));
-  return plan;
-}
-
 bool has_at_most_one_row(const Plan& plan) {
   if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
     return aggregate->keys.empty() && aggregate->sets.empty();
@@ -88,24 +82,20 @@ std::optional<Plan> as_probes(const Plan& join, const Batch& right) {
                 .table = table};
   };
 
-  const std::vector<Field>& left_fields = join.inputs[0].fields;
   Plan plan = join.inputs[0];
+  const std::size_t left_width = plan.fields.size();
   if (step.kind == JoinKind::kInner) {
     Expr is_missing = make_call(functions::kIsNull, kBooleanType, probe(0, "key"));
-    plan = above(std::move(plan),
-                 FilterStep{make_call(functions::kNot, kBooleanType, std::move(is_missing))},
-                 left_fields);
+    plan = with_filter(std::move(plan),
+                       make_call(functions::kNot, kBooleanType, std::move(is_missing)));
   }
-  ProjectStep project;
-  for (std::size_t column = 0; column < join.fields.size(); ++column) {
-    const Field& field = join.fields[column];
-    project.columns.push_back(
-        column < left_fields.size()
-            ? make_column(column, field.type)
-            : probe(step.left_keys.size() + (column - left_fields.size()), field.name));
+  std::vector<Expr> columns = first_columns(plan, left_width);
+  for (std::size_t column = left_width; column < join.fields.size(); ++column) {
+    columns.push_back(
+        probe(step.left_keys.size() + (column - left_width), join.fields[column].name));
   }
-  plan = above(std::move(plan), std::move(project), join.fields);
-  if (step.condition) plan = above(std::move(plan), FilterStep{*step.condition}, join.fields);
+  plan = with_projection(std::move(plan), std::move(columns), names_of(join.fields));
+  if (step.condition) plan = with_filter(std::move(plan), *step.condition);
   return plan;
 }
 
