@@ -48,7 +48,14 @@ dependencies:
   - python-duckdb=1.5
   - pytest=9.1
   - python-confluent-kafka=2.14
+  - pytest-xdist=3.8
+  - pydruid=0.6
+  - sqlalchemy=1.4
+  - numpy
   - pytz
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
+  - pip
+  - pip:
+      - datasketches==5.2.0  # conda-forge has no build for this Python

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
@@ -17,6 +18,7 @@ struct QueryContext {
   MemoryBudget& memory;
   const Cancellation& cancellation;
   IndexUse index_use = IndexUse::kByCost;
+  std::string_view spill_folder;  // Empty if what outgrows `memory` must fail instead.
 };
 
 }  // namespace ogham

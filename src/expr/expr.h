@@ -61,6 +61,12 @@ constexpr std::string_view kIn = "in";      // A value, then literals of its typ
 constexpr std::string_view kLike = "like";  // text, pattern[, escape]
 // One argument, to the call's type. Casts that depend on a time zone are other functions.
 constexpr std::string_view kCast = "cast";
+// The two ways between multi-value strings and arrays. No other function sees a whole row of
+// values, or makes one.
+constexpr std::string_view kMvToArray = "mv_to_array";
+constexpr std::string_view kArrayToMv = "array_to_mv";
+// JSON and a constant path, to the call's type, which convert() changes rather than add a cast.
+constexpr std::string_view kJsonValue = "json_value";
 }  // namespace functions
 
 Expr make_column(std::size_t index, Type type);

@@ -20,6 +20,8 @@ Plan make_join(Plan left, Plan right, JoinStep step);
 /// The inputs have the same types. The first gives the names.
 Plan make_union(std::vector<Plan> inputs);
 Plan with_window(Plan input, WindowStep step);
+/// `name` is that of the new column.
+Plan with_unnest(Plan input, Expr array, std::string name);
 
 /// The first `count` of its columns, as expressions over it.
 std::vector<Expr> first_columns(const Plan& plan, std::size_t count);

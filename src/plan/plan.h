@@ -92,6 +92,12 @@ struct WindowStep {
   }
 };
 
+/// Yields each row of its input once for each element of `array`, which is its last column. `array`
+/// may also be a string, which stands for its values, NULL too.
+struct UnnestStep {
+  Expr array;
+};
+
 /// Yields its input. Of the steps that are equal to this one only one is run, and all yield its
 /// rows.
 struct SharedStep {
@@ -107,8 +113,9 @@ struct AnalyzeStep {};
 /// What a query computes, whichever language it came in. A step's expressions number the columns
 /// of its input from 0.
 struct Plan {
-  using Step = std::variant<ScanStep, ValuesStep, FilterStep, ProjectStep, AggregateStep, SortStep,
-                            LimitStep, JoinStep, UnionStep, WindowStep, SharedStep, AnalyzeStep>;
+  using Step =
+      std::variant<ScanStep, ValuesStep, FilterStep, ProjectStep, AggregateStep, SortStep,
+                   LimitStep, JoinStep, UnionStep, WindowStep, UnnestStep, SharedStep, AnalyzeStep>;
 
   Step step;
   std::vector<Plan> inputs;

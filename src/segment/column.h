@@ -12,10 +12,10 @@
 
 namespace ogham {
 
-/// A string column's distinct values in byte order, after NULL as id 0 if any row is NULL.
+/// A string column's distinct values in byte order, after NULL as id 0 if any row is NULL. Here
+/// every column whose type is stored as bytes counts as a string column.
 class StringDictionary : public Dictionary {
  public:
-  Type type() const final { return kStringType; }
   bool has_distinct_entries() const final { return true; }
   bool is_sorted() const final { return true; }
 

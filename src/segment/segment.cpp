@@ -12,6 +12,8 @@
 namespace ogham {
 namespace {
 
+constexpr TypeKind kLastStoredKind = TypeKind::kTimedString;
+
 std::unique_ptr<const Column> open_column(const std::shared_ptr<const SegmentBytes>& segment,
                                           const ColumnLayout& layout, std::size_t rows) {
   const Type type = layout.field.type;
@@ -24,6 +26,8 @@ std::unique_ptr<const Column> open_column(const std::shared_ptr<const SegmentByt
       if (type != kFloatType && type != kDoubleType) break;
       return open_number_column(segment, layout, rows);
     case Encoding::kDictionary:
+      if (type.storage() != Storage::kString || type.kind > kLastStoredKind) break;
+      return open_string_column(segment, layout, rows);
     case Encoding::kMultiValue:
       if (type != kStringType) break;
       return open_string_column(segment, layout, rows);

@@ -23,6 +23,7 @@ class Segment {
   virtual const std::vector<Field>& fields() const = 0;
 
   /// Lives as long as this segment. Null if absent: schemas change, so treat that as all NULL.
+  /// It also finds the columns of JSON paths, which fields() leaves out.
   virtual const Column* find_column(std::string_view name) const = 0;
 };
 

@@ -60,13 +60,15 @@ PackedInts open_offsets(std::string_view bytes, std::size_t rows) {
 class StoredDictionary final : public StringDictionary {
  public:
   StoredDictionary(const std::shared_ptr<const SegmentBytes>& segment, const ColumnLayout& layout)
-      : size_(layout.parameter(0, std::numeric_limits<std::uint32_t>::max() - 1)),
+      : type_(layout.field.type),
+        size_(layout.parameter(0, std::numeric_limits<std::uint32_t>::max() - 1)),
         first_string_id_(
             static_cast<std::uint32_t>(layout.parameter(1, std::min<std::size_t>(size_, 1)))),
         strings_({segment, layout, PartKind::kDictionary}, [this](std::string_view bytes) {
           return FrontCoded(bytes, size_ - first_string_id_);
         }) {}
 
+  Type type() const override { return type_; }
   std::size_t size() const override { return size_; }
   bool has_null() const override { return first_string_id_ == 1; }
 
@@ -82,7 +84,7 @@ class StoredDictionary final : public StringDictionary {
 
  private:
   Vector decode_each(Rows ids) const {
-    Vector vector = Vector::flat(kStringType, ids.size());
+    Vector vector = Vector::flat(type_, ids.size());
     const std::span<std::string_view> texts = vector.mutable_values<std::string_view>();
     std::vector<std::uint32_t> numbers(ids.size());
     std::size_t strings = 0;
@@ -104,6 +106,7 @@ class StoredDictionary final : public StringDictionary {
     return vector;
   }
 
+  Type type_;
   std::size_t size_;
   std::uint32_t first_string_id_;
   StoredPart<FrontCoded> strings_;
@@ -130,7 +133,7 @@ class StringColumn final : public Column, public BitmapIndex {
     }
   }
 
-  Type type() const override { return kStringType; }
+  Type type() const override { return dictionary_->type(); }
   bool is_multi_value() const override { return offsets_.has_value(); }
 
   Vector read(Rows rows) const override {

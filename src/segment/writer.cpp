@@ -102,7 +102,7 @@ EncodedColumn encode_string_vector(std::string name, const Vector& flat, bool in
   for (std::size_t place = 0; place < ids.size(); ++place) {
     if (!is_null(place)) ids[place] = sorted.ranks[ids[place]] + (has_null ? 1 : 0);
   }
-  StringRows rows{.strings = sorted.strings, .has_null = has_null, .ids = ids};
+  StringRows rows{.strings = sorted.strings, .has_null = has_null, .ids = ids, .type = flat.type()};
   if (flat.is_multi_value()) rows.offsets = flat.offsets();
   return encode_strings(std::move(name), rows, indexed);
 }
@@ -137,7 +137,8 @@ void SegmentWriter::finish() {
 EncodedColumn encode_column(std::string name, const Vector& values, bool indexed) {
   const Type type = values.type();
   const Vector flat = values.flatten();
-  if (type == kStringType) return encode_string_vector(std::move(name), flat, indexed);
+  if (type.storage() == Storage::kString)
+    return encode_string_vector(std::move(name), flat, indexed);
   ensure((type.is_numeric() || type == kTimestampType) && !flat.is_multi_value(),
          "a segment can hold this type");
   if (type.storage() == Storage::kDouble) return encode_numbers<double>(std::move(name), flat);
@@ -151,7 +152,7 @@ EncodedColumn encode_strings(std::string name, const StringRows& rows, bool inde
   const std::size_t id_count = null_ids + rows.strings.size();
 
   EncodedColumn column{
-      .layout = {.field = {.name = std::move(name), .type = kStringType},
+      .layout = {.field = {.name = std::move(name), .type = rows.type},
                  .encoding = multi_value ? Encoding::kMultiValue : Encoding::kDictionary,
                  .parameters = {id_count, null_ids}},
       .rows = multi_value ? offsets.size() - 1 : rows.ids.size()};

@@ -20,19 +20,21 @@ namespace ogham {
 struct EncodedColumn {
   ColumnLayout layout;
   std::size_t rows = 0;
-  std::vector<std::string> parts;  // In the layout's order, and padded.
+  std::vector<std::string> parts;    // In the layout's order, and padded.
+  std::vector<EncodedColumn> paths;  // Of a JSON column: see segment/path_columns.h.
 };
 
-/// Encodes a vector of any shape: TIMESTAMP, LONG, FLOAT, DOUBLE or STRING. Only strings get the
-/// index.
+/// Encodes a vector of any shape, and of any type but NULL, BOOLEAN and DATE. Only strings, arrays
+/// and the paths of JSON get the index.
 EncodedColumn encode_column(std::string name, const Vector& values, bool indexed = true);
 
-/// A string column that is already in ids.
+/// A column of strings, or of any type that is stored as bytes, that is already in ids.
 struct StringRows {
   std::span<const std::string_view> strings;  // Distinct, in byte order, and all in use.
   bool has_null = false;                      // If so, it is id 0 and the strings count from 1.
   std::span<const std::uint32_t> ids;
   std::span<const std::uint32_t> offsets;  // As in Vector::list; empty if each row has one id.
+  Type type = kStringType;
 };
 
 EncodedColumn encode_strings(std::string name, const StringRows& rows, bool indexed);

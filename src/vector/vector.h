@@ -31,8 +31,9 @@ class Vector {
   /// The caller must set every id.
   static Vector encoded(std::shared_ptr<const Dictionary> dictionary, std::size_t size);
   /// `offsets` has one entry more than there are rows, from 0 up to the number of elements.
-  /// With an array type this is an array. With the elements' own type it is a multi-value column,
-  /// whose rows each hold at least one element: a row without values holds one NULL.
+  /// With the elements' own type it is a multi-value column, whose rows each hold at least one
+  /// element: a row without values holds one NULL. With their array type it is an aggregate's state
+  /// or an array taken apart. A column of arrays is never a list: see vector/nested.h.
   static Vector list(Type type, std::span<const std::uint32_t> offsets, Vector elements);
 
   Type type() const { return type_; }

@@ -23,6 +23,16 @@ constexpr std::array kStoredKinds = std::to_array<StoredKind>({
     {TypeKind::kFloat, "float"},
     {TypeKind::kDouble, "double"},
     {TypeKind::kString, "string"},
+    {TypeKind::kJson, "json"},
+    {TypeKind::kHllSketch, "hllSketch"},
+    {TypeKind::kHyperUnique, "hyperUnique"},
+    {TypeKind::kThetaSketch, "thetaSketch"},
+    {TypeKind::kQuantilesSketch, "quantilesSketch"},
+    {TypeKind::kVariance, "variance"},
+    {TypeKind::kTimedLong, "timedLong"},
+    {TypeKind::kTimedFloat, "timedFloat"},
+    {TypeKind::kTimedDouble, "timedDouble"},
+    {TypeKind::kTimedString, "timedString"},
 });
 
 Field parse_column(const json::object& column) {
