@@ -58,7 +58,7 @@ class Exchange final : public HttpExchange {
   }
 
   void reply_with(const Error& error) {
-    reply(http_status(error.kind()), kJsonType, error_json(error));
+    reply(http_status(error.kind()), kJsonMedia, error_json(error));
   }
 
   std::string_view method() const override { return parser_.get().method_string(); }

@@ -10,7 +10,7 @@
 
 namespace ogham {
 
-constexpr std::string_view kJsonType = "application/json";
+constexpr std::string_view kJsonMedia = "application/json";
 constexpr std::size_t kBodyBytesMax = std::size_t{128} << 20;
 
 /// One request and its reply. For the thread that handles it.

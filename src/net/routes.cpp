@@ -61,7 +61,7 @@ void Routes::handle(HttpExchange& exchange) {
   }
   const std::string allowed = fmt::format("{}", fmt::join(other_methods, ", "));
   exchange.add_header("Allow", allowed);
-  exchange.reply(405, kJsonType,
+  exchange.reply(405, kJsonMedia,
                  error_json({ErrorKind::kInvalidInput, "This route takes only " + allowed + "."}));
 }
 

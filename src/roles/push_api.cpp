@@ -53,7 +53,7 @@ void reply_with_loss(HttpExchange& exchange, const AbandonedLog& abandoned) {
                 "idempotency keys. If the disk returns, they are kept in its push/abandoned "
                 "folder.",
                 abandoned.first_lost_position);
-  exchange.reply(200, kJsonType, json::serialize(reply));
+  exchange.reply(200, kJsonMedia, json::serialize(reply));
 }
 
 }  // namespace ogham

@@ -129,7 +129,7 @@ void add_datasource_routes(Broker& broker, Routes& routes) {
     routes.add("GET", "/druid/v2/datasources" + path,
                [&broker, answer](HttpExchange& exchange, const std::string& name) {
                  const json::value body = answer(broker.facts(broker.view()), name, exchange);
-                 exchange.reply(200, kJsonType, json::serialize(body));
+                 exchange.reply(200, kJsonMedia, json::serialize(body));
                });
   };
   add("", [](const ClusterFacts& facts, const std::string& /*name*/, HttpExchange& /*exchange*/) {

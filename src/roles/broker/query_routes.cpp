@@ -121,15 +121,15 @@ Routes broker_routes(Broker& broker) {
     if (!broker.running_queries().cancel(id)) {
       fail(ErrorKind::kNotFound, "No query with the id {} is running.", id);
     }
-    exchange.reply(202, kJsonType, "");
+    exchange.reply(202, kJsonMedia, "");
   });
   add_datasource_routes(broker, routes);
   // A Broker has its inventory before it can be given routes.
   routes.add("GET", "/druid/broker/v1/loadstatus", [](HttpExchange& exchange, const std::string&) {
-    exchange.reply(200, kJsonType, R"({"inventoryInitialized":true})");
+    exchange.reply(200, kJsonMedia, R"({"inventoryInitialized":true})");
   });
   routes.add("GET", "/druid/broker/v1/readiness", [](HttpExchange& exchange, const std::string&) {
-    exchange.reply(200, kJsonType, "");
+    exchange.reply(200, kJsonMedia, "");
   });
   return routes;
 }

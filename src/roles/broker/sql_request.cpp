@@ -161,7 +161,7 @@ SqlRequest read_text_request(std::string query) {
 
 SqlRequest read_request(std::string_view content_type, std::string body) {
   const std::string media = ascii_lower(content_type.substr(0, content_type.find_first_of("; ")));
-  if (media == kJsonType || media.empty()) return read_json_request(body);
+  if (media == kJsonMedia || media.empty()) return read_json_request(body);
   if (media == "text/plain") return read_text_request(std::move(body));
   if (media == "application/x-www-form-urlencoded")
     return read_text_request(decode_form_text(body));

@@ -70,7 +70,7 @@ Routes coordinator_routes(Coordinator& coordinator, const Directory& directory) 
              [&](HttpExchange& exchange, const std::string& datasource) {
                check_datasource_name(datasource);
                coordinator.set_rules(datasource, parse_rules(exchange.read_body()));
-               exchange.reply(200, kJsonType, "");
+               exchange.reply(200, kJsonMedia, "");
              });
 
   views.add("/config", [](const ViewRequest& request) {
@@ -78,11 +78,11 @@ Routes coordinator_routes(Coordinator& coordinator, const Directory& directory) 
   });
   routes.add("POST", "/druid/coordinator/v1/config", [&](HttpExchange& exchange, const auto&) {
     coordinator.configure(exchange.read_body());
-    exchange.reply(200, kJsonType, "");
+    exchange.reply(200, kJsonMedia, "");
   });
 
   routes.add("GET", "/druid/coordinator/v1/cluster", [&](HttpExchange& exchange, const auto&) {
-    exchange.reply(200, kJsonType, cluster_json(directory));
+    exchange.reply(200, kJsonMedia, cluster_json(directory));
   });
   return routes;
 }

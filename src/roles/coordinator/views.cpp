@@ -38,9 +38,9 @@ void Views::add(std::string_view pattern, View view) const {
       reply = view({.exchange = exchange, .id = id, .cluster = cluster});
     });
     if (reply.is_null()) {
-      exchange.reply(204, kJsonType, "");
+      exchange.reply(204, kJsonMedia, "");
     } else {
-      exchange.reply(200, kJsonType, json::serialize(reply));
+      exchange.reply(200, kJsonMedia, json::serialize(reply));
     }
   };
   routes_.add("GET", fmt::format("/druid/coordinator/v1{}", pattern), answer);

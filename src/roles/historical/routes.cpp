@@ -6,10 +6,10 @@ namespace ogham {
 Routes historical_routes() {
   Routes routes;
   routes.add("GET", "/druid/historical/v1/loadstatus", [](HttpExchange& exchange, const auto&) {
-    exchange.reply(200, kJsonType, R"({"cacheInitialized":true})");
+    exchange.reply(200, kJsonMedia, R"({"cacheInitialized":true})");
   });
   routes.add("GET", "/druid/historical/v1/readiness",
-             [](HttpExchange& exchange, const auto&) { exchange.reply(200, kJsonType, ""); });
+             [](HttpExchange& exchange, const auto&) { exchange.reply(200, kJsonMedia, ""); });
   return routes;
 }
 

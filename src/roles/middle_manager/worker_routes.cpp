@@ -12,7 +12,7 @@ namespace json = boost::json;
 void reply_with_member(HttpExchange& exchange, std::string_view name, const json::value& value) {
   json::object body;
   body[name] = value;
-  exchange.reply(200, kJsonType, json::serialize(body));
+  exchange.reply(200, kJsonMedia, json::serialize(body));
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ Routes middle_manager_routes(MiddleManager& worker) {
   }
   routes.add("GET", root + "tasks", [&](HttpExchange& exchange, const std::string&) {
     const std::vector<std::string> ids = worker.running_tasks();
-    exchange.reply(200, kJsonType, json::serialize(json::array(ids.begin(), ids.end())));
+    exchange.reply(200, kJsonMedia, json::serialize(json::array(ids.begin(), ids.end())));
   });
   routes.add("GET", root + "task/*/log", [&](HttpExchange& exchange, const std::string& id) {
     const std::int64_t offset = parse_log_offset(exchange.query_parameter("offset"));

@@ -92,7 +92,7 @@ void list_tasks(HttpExchange& exchange, MetadataStore& metadata,
     if (task.ended() && filter.complete_max-- <= 0) continue;
     listed.emplace_back(describe(task));
   }
-  exchange.reply(200, kJsonType, json::serialize(listed));
+  exchange.reply(200, kJsonMedia, json::serialize(listed));
 }
 
 /// An unknown id is left out.
@@ -109,7 +109,7 @@ void outline_tasks(HttpExchange& exchange, MetadataStore& metadata) {
       if (error.kind() != ErrorKind::kNotFound) throw;
     }
   }
-  exchange.reply(200, kJsonType, json::serialize(statuses));
+  exchange.reply(200, kJsonMedia, json::serialize(statuses));
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ void add_list_routes(Routes& routes, MetadataStore& metadata) {
   }
   routes.add("GET", root + "task/*/status", [&](HttpExchange& exchange, const std::string& id) {
     const json::object body = {{"task", id}, {"status", describe(metadata.task(id))}};
-    exchange.reply(200, kJsonType, json::serialize(body));
+    exchange.reply(200, kJsonMedia, json::serialize(body));
   });
   routes.add("POST", root + "taskStatus", [&](HttpExchange& exchange, const std::string&) {
     outline_tasks(exchange, metadata);

@@ -19,7 +19,7 @@ namespace {
 namespace json = boost::json;
 
 void reply_json(HttpExchange& exchange, const json::value& body) {
-  exchange.reply(200, kJsonType, json::serialize(body));
+  exchange.reply(200, kJsonMedia, json::serialize(body));
 }
 
 json::value parse_stored(const std::string& text) {
@@ -150,7 +150,7 @@ void add_control_routes(Routes& routes, Overlord& overlord) {
 void add_detail_routes(Routes& routes, const OverlordSurroundings& around) {
   const std::string task = "/druid/indexer/v1/task/*";
   routes.add("GET", task, [around](HttpExchange& exchange, const std::string& id) {
-    exchange.reply(200, kJsonType,
+    exchange.reply(200, kJsonMedia,
                    fmt::format(R"({{"task":{},"payload":{}}})", json::serialize(json::string(id)),
                                around.metadata.task_spec(id)));
   });

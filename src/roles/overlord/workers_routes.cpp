@@ -74,7 +74,7 @@ void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroun
     for (const WorkerNotice& worker : worker_notices(around.notices).list()) {
       listed.push_back(describe(worker, tasks, around.metadata.last_task_end(worker.address)));
     }
-    exchange.reply(200, kJsonType, json::serialize(listed));
+    exchange.reply(200, kJsonMedia, json::serialize(listed));
   });
   for (const bool enabled : {true, false}) {
     routes.add("POST", root + (enabled ? "worker/*/enable" : "worker/*/disable"),
@@ -82,7 +82,7 @@ void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroun
                  enable(around, address, enabled);
                  json::object body;
                  body[address] = enabled ? "enabled" : "disabled";
-                 exchange.reply(200, kJsonType, json::serialize(body));
+                 exchange.reply(200, kJsonMedia, json::serialize(body));
                });
   }
 }

@@ -57,7 +57,7 @@ void PushRouter::list_logs(HttpExchange& exchange) {
   for (const LogPlace& place : std::get<std::vector<LogPlace>>(places)) {
     logs.push_back(describe_log(place));
   }
-  exchange.reply(200, kJsonType, boost::json::serialize(logs));
+  exchange.reply(200, kJsonMedia, boost::json::serialize(logs));
 }
 
 void PushRouter::take_to_owner(HttpExchange& exchange) {

@@ -64,12 +64,12 @@ Router::Router(RouterOptions options, LocalRoutes local, const Directory& direct
 
 void Router::add_status_routes(const MemoryBudget& memory) {
   own_routes_.add("GET", "/status", [&](HttpExchange& exchange, const std::string&) {
-    exchange.reply(200, kJsonType, status_json(memory, options_.version));
+    exchange.reply(200, kJsonMedia, status_json(memory, options_.version));
   });
   own_routes_.add("GET", "/status/health", [this](HttpExchange& exchange, const std::string&) {
     const bool useless =
         options_.forwards && local_.broker == nullptr && forwarder_.brokers().empty();
-    exchange.reply(useless ? 503 : 200, kJsonType, useless ? "false" : "true");
+    exchange.reply(useless ? 503 : 200, kJsonMedia, useless ? "false" : "true");
   });
 }
 
@@ -79,7 +79,7 @@ void Router::add_leader_routes(Leader office, const std::string& prefix) {
   });
   own_routes_.add("GET", prefix + "/isLeader", [=, this](HttpExchange& exchange, const auto&) {
     const bool leads = incumbent(office) != nullptr;
-    exchange.reply(leads ? 200 : 404, kJsonType, fmt::format(R"({{"leader":{}}})", leads));
+    exchange.reply(leads ? 200 : 404, kJsonMedia, fmt::format(R"({{"leader":{}}})", leads));
   });
 }
 
@@ -141,10 +141,10 @@ void Router::route_to_leader(Leader office, HttpExchange& exchange) {
   } else if (may_forward(exchange)) {
     forwarder_.to_leader(office, exchange);
   } else if (was_forwarded(exchange)) {
-    exchange.reply(kMisdirectedStatus, kJsonType, "");
+    exchange.reply(kMisdirectedStatus, kJsonMedia, "");
   } else if (candidate(office)) {
     exchange.add_header("Location", leader_url(office).append(exchange.target()));
-    exchange.reply(307, kJsonType, "");
+    exchange.reply(307, kJsonMedia, "");
   } else {
     fail_elsewhere(title_of(office));
   }

@@ -34,7 +34,7 @@ class Api {
 
   void add(std::string method, std::string_view path, const Action& action) {
     add_raw(std::move(method), path, [action](HttpExchange& exchange, const std::string& id) {
-      exchange.reply(200, kJsonType, json::serialize(action(exchange, id)));
+      exchange.reply(200, kJsonMedia, json::serialize(action(exchange, id)));
     });
   }
 
@@ -175,7 +175,7 @@ void hand_off(Supervisors& supervisors, HttpExchange& exchange, const std::strin
   if (groups.empty()) listed.invalid("must list at least one task group");
   supervisors.visit(id, [&](Supervisor& supervisor) { supervisor.hand_off(groups); });
   supervisors.wake();
-  exchange.reply(202, kJsonType, "");
+  exchange.reply(202, kJsonMedia, "");
 }
 
 void add_reading_routes(Api& api, Supervisors& supervisors, MetadataStore& metadata) {
@@ -191,7 +191,7 @@ void add_reading_routes(Api& api, Supervisors& supervisors, MetadataStore& metad
   api.add_raw("GET", "/*/health", [&](HttpExchange& exchange, const std::string& id) {
     bool healthy = false;
     supervisors.visit(id, [&](const Supervisor& supervisor) { healthy = !supervisor.problem(); });
-    exchange.reply(healthy ? 200 : 503, kJsonType,
+    exchange.reply(healthy ? 200 : 503, kJsonMedia,
                    json::serialize(json::object{{"healthy", healthy}}));
   });
 }

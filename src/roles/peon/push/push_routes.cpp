@@ -69,7 +69,7 @@ void reply_with_status(HttpExchange& exchange, const PushHost& host, const PushS
                           {"handingOff", running->node.handing_off}};
     reply["rowStats"] = to_json(running->node.counts);
   }
-  exchange.reply(200, kJsonType, json::serialize(reply));
+  exchange.reply(200, kJsonMedia, json::serialize(reply));
 }
 
 std::optional<TimeColumn> choose_time_column(const HttpExchange& exchange, const PushSpec& spec,
@@ -137,7 +137,7 @@ std::shared_ptr<const PushSpec> read_spec(HttpExchange& exchange, const std::str
 void change_spec(HttpExchange& exchange, PushStream& stream, std::shared_ptr<const PushSpec> spec) {
   const std::string json = spec->json();
   stream.change_spec(std::move(spec));
-  exchange.reply(200, kJsonType, json);
+  exchange.reply(200, kJsonMedia, json);
 }
 
 /// Replies itself, and returns null, if the datasource is owned elsewhere.
@@ -148,7 +148,7 @@ std::shared_ptr<PushStream> find_stream(HttpExchange& exchange, PushHost& host,
   if (std::shared_ptr<PushStream> stream = host.adopt(place)) return stream;
   if (place.address.empty() || place.address == host.address()) fail_owner_down(place);
   exchange.add_header("Location", "http://" + place.address + std::string(exchange.target()));
-  exchange.reply(307, kJsonType, "");
+  exchange.reply(307, kJsonMedia, "");
   return nullptr;
 }
 
@@ -176,7 +176,7 @@ Routes push_routes(PushHost& host, std::size_t memory_bytes) {
   const auto intake = std::make_shared<Intake>(memory_bytes / kIntakeShareOfMemory);
   add("POST", "", [&host, intake](HttpExchange& exchange, PushStream& stream) {
     try {
-      exchange.reply(200, kJsonType, push(exchange, host, stream, *intake));
+      exchange.reply(200, kJsonMedia, push(exchange, host, stream, *intake));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCapacity) discard_body(exchange);
       throw;
@@ -188,7 +188,7 @@ Routes push_routes(PushHost& host, std::size_t memory_bytes) {
   add("POST", "/flush",
       [&host](HttpExchange& exchange, PushStream& stream) { flush(exchange, host, stream); });
   add("GET", "/spec", [](HttpExchange& exchange, PushStream& stream) {
-    exchange.reply(200, kJsonType, stream.spec()->json());
+    exchange.reply(200, kJsonMedia, stream.spec()->json());
   });
   add("PUT", "/spec", [](HttpExchange& exchange, PushStream& stream) {
     change_spec(exchange, stream, read_spec(exchange, stream.place().datasource));
