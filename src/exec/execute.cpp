@@ -7,6 +7,7 @@
 
 #include "exec/operators/hash_join.h"
 #include "exec/operators/operators.h"
+#include "exec/operators/unnest.h"
 #include "exec/operators/window.h"
 #include "exec/probe_join.h"
 #include "exec/profile.h"
@@ -135,6 +136,9 @@ class Executor {
     }
     if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
       return window_rows(input(0), types_of(plan.inputs[0]), *window, context_);
+    }
+    if (const auto* unnest = std::get_if<UnnestStep>(&plan.step)) {
+      return unnest_rows(input(0), unnest->array, context_);
     }
     if (std::holds_alternative<UnionStep>(plan.step)) {
       std::vector<Stream> inputs;

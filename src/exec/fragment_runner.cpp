@@ -4,6 +4,7 @@
 
 #include "exec/generated.h"
 #include "exec/group/shared_dictionaries.h"
+#include "exec/scan/json_paths.h"
 #include "exec/scan/outputs.h"
 #include "exec/scan/scan.h"
 
@@ -14,7 +15,7 @@ class LocalFragmentStream final : public FragmentStream {
  public:
   LocalFragmentStream(Fragment fragment, std::span<const SegmentSlice> slices,
                       SharedDictionaries& shared, const QueryContext& context)
-      : fragment_(std::move(fragment)),
+      : fragment_(with_path_columns(std::move(fragment), slices)),
         scan_(fragment_, slices, context),
         worker_stats_(context.workers.threads()),
         output_(start(shared)) {}

@@ -23,6 +23,7 @@ std::span<const AggregateFunction> aggregate_functions() {
                        min_aggregate(),   max_aggregate(), any_value_aggregate()};
     all.append_range(earliest_aggregates());
     all.append_range(string_aggregates());
+    all.append_range(array_aggregates());
     all.append_range(variance_aggregates());
     all.append_range(bitwise_aggregates());
     return all;

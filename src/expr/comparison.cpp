@@ -78,10 +78,20 @@ Type type_for_text(const Expr& other) {
 }
 
 void check_comparable(Type a, Type b) {
-  if ((is_time(a) && b == kBooleanType) || (is_time(b) && a == kBooleanType)) {
+  if ((is_time(a) && b == kBooleanType) || (is_time(b) && a == kBooleanType) || a.is_state() ||
+      b.is_state()) {
     fail(ErrorKind::kInvalidInput, "A {} cannot be compared with a {}. Convert one with CAST.",
          a.sql_name(), b.sql_name());
   }
+}
+
+/// The type as which an array or JSON is compared with something. JSON takes the other's.
+Type type_for_nested(Type a, Type b) {
+  if (a == kJsonType || b == kJsonType) {
+    const Type other = a == kJsonType ? b : a;
+    return other == kLongType ? kDoubleType : other;
+  }
+  return widen(a, b);
 }
 
 // Sees through casts between times and integers.
@@ -143,6 +153,11 @@ Comparison negated(Comparison comparison) {
 Expr make_comparison(Comparison comparison, Expr left, Expr right, const TimeZone& zone) {
   check_comparable(left.type, right.type);
   if (left.type == kNullType || right.type == kNullType) return make_literal({}, kBooleanType);
+  if (left.type != right.type && (left.type.is_nested() || right.type.is_nested())) {
+    const Type type = type_for_nested(left.type, right.type);
+    left = convert(std::move(left), type, zone);
+    right = convert(std::move(right), type, zone);
+  }
   if (left.is_literal() &&
       (!right.is_literal() || (left.type == kStringType && right.type != left.type))) {
     std::swap(left, right);
@@ -166,6 +181,13 @@ Expr make_comparison(Comparison comparison, Expr left, Expr right, const TimeZon
 
 Expr make_membership(Expr value, std::vector<Expr> literals, const TimeZone& zone) {
   if (value.type == kNullType) return make_literal({}, kBooleanType);
+  Type common = kNullType;
+  for (const Expr& literal : literals) common = widen(common, literal.type);
+  if (common != kNullType && (value.type.is_nested() || common.is_nested())) {
+    common = type_for_nested(value.type, common);
+    value = convert(std::move(value), common, zone);
+    for (Expr& literal : literals) literal = convert(std::move(literal), common, zone);
+  }
   if (value.type == kStringType && !std::ranges::contains(literals, kStringType, &Expr::type)) {
     Type type = kNullType;
     for (const Expr& literal : literals) {

@@ -28,10 +28,30 @@ std::optional<int> cost_from_text(const Expr& expr, Type type) {
 
 std::optional<Type> common_type(Type a, Type b) {
   if (a == b || a == kNullType || b == kNullType) return widen(a, b);
+  if (a.is_state() || b.is_state()) return std::nullopt;
+  if (a.is_nested() || b.is_nested()) return widen(a, b);
   if (!is_time(a) && !is_time(b)) return widen(a, b);
   const Type other = is_time(a) ? b : a;
   if (is_time(other) || other == kStringType) return kTimestampType;
   return std::nullopt;
+}
+
+bool is_hll(Type type) {
+  return type == Type{TypeKind::kHllSketch} || type == Type{TypeKind::kHyperUnique};
+}
+
+std::optional<int> cost_beyond_scalars(Type from, Type to) {
+  if (from.is_state() || to.is_state()) {
+    return is_relabelling(from, to) ? std::optional(kWidening) : std::nullopt;
+  }
+  if (from.is_array() && to.is_scalar()) return std::nullopt;
+  return from.is_nested() && to.is_nested() ? kWidening : kLossy;
+}
+
+/// An untyped JSON_VALUE yields text, unless what is around it wants something else.
+bool takes_type_from_context(const Expr& expr, Type type) {
+  return expr.is_call(functions::kJsonValue) && expr.type == kStringType &&
+         (type.is_numeric() || type == kBooleanType || type.is_array());
 }
 
 }  // namespace
@@ -40,6 +60,17 @@ Expr convert(Expr expr, Type type, const TimeZone& zone) {
   const Type from = expr.type;
   if (from == type) return expr;
   if (from == kNullType) return make_literal({}, type);
+  if ((from.is_state() || type.is_state()) && !is_relabelling(from, type)) {
+    fail(ErrorKind::kInvalidInput, "A {} cannot be converted to a {}.", from.sql_name(),
+         type.sql_name());
+  }
+  if (takes_type_from_context(expr, type)) {
+    expr.type = type;
+    return expr;
+  }
+  if (from == kStringType && type.is_array()) {
+    return convert(resolve_call(functions::kMvToArray, arguments(std::move(expr))), type, zone);
+  }
   if (type == kDateType) {
     Expr time = convert(std::move(expr), kTimestampType, zone);
     Expr day =
@@ -66,6 +97,7 @@ Expr convert(Expr expr, Type type, const TimeZone& zone) {
 std::optional<int> coercion_cost(const Expr& expr, Type type) {
   const Type from = expr.type;
   if (from == type || from == kNullType) return 0;
+  if (!from.is_scalar() || !type.is_scalar()) return cost_beyond_scalars(from, type);
   if (from == kStringType) return cost_from_text(expr, type);
   if (type == kStringType) return kReinterpreting;
   if (is_time(from)) return is_time(type) ? std::optional(kWidening) : std::nullopt;
@@ -106,7 +138,8 @@ Type unify(std::span<Expr> alternatives, const TimeZone& zone) {
 }
 
 Expr fold(Expr call) {
-  if (call.kind != Expr::Kind::kCall || !std::ranges::all_of(call.args, &Expr::is_literal)) {
+  if (call.kind != Expr::Kind::kCall || call.is_call(functions::kArrayToMv) ||
+      !std::ranges::all_of(call.args, &Expr::is_literal)) {
     return call;
   }
   try {
@@ -117,25 +150,13 @@ Expr fold(Expr call) {
 }
 
 bool is_relabelling(Type from, Type to) {
-  if (from.storage() != to.storage() || from.array_depth != to.array_depth) return false;
-  return from == to || (to != kBooleanType && to != kFloatType && to != kDateType);
-}
-
-std::optional<std::int64_t> truncate_to_long(double number) {
-  constexpr double kLimit = 0x1p63;
-  if (number >= -kLimit && number < kLimit) return static_cast<std::int64_t>(number);
-  return std::nullopt;
-}
-
-std::optional<std::int64_t> truncate_to_long(std::string_view text) {
-  if (const auto whole = parse_long(text)) return whole;
-  const std::optional<double> number = parse_double(text);
-  if (!number) return std::nullopt;
-  const std::string_view digits = text.substr(0, text.find('.'));
-  if (text.find_first_of("eE") == std::string_view::npos && digits.size() > 1) {
-    return parse_long(digits);
+  if (from.is_state() || to.is_state()) return from == to || (is_hll(from) && is_hll(to));
+  if (to == kJsonType) return from.is_nested();
+  if (from.is_array() && to.is_array()) {
+    return from.element() == kNullType || is_relabelling(from.element(), to.element());
   }
-  return truncate_to_long(*number);
+  if (from.is_nested() || to.is_nested() || from.storage() != to.storage()) return false;
+  return from == to || (to != kBooleanType && to != kFloatType && to != kDateType);
 }
 
 std::optional<std::int64_t> parse_whole_number(std::string_view text) {

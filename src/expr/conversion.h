@@ -7,6 +7,7 @@
 
 #include "base/time_zone.h"
 #include "expr/expr.h"
+#include "vector/scalar_casts.h"
 
 namespace ogham {
 
@@ -31,11 +32,6 @@ Expr fold(Expr call);
 
 /// Whether a cast between these types leaves every value's bits as they are.
 bool is_relabelling(Type from, Type to);
-
-/// Without its fraction. Empty if that does not fit.
-std::optional<std::int64_t> truncate_to_long(double number);
-/// The same for a number as text, which stays exact above 2^53.
-std::optional<std::int64_t> truncate_to_long(std::string_view text);
 
 /// The integer that `text` spells, if it is one: 12, or 12.0.
 std::optional<std::int64_t> parse_whole_number(std::string_view text);

@@ -9,6 +9,7 @@
 #include "base/time_text.h"
 #include "expr/aggregate.h"
 #include "expr/expr.h"
+#include "vector/nested_text.h"
 
 namespace ogham {
 namespace {
@@ -28,7 +29,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kInfixOpe
 
 std::string describe_literal(const Expr& literal) {
   if (is_null(literal.value)) return "NULL";
-  if (const auto* text = std::get_if<std::string>(&literal.value)) return "'" + *text + "'";
+  if (literal.type.is_state()) return literal.type.native_name();
+  if (const auto* text = std::get_if<std::string>(&literal.value)) {
+    return literal.type.is_nested() ? to_json(Nested(*text), literal.type) : "'" + *text + "'";
+  }
   if (const auto* number = std::get_if<double>(&literal.value)) return format_double(*number);
   const auto whole = std::get<std::int64_t>(literal.value);
   if (literal.type == kBooleanType) return whole != 0 ? "TRUE" : "FALSE";

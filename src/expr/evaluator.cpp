@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "expr/conditionals.h"
 #include "expr/kernel.h"
 #include "expr/probe.h"
@@ -30,6 +31,23 @@ void add_missing(std::span<const std::uint32_t> more, std::vector<std::uint32_t>
   }
 }
 
+bool is_row_conversion(const Expr& expr) {
+  return expr.is_call(functions::kMvToArray) || expr.is_call(functions::kArrayToMv);
+}
+
+bool has_row_conversion(const Expr& expr) {
+  return is_row_conversion(expr) || std::ranges::any_of(expr.args, has_row_conversion);
+}
+
+/// Replaces each conversion to or from a multi-value string by a further column, numbered from
+/// `first`. What is around it then takes that column apart like any other, and nothing takes apart
+/// a row that a conversion must see whole.
+void take_row_conversions(Expr& expr, std::uint32_t first, std::vector<Expr>& taken) {
+  for (Expr& arg : expr.args) take_row_conversions(arg, first, taken);
+  if (!is_row_conversion(expr)) return;
+  taken.push_back(std::exchange(expr, make_column(first + taken.size(), expr.type)));
+}
+
 /// A row's condition from those of its values: OR if `decisive` is 1, and AND if it is 0.
 Vector reduce_conditions(const Vector& conditions, std::span<const std::uint32_t> origins,
                          std::size_t rows, std::int64_t decisive) {
@@ -46,6 +64,12 @@ Vector reduce_conditions(const Vector& conditions, std::span<const std::uint32_t
 }
 
 Vector collect_values(Vector values, std::span<const std::uint32_t> origins, std::size_t rows) {
+  if (origins.size() == rows) return values;
+  if (values.type().is_array()) {
+    fail(ErrorKind::kUnsupported,
+         "A function that makes an array was given a string with several values. Turn that into "
+         "an array first, with MV_TO_ARRAY.");
+  }
   std::vector<std::uint32_t> offsets(rows + 1);
   for (std::uint32_t i = 0; i < origins.size(); ++i) offsets[origins[i] + 1] = i + 1;
   const Type type = values.type();
@@ -79,7 +103,7 @@ class Evaluator::Node {
     if (form_ == Form::kProbe) add_missing(mapped_, join_keys_);
     // A CASE that makes text from a multi-value column tests each value, as Druid's does.
     if (form_ == Form::kCase && type_ == kStringType) mapped_ = read_;
-    if (expr.is_call(functions::kRowCase)) mapped_.clear();
+    if (expr.is_call(functions::kRowCase) || expr.is_call(functions::kMvToArray)) mapped_.clear();
   }
 
   Vector evaluate(const Batch& input) const {
@@ -145,19 +169,43 @@ class Evaluator::Node {
   std::vector<std::uint32_t> join_keys_;  // Those that probes within it look up.
 };
 
-Evaluator::Evaluator(const Expr& expr) : root_(std::make_shared<const Node>(expr)) {}
+Evaluator::Evaluator(const Expr& expr) {
+  if (!has_row_conversion(expr)) {
+    nodes_ = std::make_shared<const std::vector<Node>>(&expr, &expr + 1);
+    return;
+  }
+  const std::vector<std::uint32_t> columns = columns_of(expr);
+  input_width_ = columns.empty() ? 0 : columns.back() + 1;
+  std::vector<Expr> stages;
+  Expr rest = expr;
+  take_row_conversions(rest, input_width_, stages);
+  stages.push_back(std::move(rest));
+  nodes_ = std::make_shared<const std::vector<Node>>(stages.begin(), stages.end());
+}
 
 Vector Evaluator::evaluate(const Batch& input) const {
-  return root_->evaluate(input);
+  if (nodes_->size() == 1) return nodes_->front().evaluate(input);
+  Batch extended = input;
+  extended.columns.resize(input_width_);
+  for (const Node& node : *nodes_) extended.columns.push_back(node.evaluate(extended));
+  return std::move(extended.columns.back());
 }
 
 std::vector<std::uint32_t> Evaluator::select(const Batch& input) const {
   return list_flags(flag_truth(evaluate(input), true), 1);
 }
 
+bool makes_multi_value(const Expr& expr) {
+  return expr.is_call(functions::kArrayToMv) || std::ranges::any_of(expr.args, makes_multi_value);
+}
+
 Value evaluate_constant(const Expr& expr) {
   if (expr.is_literal()) return expr.value;
-  return Evaluator(expr).evaluate({.rows = 1}).value_at(0);
+  const Vector value = Evaluator(expr).evaluate({.rows = 1});
+  if (value.is_multi_value()) {
+    fail(ErrorKind::kUnsupported, "A constant cannot have several values. Use an array.");
+  }
+  return value.value_at(0);
 }
 
 }  // namespace ogham

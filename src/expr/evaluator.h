@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "expr/expr.h"
 #include "vector/batch.h"
@@ -23,8 +25,13 @@ class Evaluator {
 
  private:
   class Node;
-  std::shared_ptr<const Node> root_;
+  // Each but the last adds a column, after the input's, for those that follow.
+  std::shared_ptr<const std::vector<Node>> nodes_;
+  std::uint32_t input_width_ = 0;
 };
+
+/// Whether some part of it may have several values in a row although no column does.
+bool makes_multi_value(const Expr& expr);
 
 /// The value of an expression that reads no column.
 Value evaluate_constant(const Expr& expr);

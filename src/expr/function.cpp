@@ -42,6 +42,9 @@ const FunctionRegistry& FunctionRegistry::instance() {
     add_encoding_functions(registry);
     add_address_functions(registry);
     add_time_functions(registry);
+    add_array_functions(registry);
+    add_multi_value_functions(registry);
+    add_json_functions(registry);
     return registry;
   }();
   return kRegistry;

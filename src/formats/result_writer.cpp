@@ -6,10 +6,13 @@
 #include <cmath>
 #include <utility>
 
+#include <absl/strings/escaping.h>
+
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "base/time_text.h"
+#include "vector/nested_text.h"
 
 namespace ogham {
 namespace {
@@ -23,31 +26,6 @@ bool has_objects(ResultFormat format) {
 
 bool is_one_array(ResultFormat format) {
   return format == ResultFormat::kObject || format == ResultFormat::kArray;
-}
-
-bool needs_json_escape(char c) {
-  return c == '"' || c == '\\' || static_cast<unsigned char>(c) < 0x20;
-}
-
-void append_json_string(std::string_view text, std::string& out) {
-  constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
-  constexpr std::string_view kLetters = R"("\bfnrt)";
-  constexpr std::string_view kHexDigits = "0123456789ABCDEF";
-  out += '"';
-  while (true) {
-    const auto plain =
-        static_cast<std::size_t>(std::ranges::find_if(text, needs_json_escape) - text.begin());
-    out += text.substr(0, plain);
-    if (plain == text.size()) break;
-    const char c = text[plain];
-    if (const std::size_t special = kSpecial.find(c); special != std::string_view::npos) {
-      out += {'\\', kLetters[special]};
-    } else {
-      out += {'\\', 'u', '0', '0', kHexDigits[c >> 4], kHexDigits[c & 15]};
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
 }
 
 void append_csv_field(std::string_view text, std::string& out) {
@@ -64,8 +42,8 @@ void append_csv_field(std::string_view text, std::string& out) {
 /// Writes single values as JSON, or as fields of CSV.
 class CellWriter {
  public:
-  CellWriter(bool csv, const TimeZone& zone, std::string& out)
-      : csv_(csv), zone_(zone), out_(out) {}
+  CellWriter(bool csv, const ResultOptions& options, std::string& out)
+      : csv_(csv), options_(options), out_(out) {}
 
   void write_text(std::string_view text) {
     csv_ ? append_csv_field(text, out_) : append_json_string(text, out_);
@@ -78,7 +56,7 @@ class CellWriter {
     } else if (!column.nulls().empty() && column.nulls()[row] != 0) {
       if (!csv_) out_ += "null";
     } else if (column.type().storage() == Storage::kString) {
-      write_text(column.values<std::string_view>()[row]);
+      write_bytes(column.values<std::string_view>()[row], column.type());
     } else if (column.type().storage() == Storage::kDouble) {
       write_double(column.values<double>()[row], column.type());
     } else {
@@ -87,18 +65,31 @@ class CellWriter {
   }
 
  private:
+  void write_bytes(std::string_view bytes, Type type) {
+    if (type.is_array() && !csv_ && !options_.stringify_arrays) {
+      append_json(Nested(bytes), type, out_);
+    } else if (type.is_nested()) {
+      write_text(to_json(Nested(bytes), type));
+    } else if (type.is_state()) {
+      // Druid writes any complex value as JSON inside a string.
+      write_text('"' + absl::Base64Escape(bytes) + '"');
+    } else {
+      write_text(bytes);
+    }
+  }
+
   // Several values are a JSON array inside a string, since the column's type says one value.
   void write_list(const Vector& column, std::size_t row) {
     const std::uint32_t first = column.offsets()[row];
     const std::uint32_t end = column.offsets()[row + 1];
-    if (column.is_multi_value() && end - first == 1) {
+    if (end - first == 1) {
       write(column.elements(), first);
       return;
     }
     std::string array = "[";
     for (std::uint32_t element = first; element < end; ++element) {
       if (element > first) array += ',';
-      CellWriter(false, zone_, array).write(column.elements(), element);
+      CellWriter(false, options_, array).write(column.elements(), element);
     }
     write_text(array + ']');
   }
@@ -118,7 +109,7 @@ class CellWriter {
       out_ += value != 0 ? "true" : "false";
     } else if (type == kTimestampType || type == kDateType) {
       if (!csv_) out_ += '"';
-      append_iso_time(out_, value, zone_);
+      append_iso_time(out_, value, options_.time_zone);
       if (!csv_) out_ += '"';
     } else {
       std::array<char, 20> digits;
@@ -127,7 +118,7 @@ class CellWriter {
   }
 
   bool csv_;
-  const TimeZone& zone_;
+  const ResultOptions& options_;
   std::string& out_;
 };
 
@@ -192,7 +183,7 @@ void ResultWriter::start(std::string& out) {
     write_row(out, [&](std::size_t i) { out += describe_types(fields_[i].type, options_); });
     return;
   }
-  CellWriter cells(options_.format == ResultFormat::kCsv, options_.time_zone, out);
+  CellWriter cells(options_.format == ResultFormat::kCsv, options_, out);
   write_row(out, [&](std::size_t i) { cells.write_text(fields_[i].name); });
   if (options_.types_header) {
     write_row(out, [&](std::size_t i) { cells.write_text(fields_[i].type.native_name()); });
@@ -206,7 +197,7 @@ void ResultWriter::write(const Batch& batch, std::string& out) {
   std::vector<Vector> columns;
   columns.reserve(batch.columns.size());
   for (const Vector& column : batch.columns) columns.push_back(column.flatten());
-  CellWriter cells(options_.format == ResultFormat::kCsv, options_.time_zone, out);
+  CellWriter cells(options_.format == ResultFormat::kCsv, options_, out);
   for (std::size_t row = 0; row < batch.rows; ++row) {
     write_row(out, [&](std::size_t column) { cells.write(columns[column], row); });
   }

@@ -24,6 +24,7 @@ struct ResultOptions {
   bool header = false;
   bool types_header = false;  // This and the next need `header`.
   bool sql_types_header = false;
+  bool stringify_arrays = true;  // An array is JSON inside a string, as JSON always is.
   TimeZone time_zone;
 };
 

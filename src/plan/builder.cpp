@@ -85,6 +85,16 @@ Plan with_window(Plan input, WindowStep step) {
   return over(std::move(input), std::move(step), std::move(fields));
 }
 
+Plan with_unnest(Plan input, Expr array, std::string name) {
+  // Druid gives a row without values one NULL here, although its array is NULL.
+  if (array.is_call(functions::kMvToArray)) array = Expr(std::move(array.args[0]));
+  if (array.type == kJsonType) array = make_cast(std::move(array), kJsonType.array());
+  std::vector<Field> fields = input.fields;
+  fields.push_back(
+      {.name = std::move(name), .type = array.type.is_array() ? array.type.element() : array.type});
+  return over(std::move(input), UnnestStep{std::move(array)}, std::move(fields));
+}
+
 std::vector<Expr> first_columns(const Plan& plan, std::size_t count) {
   std::vector<Expr> columns;
   columns.reserve(count);

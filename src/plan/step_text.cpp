@@ -84,6 +84,9 @@ StepText describe_step(const Plan& plan) {
   if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
     return {.name = "Window", .detail = describe_window(*window, names)};
   }
+  if (const auto* unnest = std::get_if<UnnestStep>(&plan.step)) {
+    return {.name = "Unnest", .detail = describe(unnest->array, names)};
+  }
   if (const auto* scan = std::get_if<ScanStep>(&plan.step)) {
     return {.name = "Scan", .detail = (scan->is_system ? "sys." : "") + scan->datasource};
   }

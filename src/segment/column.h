@@ -67,6 +67,9 @@ class Column {
 
   /// Null unless this is a string column that was given an index.
   virtual const BitmapIndex* index() const = 0;
+
+  /// For JSON: whether a path that could have a column, but has none, is NULL in every row.
+  virtual bool has_all_paths() const { return false; }
 };
 
 }  // namespace ogham

@@ -23,7 +23,8 @@ enum class Encoding : std::uint8_t {
   kIntegers = 1,
   kDecimals = 2,    // Integers to divide by ten to the power of parameter 0.
   kFloatBits = 3,   // The IEEE 754 bits, as integers.
-  kDictionary = 4,  // Parameters: the number of ids, and 1 if id 0 is NULL.
+  kDictionary = 4,  // Parameters: the number of ids, 1 if id 0 is NULL, and for JSON 1 if every
+                    // path has its column.
   kMultiValue = 5,  // The same, with any number of ids for each row.
 };
 

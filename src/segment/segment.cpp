@@ -1,5 +1,6 @@
 #include "segment/segment.h"
 
+#include <functional>
 #include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -7,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "segment/bytes.h"
+#include "segment/path_columns.h"
 #include "segment/stored_columns.h"
 
 namespace ogham {
@@ -37,20 +39,24 @@ std::unique_ptr<const Column> open_column(const std::shared_ptr<const SegmentByt
        layout.field.name, std::to_underlying(type.kind), std::to_underlying(layout.encoding));
 }
 
+struct NameHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
 class StoredSegment final : public Segment {
  public:
   explicit StoredSegment(const std::shared_ptr<const SegmentBytes>& segment) {
     const SegmentLayout layout = read_layout(segment->bytes);
     rows_ = layout.rows;
-    for (const ColumnLayout& column : layout.columns) fields_.push_back(column.field);
+    for (const ColumnLayout& column : layout.columns) {
+      const std::string& name = column.field.name;
+      if (!is_path_column_name(name)) fields_.push_back(column.field);
+      const bool is_new = columns_.emplace(name, open_column(segment, column, rows_)).second;
+      check_stored(is_new, "two columns have the same name");
+    }
     check_stored(
         !fields_.empty() && fields_[0].name == kTimeColumn && fields_[0].type == kTimestampType,
         "the first column is not the time");
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      const bool is_new =
-          columns_.emplace(fields_[i].name, open_column(segment, layout.columns[i], rows_)).second;
-      check_stored(is_new, "two columns have the same name");
-    }
   }
 
   std::size_t row_count() const override { return rows_; }
@@ -64,7 +70,8 @@ class StoredSegment final : public Segment {
  private:
   std::size_t rows_ = 0;
   std::vector<Field> fields_;
-  boost::unordered_flat_map<std::string_view, std::unique_ptr<const Column>> columns_;
+  boost::unordered_flat_map<std::string, std::unique_ptr<const Column>, NameHash, std::equal_to<>>
+      columns_;
 };
 
 std::shared_ptr<const Segment> open(SegmentBytes bytes) {

@@ -117,10 +117,12 @@ class StringColumn final : public Column, public BitmapIndex {
   StringColumn(const std::shared_ptr<const SegmentBytes>& segment, const ColumnLayout& layout,
                std::size_t rows)
       : dictionary_(std::make_shared<StoredDictionary>(segment, layout)),
-        ids_({segment, layout, PartKind::kValues}, [this, rows](std::string_view bytes) {
-          const auto size = offsets_ ? static_cast<std::size_t>((*offsets_)->at(rows)) : rows;
-          return open_ids(bytes, dictionary_->size(), size);
-        }) {
+        ids_({segment, layout, PartKind::kValues},
+             [this, rows](std::string_view bytes) {
+               const auto size = offsets_ ? static_cast<std::size_t>((*offsets_)->at(rows)) : rows;
+               return open_ids(bytes, dictionary_->size(), size);
+             }),
+        has_all_paths_(layout.field.type == kJsonType && layout.parameter(2, 1) == 1) {
     if (layout.encoding == Encoding::kMultiValue) {
       offsets_.emplace(PartSource(segment, layout, PartKind::kOffsets),
                        [rows](std::string_view bytes) { return open_offsets(bytes, rows); });
@@ -144,6 +146,7 @@ class StringColumn final : public Column, public BitmapIndex {
   std::span<const std::uint64_t> null_bits() const override { return {}; }
   std::shared_ptr<const StringDictionary> dictionary() const override { return dictionary_; }
   const BitmapIndex* index() const override { return row_lists_ ? this : nullptr; }
+  bool has_all_paths() const override { return has_all_paths_; }
 
   std::uint64_t count_rows(std::uint32_t first_id, std::uint32_t end_id) const override {
     return row_lists().count_rows(first_id, end_id);
@@ -223,6 +226,7 @@ class StringColumn final : public Column, public BitmapIndex {
   StoredPart<PackedInts> ids_;
   std::optional<StoredPart<PackedInts>> offsets_;
   std::optional<StoredPart<RowLists>> row_lists_;
+  bool has_all_paths_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "segment/decimals.h"
 #include "segment/front_coding.h"
 #include "segment/packed_ints.h"
+#include "segment/path_columns.h"
 #include "segment/row_lists.h"
 #include "segment/sorting.h"
 #include "vector/string_interner.h"
@@ -107,6 +108,24 @@ EncodedColumn encode_string_vector(std::string name, const Vector& flat, bool in
   return encode_strings(std::move(name), rows, indexed);
 }
 
+EncodedColumn encode_ids(std::string name, const StringRows& rows, bool indexed) {
+  const bool multi_value = !rows.offsets.empty() && rows.offsets.size() != rows.ids.size() + 1;
+  const auto offsets = multi_value ? rows.offsets : std::span<const std::uint32_t>();
+  const std::size_t null_ids = rows.has_null ? 1 : 0;
+  const std::size_t id_count = null_ids + rows.strings.size();
+
+  EncodedColumn column{
+      .layout = {.field = {.name = std::move(name), .type = rows.type},
+                 .encoding = multi_value ? Encoding::kMultiValue : Encoding::kDictionary,
+                 .parameters = {id_count, null_ids}},
+      .rows = multi_value ? offsets.size() - 1 : rows.ids.size()};
+  add_part(column, PartKind::kValues, pack_ints(rows.ids));
+  if (multi_value) add_part(column, PartKind::kOffsets, pack_ints(offsets));
+  add_part(column, PartKind::kDictionary, front_code(rows.strings));
+  if (indexed) add_part(column, PartKind::kIndex, encode_row_lists(rows.ids, offsets, id_count));
+  return column;
+}
+
 void write_columns(std::span<const EncodedColumn> columns, SegmentWriter writer) {
   for (const EncodedColumn& column : columns) writer.add(column);
   writer.finish();
@@ -127,6 +146,7 @@ void SegmentWriter::add(const EncodedColumn& column) {
   ensure(column.rows == layout_.rows, "a segment's columns have the same length");
   layout_.columns.push_back(column.layout);
   for (const std::string& part : column.parts) write_(part);
+  for (const EncodedColumn& path : column.paths) add(path);
 }
 
 void SegmentWriter::finish() {
@@ -146,20 +166,15 @@ EncodedColumn encode_column(std::string name, const Vector& values, bool indexed
 }
 
 EncodedColumn encode_strings(std::string name, const StringRows& rows, bool indexed) {
-  const bool multi_value = !rows.offsets.empty() && rows.offsets.size() != rows.ids.size() + 1;
-  const auto offsets = multi_value ? rows.offsets : std::span<const std::uint32_t>();
-  const std::size_t null_ids = rows.has_null ? 1 : 0;
-  const std::size_t id_count = null_ids + rows.strings.size();
-
-  EncodedColumn column{
-      .layout = {.field = {.name = std::move(name), .type = rows.type},
-                 .encoding = multi_value ? Encoding::kMultiValue : Encoding::kDictionary,
-                 .parameters = {id_count, null_ids}},
-      .rows = multi_value ? offsets.size() - 1 : rows.ids.size()};
-  add_part(column, PartKind::kValues, pack_ints(rows.ids));
-  if (multi_value) add_part(column, PartKind::kOffsets, pack_ints(offsets));
-  add_part(column, PartKind::kDictionary, front_code(rows.strings));
-  if (indexed) add_part(column, PartKind::kIndex, encode_row_lists(rows.ids, offsets, id_count));
+  if (rows.type != kJsonType) {
+    return encode_ids(std::move(name), rows, indexed && !rows.type.is_state());
+  }
+  // A path's own column holds no objects, and so has no paths.
+  const bool is_path = is_path_column_name(name);
+  PathColumns paths = encode_paths(name, rows, indexed);
+  EncodedColumn column = encode_ids(std::move(name), rows, indexed && is_path);
+  column.layout.parameters.push_back(paths.are_all ? 1 : 0);
+  column.paths = std::move(paths.columns);
   return column;
 }
 

@@ -88,6 +88,11 @@ struct AppendedTables {
   std::vector<std::string> names;
 };
 
+/// UNNEST(array), which may read the tables before it.
+struct Unnest {
+  Node array;
+};
+
 struct Join {
   JoinKind kind = JoinKind::kInner;
   std::unique_ptr<Table> left;
@@ -98,7 +103,7 @@ struct Join {
 
 /// Something that a FROM clause reads.
 struct Table {
-  std::variant<NamedTable, AppendedTables, std::unique_ptr<Query>, Join> source;
+  std::variant<NamedTable, AppendedTables, Unnest, std::unique_ptr<Query>, Join> source;
   TextPosition position;
   std::string alias;
   std::vector<std::string> column_aliases;

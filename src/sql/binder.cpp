@@ -36,6 +36,10 @@ Relation with_scope(Plan plan, const std::string& table) {
   return {.plan = std::move(plan), .scope = std::move(scope)};
 }
 
+Relation one_row() {
+  return {.plan = {.step = ValuesStep{.rows = {.rows = 1}}}};
+}
+
 void apply_aliases(const ast::Table& table, Scope& scope) {
   const std::vector<std::string>& names = table.column_aliases;
   if (!names.empty() && names.size() != scope.columns.size()) {
@@ -88,8 +92,7 @@ class QueryBinder {
       return bind(inner, &named, &around);
     };
     if (const auto* select = std::get_if<ast::Select>(&query.body)) {
-      Relation from = select->from ? bind_table(*select->from, &named)
-                                   : Relation{.plan = {.step = ValuesStep{.rows = {.rows = 1}}}};
+      Relation from = select->from ? bind_table(*select->from, &named) : one_row();
       std::vector<Expr> correlated;
       if (outer != nullptr) correlated = add_outer_columns(from, *select, *outer);
       return {.plan = bind_select(context_, std::move(from), *select, query, bind_subquery),
@@ -129,6 +132,7 @@ class QueryBinder {
   }
 
   Relation bind_table(const ast::Table& table, const NamedQueries* named) {
+    if (std::holds_alternative<ast::Unnest>(table.source)) return bind_unnest(one_row(), table);
     context_.count_table(table.position);
     Relation relation;
     if (const auto* name = std::get_if<ast::NamedTable>(&table.source)) {
@@ -207,6 +211,9 @@ class QueryBinder {
 
   Relation bind_join(const ast::Join& join, TextPosition position, const NamedQueries* named) {
     Relation left = bind_table(*join.left, named);
+    if (std::holds_alternative<ast::Unnest>(join.right->source)) {
+      return bind_lateral_join(std::move(left), join, position);
+    }
     Relation right = bind_table(*join.right, named);
     for (Scope::Column& column : right.scope.columns) column.field += left.plan.fields.size();
     Relation joined = {
@@ -234,6 +241,34 @@ class QueryBinder {
     std::get<JoinStep>(joined.plan.step).condition = make_conjunction(std::move(conditions));
     if (!shared.empty()) merge_shared_columns(joined, std::move(shared));
     return joined;
+  }
+
+  Relation bind_lateral_join(Relation left, const ast::Join& join, TextPosition position) {
+    if (join.kind != JoinKind::kInner || !join.using_columns.empty()) {
+      refuse(position, "UNNEST in an outer join or with USING");
+    }
+    Relation joined = bind_unnest(std::move(left), *join.right);
+    if (!join.condition) return joined;
+    Expr condition = ExpressionBinder(context_, joined.scope, joined.plan.fields, "ON")
+                         .bind_as(*join.condition, kBooleanType);
+    joined.plan = with_filter(std::move(joined.plan), std::move(condition));
+    return joined;
+  }
+
+  Relation bind_unnest(Relation rows, const ast::Table& table) {
+    context_.count_table(table.position);
+    Expr array = ExpressionBinder(context_, rows.scope, rows.plan.fields, "UNNEST")
+                     .bind(std::get<ast::Unnest>(table.source).array);
+    if (array.type == kNullType) array.type = kNullType.array();
+    if (!array.type.is_nested() && array.type != kStringType) {
+      fail_at(table.position, "UNNEST takes an array but was given a {}.", array.type.sql_name());
+    }
+    Scope own = {.columns = {{.name = table.alias.empty() ? "EXPR$0" : table.alias,
+                              .field = rows.plan.fields.size()}}};
+    apply_aliases(table, own);
+    rows.plan = with_unnest(std::move(rows.plan), std::move(array), own.columns[0].name);
+    rows.scope.columns.push_back(std::move(own.columns[0]));
+    return rows;
   }
 
   Plan bind_values(const ast::Values& values) {

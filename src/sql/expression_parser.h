@@ -62,6 +62,11 @@ class ExpressionParser {
   Type type_name();
   void call_suffixes(Node& call);
 
+  // In nested_parser.cpp.
+  Node array_elements(TextPosition position);
+  Node json_value_arguments(TextPosition position);
+  Node json_object_arguments(TextPosition position);
+
   static Node compound(Node::Kind kind, std::string_view name, TextPosition position,
                        std::vector<Node> args);
   template <typename... Nodes>

@@ -57,7 +57,9 @@ std::int64_t jdbc_code(Type type) {
       {TypeKind::kFloat, 6},      {TypeKind::kDouble, 8},   {TypeKind::kString, 12},
       {TypeKind::kTimestamp, 93}, {TypeKind::kDate, 91}};
   constexpr std::int64_t kArray = 2003;
-  return type.array_depth > 0 ? kArray : kCodes.at(type.kind);
+  constexpr std::int64_t kOther = 1111;
+  if (type.is_scalar()) return kCodes.at(type.kind);
+  return type.is_array() ? kArray : kOther;
 }
 
 std::vector<Row> schema_rows(const Catalog& /*catalog*/) {

@@ -236,8 +236,11 @@ class Parser {
 
   ast::Table table() {
     ast::Table table = {.position = tokens_.peek().position};
-    if (tokens_.peek(1).is("(")) refuse_any({"UNNEST", "LATERAL"}, " in FROM");
-    if (tokens_.at_subquery()) {
+    if (tokens_.peek(1).is("UNNEST")) tokens_.take("LATERAL");
+    if (tokens_.peek(1).is("(")) refuse_any({"LATERAL"}, " subqueries");
+    if (tokens_.peek(1).is("(") && tokens_.take("UNNEST")) {
+      table.source = unnest();
+    } else if (tokens_.at_subquery()) {
       table.source = subquery();
     } else if (tokens_.peek(1).is("(") && tokens_.take("TABLE")) {
       table.source = table_function();
@@ -254,6 +257,14 @@ class Parser {
       if (tokens_.peek().is("(")) table.column_aliases = column_names();
     }
     return table;
+  }
+
+  ast::Unnest unnest() {
+    tokens_.expect("(");
+    ast::Unnest unnest = {.array = expressions_.expression()};
+    tokens_.expect(")");
+    if (tokens_.peek(1).is("ORDINALITY")) refuse_any({"WITH"}, " ORDINALITY");
+    return unnest;
   }
 
   ast::AppendedTables table_function() {

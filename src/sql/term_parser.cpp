@@ -93,7 +93,8 @@ std::optional<Node> ExpressionParser::keyword_term() {
     const Type type = token.is("CURRENT_DATE") ? kDateType : kTimestampType;
     return Node{.kind = Kind::kNow, .type = type, .position = position};
   }
-  if (token.is("ARRAY") && (following.is("[") || following.is("("))) refuse(position, "arrays");
+  if (token.is("ARRAY") && following.is("(")) refuse(position, "ARRAY(...); write ARRAY[...]");
+  if (following.is("[") && tokens_.take("ARRAY")) return array_elements(position);
 
   const bool before_text = following.kind == Token::Kind::kString;
   if (token.is("INTERVAL") && (before_text || following.kind == Token::Kind::kNumber))
@@ -220,6 +221,8 @@ std::optional<Node> ExpressionParser::special_arguments(std::string_view functio
                : apply("time_difference", position, std::move(unit), std::move(first),
                        std::move(second));
   }
+  if (function == "JSON_VALUE") return json_value_arguments(position);
+  if (function == "JSON_OBJECT") return json_object_arguments(position);
   if (function == "TRIM") return trim_arguments(position);
   return std::nullopt;
 }
@@ -279,8 +282,12 @@ Type ExpressionParser::type_name() {
   tokens_.next();
   tokens_.take("PRECISION");
   skip_precision(tokens_);
-  if (tokens_.peek().is("ARRAY")) refuse(tokens_.peek().position, "arrays");
-  return found->second;
+  Type type = found->second;
+  for (int depth = 1; tokens_.take("ARRAY"); ++depth) {
+    check_depth(tokens_.peek().position, depth);
+    type = type.array();
+  }
+  return type;
 }
 
 }  // namespace ogham

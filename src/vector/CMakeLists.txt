@@ -1,6 +1,6 @@
 find_package(hwy CONFIG REQUIRED)
 
-ogham_library(vector PUBLIC ogham_base hwy::hwy)
+ogham_library(vector PUBLIC ogham_base hwy::hwy PRIVATE Boost::json)
 
 # Each SIMD target is another compilation of the kernels. These add nothing to their neighbours.
 target_compile_definitions(ogham_vector PUBLIC

@@ -55,7 +55,8 @@ void VectorBuilder::append_value(const Value& value) {
 }
 
 void VectorBuilder::append_rows(const Vector& rows) {
-  ensure(rows.type().array_depth == 0 && rows.type().storage() == type_.storage(),
+  ensure(rows.type().storage() == type_.storage() &&
+             (rows.is_multi_value() || rows.shape() != Vector::Shape::kList),
          "appending rows of another type");
   if (!rows.is_multi_value()) {
     append_flat(rows.flatten());

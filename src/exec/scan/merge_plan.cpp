@@ -31,7 +31,7 @@ std::uint64_t estimate_values(const Expr& expr, const SegmentColumns& columns, s
     std::uint64_t own = rows;
     if (columns.fields()[index].name == kTimeColumn && !expr.is_column()) {
       own = kTimeFunctionValues;
-    } else if (column != nullptr && column->type() == kStringType) {
+    } else if (column != nullptr && column->dictionary()) {
       own = column->dictionary()->size();
     } else if (column != nullptr && column->packed() != nullptr) {
       own = KeyDomain{.bounds = column->packed()->bounds()}.size().value_or(rows);

@@ -21,10 +21,12 @@ struct Source {
 
 Source source_of(const Expr& expr, std::span<const Field> fields) {
   if (expr.is_column()) {
-    const bool is_string = expr.type == kStringType;
+    const bool is_string = expr.type.storage() == Storage::kString;
     return {.kind = is_string ? Source::Kind::kStringColumn : Source::Kind::kMore,
             .column = expr.column};
   }
+  // A dictionary has one value for each entry.
+  if (expr.is_call(functions::kArrayToMv)) return {.kind = Source::Kind::kMore};
   if (expr.kind == Expr::Kind::kCall && !expr.args.empty() && expr.args[0].is_column() &&
       fields[expr.args[0].column].name == kTimeColumn &&
       std::ranges::all_of(std::span(expr.args).subspan(1), &Expr::is_literal)) {
@@ -56,7 +58,8 @@ ScanExpr::ScanExpr(Expr expr, std::span<const Field> fields)
   const Source source = source_of(expr_, fields);
   if (source.kind == Source::Kind::kNothing) return;
   if (source.kind != Source::Kind::kMore ||
-      (columns_.size() == 1 && fields[columns_[0]].type == kLongType)) {
+      (columns_.size() == 1 && fields[columns_[0]].type == kLongType &&
+       !makes_multi_value(expr_))) {
     parts_.push_back({.function = {.column = columns_[0], .type = expr_.type, .evaluator = whole_},
                       .column_type = fields[columns_[0]].type,
                       .granularity = source.granularity});
@@ -86,7 +89,8 @@ void ScanExpr::take_parts(Expr& expr, std::span<const Field> fields) {
 
 const ColumnFunction* ScanExpr::as_string_function() const {
   const bool is_whole = !rest_ && !parts_.empty();
-  return is_whole && parts_[0].column_type == kStringType ? &parts_[0].function : nullptr;
+  return is_whole && parts_[0].column_type.storage() == Storage::kString ? &parts_[0].function
+                                                                         : nullptr;
 }
 
 BoundExpr::BoundExpr(const ScanExpr& expr, const SegmentColumns& columns,
@@ -107,7 +111,7 @@ std::optional<BoundExpr::Part> BoundExpr::bind(const ScanExpr::Part& part,
   const Column* column = columns_->as_stored(part.function.column);
   if (column == nullptr || column->is_multi_value()) return std::nullopt;
   Part bound = {.column = part.function.column};
-  if (part.column_type == kStringType) {
+  if (part.column_type.storage() == Storage::kString) {
     bound.results = derive_dictionary(column->dictionary(), part.function, expected_rows);
     return bound;
   }
@@ -153,7 +157,7 @@ KeyDomain BoundExpr::domain() const {
   }
   if (expr.type == kBooleanType) return {.type = expr.type, .bounds = Bounds{.min = 0, .max = 1}};
   const Column* column = expr.is_column() ? columns_->as_stored(expr.column) : nullptr;
-  if (column != nullptr && expr.type == kStringType) return KeyDomain::of(column->dictionary());
+  if (column != nullptr && column->dictionary()) return KeyDomain::of(column->dictionary());
   if (column != nullptr && column->packed() != nullptr) {
     return {.type = expr.type, .bounds = column->packed()->bounds()};
   }

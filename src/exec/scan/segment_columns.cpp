@@ -1,5 +1,7 @@
 #include "exec/scan/segment_columns.h"
 
+#include <utility>
+
 #include "expr/evaluator.h"
 
 namespace ogham {
@@ -20,7 +22,11 @@ Vector SegmentColumns::read(std::uint32_t column, Rows rows) const {
   if (is_absent(column)) return Vector::constant(type, {}, rows.size());
   Vector values = stored_[column]->read(rows);
   if (values.type() == type) return values;
-  const Evaluator cast(make_cast(make_column(0, values.type()), type));
+  Expr stored = make_column(0, values.type());
+  if (type.is_nested() && stored_[column]->is_multi_value()) {
+    stored = make_call(functions::kMvToArray, kStringType.array(), std::move(stored));
+  }
+  const Evaluator cast(make_cast(std::move(stored), type));
   return cast.evaluate({.columns = {std::move(values)}, .rows = rows.size()});
 }
 

@@ -72,7 +72,7 @@ class Distinct final : public Accumulator {
     for (const std::int64_t size : sizes.values<std::int64_t>()) {
       offsets.push_back(offsets.back() + static_cast<std::uint32_t>(size));
     }
-    return Vector::list({.kind = value_type().kind, .array_depth = 1}, offsets,
+    return Vector::list(value_type().array(), offsets,
                         sets_ ? sets_->members(groups) : Vector::flat(value_type(), 0));
   }
 

@@ -16,6 +16,7 @@ AggregateFunction max_aggregate();
 AggregateFunction any_value_aggregate();
 std::vector<AggregateFunction> earliest_aggregates();
 std::vector<AggregateFunction> string_aggregates();
+std::vector<AggregateFunction> array_aggregates();
 std::vector<AggregateFunction> variance_aggregates();
 std::vector<AggregateFunction> bitwise_aggregates();
 

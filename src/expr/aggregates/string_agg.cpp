@@ -41,8 +41,7 @@ class JoinedTexts final : public Accumulator {
       for (const std::string_view text : texts_[groups[i]]) elements.append(text);
       offsets.push_back(elements.size());
     }
-    return {
-        Vector::list({.kind = TypeKind::kString, .array_depth = 1}, offsets, elements.finish())};
+    return {Vector::list(kStringType.array(), offsets, elements.finish())};
   }
 
   void merge(GroupIds groups, std::span<const Vector> states) override {

@@ -1,23 +1,15 @@
 #include <string>
 
+#include "base/error.h"
 #include "base/number_text.h"
-#include "base/text_cursor.h"
 #include "expr/conversion.h"
 #include "expr/functions/families.h"
+#include "expr/functions/nested_kernel.h"
 #include "expr/functions/per_row.h"
+#include "vector/nested_text.h"
 
 namespace ogham {
 namespace {
-
-double round_to_float(double number) {
-  return static_cast<float>(number);
-}
-
-std::optional<bool> parse_boolean(std::string_view text) {
-  if (equal_ignoring_case(text, "true") || text == "1") return true;
-  if (equal_ignoring_case(text, "false") || text == "0") return false;
-  return std::nullopt;
-}
 
 Overload cast_from_long(Type from, Type to) {
   if (to == kStringType && from == kBooleanType) {
@@ -51,6 +43,19 @@ Overload cast_from_string(Type to) {
   return per_row([](std::string_view text) { return truncate_to_long(text); });
 }
 
+Overload cast_nested(Type from, Type to) {
+  return nested_rows(
+      [from, to](NestedArgs args, NestedWriter& out) {
+        const bool is_composite = args[0].is_array() || args[0].is_object();
+        if (to == kStringType && is_composite) {
+          out.add(std::string_view(to_json(args[0], from)));
+        } else {
+          out.add(args[0]);
+        }
+      },
+      Conversion::kNeeded);
+}
+
 Kernel cast_kernel(const Expr& call) {
   const Type from = call.args[0].type;
   const Type to = call.type;
@@ -61,6 +66,13 @@ Kernel cast_kernel(const Expr& call) {
   if (is_relabelling(from, to == kDateType ? kTimestampType : to)) {
     return [to](std::span<const Vector> args, std::size_t) { return args[0].with_type(to); };
   }
+  if (from.is_state() || to.is_state()) {
+    fail(ErrorKind::kInvalidInput,
+         "A column is a {} in some segments and a {} in others, which cannot be read together. "
+         "Filter on time, or ingest one of them again.",
+         from.sql_name(), to.sql_name());
+  }
+  if (from.is_nested() || to.is_nested()) return cast_nested(from, to).make_kernel(call);
   if (from.storage() == Storage::kLong) return cast_from_long(from, to).make_kernel(call);
   if (from.storage() == Storage::kDouble) return cast_from_double(from, to).make_kernel(call);
   return cast_from_string(to).make_kernel(call);

@@ -6,12 +6,15 @@ class FunctionRegistry;
 
 void add_address_functions(FunctionRegistry& registry);
 void add_arithmetic_functions(FunctionRegistry& registry);
+void add_array_functions(FunctionRegistry& registry);
 void add_cast_functions(FunctionRegistry& registry);
 void add_comparison_functions(FunctionRegistry& registry);
 void add_encoding_functions(FunctionRegistry& registry);
 void add_format_functions(FunctionRegistry& registry);
+void add_json_functions(FunctionRegistry& registry);
 void add_logic_functions(FunctionRegistry& registry);
 void add_math_functions(FunctionRegistry& registry);
+void add_multi_value_functions(FunctionRegistry& registry);
 void add_pattern_functions(FunctionRegistry& registry);
 void add_string_functions(FunctionRegistry& registry);
 void add_time_functions(FunctionRegistry& registry);

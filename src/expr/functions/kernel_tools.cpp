@@ -49,12 +49,15 @@ TextStore::TextStore(Vector& result) : heap_(std::make_shared<StringHeap>()) {
 }
 
 std::string_view TextStore::add(std::string_view text) {
-  if (heap_->memory_bytes() > kBatchTextBytesMax) {
-    fail(ErrorKind::kResourceLimit,
-         "A function made more than {} of text for one batch of rows. Make its results shorter.",
-         format_bytes(kBatchTextBytesMax));
-  }
+  check_batch_text_size(heap_->memory_bytes());
   return heap_->add(text);
+}
+
+void check_batch_text_size(std::size_t bytes) {
+  if (bytes <= kBatchTextBytesMax) return;
+  fail(ErrorKind::kResourceLimit,
+       "A function made more than {} of text for one batch of rows. Make its results shorter.",
+       format_bytes(kBatchTextBytesMax));
 }
 
 void check_text_size(double bytes) {

@@ -83,5 +83,7 @@ class TextStore {
 
 /// Throws kResourceLimit if a function may not make a string of this size.
 void check_text_size(double bytes);
+/// The same for all that it makes for one batch.
+void check_batch_text_size(std::size_t bytes);
 
 }  // namespace ogham

@@ -4,11 +4,11 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
-#include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "expr/functions/families.h"
 #include "expr/functions/like_pattern.h"
 #include "expr/functions/per_row.h"
+#include "expr/functions/regex.h"
 #include "expr/functions/utf8.h"
 
 namespace ogham {
@@ -16,58 +16,12 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr std::size_t kRegexBytesMax = 64 << 10;
-
-/// The compiled form of a call's second argument: made once if that is a constant, and otherwise
-/// whenever it differs from the row before.
-template <typename Pattern>
-class Compiled {
- public:
-  using Compile = std::function<std::shared_ptr<const Pattern>(Text)>;
-
-  Compiled(const Expr& call, Compile compile) : compile_(std::move(compile)) {
-    if (const auto* source = setting<std::string>(call, 1)) {
-      pattern_ = compile_(*source);
-      constant_ = true;
-    }
-  }
-
-  const Pattern& get(Text source) {
-    if (!constant_ && (pattern_ == nullptr || source != source_)) {
-      pattern_ = compile_(source);
-      source_ = source;
-    }
-    return *pattern_;
-  }
-
- private:
-  Compile compile_;
-  std::shared_ptr<const Pattern> pattern_;
-  std::string source_;
-  bool constant_ = false;
-};
-
 auto prepare_like(const Expr& call) {
   const auto* escape = call.args.size() > 2 ? setting<std::string>(call, 2) : nullptr;
   Compiled<LikePattern> like(call, [escape = escape == nullptr ? "" : *escape](Text source) {
     return std::make_shared<const LikePattern>(source, escape);
   });
   return [like](Text text, Text source) mutable { return like.get(source).matches(text); };
-}
-
-std::shared_ptr<const RE2> compile_regex(Text source) {
-  if (source.size() > kRegexBytesMax) {
-    fail(ErrorKind::kResourceLimit, "A regular expression may be at most {} long.",
-         format_bytes(kRegexBytesMax));
-  }
-  auto regex = std::make_shared<const RE2>(source, RE2::Quiet);
-  if (!regex->ok()) {
-    fail(ErrorKind::kInvalidInput,
-         "The regular expression '{}' is not valid: {}. Patterns use RE2's syntax, which has no "
-         "look-around and no back-references.",
-         source, regex->error());
-  }
-  return regex;
 }
 
 /// Finds matches in turn, with their groups.

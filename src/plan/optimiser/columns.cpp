@@ -116,6 +116,10 @@ Columns prune(Plan& plan, Columns needed) {
     needed = prune_join(plan, *join, std::move(needed));
   } else if (auto* window = std::get_if<WindowStep>(&plan.step)) {
     needed = prune_window(plan, *window, needed);
+  } else if (std::holds_alternative<UnnestStep>(plan.step)) {
+    needed.pop_back();
+    needed = prune_input(plan, std::move(needed));
+    needed.push_back(true);
   } else if (std::holds_alternative<UnionStep>(plan.step)) {
     std::vector<Expr> no_keys;
     for (Plan& input : plan.inputs) prune_exactly(input, no_keys, needed);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "expr/comparison.h"
+#include "expr/evaluator.h"
 #include "plan/builder.h"
 #include "plan/optimiser/passes.h"
 
@@ -25,8 +26,9 @@ Plan filtered(Plan plan, Conditions conditions) {
 
 bool may_be_multi_value(const Expr& expr, const std::vector<bool>& inputs) {
   return expr.type != kBooleanType &&
-         std::ranges::any_of(columns_of(expr),
-                             [&](std::uint32_t column) { return inputs[column]; });
+         (makes_multi_value(expr) ||
+          std::ranges::any_of(columns_of(expr),
+                              [&](std::uint32_t column) { return inputs[column]; }));
 }
 
 // Whether each output column may have several values in a row.
@@ -41,6 +43,7 @@ std::vector<bool> multi_value_columns(const Plan& plan) {
   if (!std::holds_alternative<UnionStep>(plan.step)) {
     for (const Plan& input : plan.inputs) columns.append_range(multi_value_columns(input));
   }
+  if (std::holds_alternative<UnnestStep>(plan.step)) columns.push_back(false);
   const auto* project = std::get_if<ProjectStep>(&plan.step);
   if (project == nullptr) {
     // Nothing is known of a union's columns, or of those that a window adds.
@@ -224,6 +227,12 @@ Plan push(Plan plan, Conditions conditions) {
     std::swap(below, conditions);
   } else if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
     below = take_partition_conditions(*window, conditions);
+  } else if (std::holds_alternative<UnnestStep>(plan.step)) {
+    for (Expr& condition : std::exchange(conditions, {})) {
+      const bool reads_element =
+          std::ranges::contains(columns_of(condition), plan.fields.size() - 1);
+      (reads_element ? conditions : below).push_back(std::move(condition));
+    }
   }
   if (!plan.inputs.empty()) plan.inputs[0] = push(std::move(plan.inputs[0]), std::move(below));
   return filtered(std::move(plan), std::move(conditions));

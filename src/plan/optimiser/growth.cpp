@@ -41,6 +41,7 @@ class GrowthCheck {
     }
     if (const auto* filter = std::get_if<FilterStep>(&plan.step))
       measure(filter->condition, inputs);
+    if (const auto* unnest = std::get_if<UnnestStep>(&plan.step)) measure(unnest->array, inputs);
     const auto* join = std::get_if<JoinStep>(&plan.step);
     if (join != nullptr && join->condition) measure(*join->condition, inputs);
     inputs.resize(plan.fields.size());

@@ -66,6 +66,7 @@ void for_each_expression(Plan::Step& step, const std::function<void(Expr&)>& vis
   if (auto* filter = std::get_if<FilterStep>(&step)) visit(filter->condition);
   if (auto* project = std::get_if<ProjectStep>(&step))
     std::ranges::for_each(project->columns, visit);
+  if (auto* unnest = std::get_if<UnnestStep>(&step)) visit(unnest->array);
   const auto visit_call = [&visit](AggregateCall& call) {
     std::ranges::for_each(call.args, visit);
     if (call.filter) visit(*call.filter);

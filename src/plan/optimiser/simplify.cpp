@@ -20,6 +20,7 @@ bool is_constant(const Expr& expr, bool truth) {
 }
 
 bool reads_strings(const Expr& expr) {
+  if (expr.is_call(functions::kArrayToMv)) return true;
   return expr.is_column() ? expr.type == kStringType
                           : std::ranges::any_of(expr.args, reads_strings);
 }
