@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "segment/layout.h"
+#include "segment/path_columns.h"
 #include "segment/segment.h"
 #include "segment/stored_part.h"
 
@@ -75,10 +76,11 @@ void print_summary(const std::string& path, const Segment& segment) {
   for (const ColumnLayout& column : layout.columns) {
     for (const PartLayout& part : column.parts)
       PartSource(bytes, column, part.kind).open([](std::string_view) {});
-    table.push_back(
-        {printable(column.field.name), column.field.type.native_name(), describe_encoding(column),
-         size_of(column, {PartKind::kValues, PartKind::kNulls, PartKind::kOffsets}),
-         size_of(column, {PartKind::kDictionary}), size_of(column, {PartKind::kIndex})});
+    table.push_back({printable(readable_column_name(column.field.name)),
+                     column.field.type.native_name(), describe_encoding(column),
+                     size_of(column, {PartKind::kValues, PartKind::kNulls, PartKind::kOffsets}),
+                     size_of(column, {PartKind::kDictionary}),
+                     size_of(column, {PartKind::kIndex})});
   }
 
   fmt::println("Rows     {}", layout.rows);

@@ -12,10 +12,9 @@ namespace ogham {
 namespace {
 
 // How the names of Druid's other functions start.
-constexpr auto kUnsupported = std::to_array<std::string_view>(
-    {"APPROX_", "ARRAY_", "BLOOM_FILTER", "DECODE_BASE64_COMPLEX", "DS_", "HLL_SKETCH_", "JSON_",
-     "LOOKUP", "MV_", "PARSE_JSON", "SCALAR_IN_ARRAY", "STRING_TO_", "TDIGEST_", "THETA_SKETCH_",
-     "TO_JSON_STRING", "TRY_PARSE_JSON"});
+constexpr auto kUnsupported =
+    std::to_array<std::string_view>({"APPROX_", "BLOOM_FILTER", "DECODE_BASE64_COMPLEX", "DS_",
+                                     "HLL_SKETCH_", "LOOKUP", "TDIGEST_", "THETA_SKETCH_"});
 
 // Those that the parser or the binder knows, and the registry does not.
 constexpr auto kSpecialForms = std::to_array<std::string_view>(

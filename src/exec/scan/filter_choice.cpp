@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "segment/path_columns.h"
 
 namespace ogham {
 namespace {
@@ -100,7 +101,7 @@ class Chooser {
   }
 
   void note(std::uint32_t column, std::vector<std::string>& names) const {
-    const std::string& name = columns_.fields()[column].name;
+    const std::string name = readable_column_name(columns_.fields()[column].name);
     if (!std::ranges::contains(names, name)) names.push_back(name);
   }
 

@@ -81,6 +81,8 @@ class NumberExtreme final : public Extreme {
 template <End kEnd>
 class StringExtreme final : public Extreme {
  public:
+  explicit StringExtreme(Type type) : type_(type) {}
+
   void resize(std::size_t groups) override { extremes_.resize(groups); }
 
   void update(GroupIds groups, std::span<const Vector> args) override {
@@ -104,7 +106,7 @@ class StringExtreme final : public Extreme {
 
   Vector finish(Rows groups) override {
     decode_best_ids();
-    VectorBuilder result(kStringType);
+    VectorBuilder result(type_);
     for (std::size_t i = 0; i < groups.size(); ++i) {
       if (const std::optional<std::string>& extreme = extremes_[groups[i]]) {
         result.append(std::string_view(*extreme));
@@ -146,6 +148,7 @@ class StringExtreme final : public Extreme {
     if (!ids.empty()) update_strings(GroupIds::each(groups), dictionary_->decode(Rows::list(ids)));
   }
 
+  Type type_;
   std::vector<std::optional<std::string>> extremes_;
   std::size_t text_bytes_ = 0;
 
@@ -161,7 +164,9 @@ void resolve_extreme(AggregateCall& call) {
 
 template <End kEnd>
 std::unique_ptr<Accumulator> make_extreme(const AggregateCall& call) {
-  if (call.type.storage() == Storage::kString) return std::make_unique<StringExtreme<kEnd>>();
+  if (call.type.storage() == Storage::kString) {
+    return std::make_unique<StringExtreme<kEnd>>(call.type);
+  }
   if (call.type.storage() == Storage::kDouble) {
     return std::make_unique<NumberExtreme<kEnd, double>>(call.type);
   }

@@ -8,8 +8,10 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "base/time_text.h"
+#include "expr/function.h"
 #include "formats/json_field.h"
 #include "formats/row_problem.h"
 #include "net/http_exchange.h"
@@ -62,9 +64,21 @@ Value read_value(const JsonField& value, Type type, const TimeZone& zone) {
   return type == kFloatType ? static_cast<float>(value.number()) : value.number();
 }
 
+Expr read_array(const JsonField& value) {
+  if (value.is_null()) return make_literal({}, kNullType);
+  std::vector<Expr> elements;
+  for (const JsonField& item : value.items()) {
+    const std::string text = item.is_null() ? "" : item.scalar_text();
+    Type type = item.is_null() ? kNullType : kStringType;
+    if (item.is_number()) type = parse_long(text) ? kLongType : kDoubleType;
+    elements.push_back(make_literal(read_value(item, type, {}), type));
+  }
+  return resolve_call("array", std::move(elements));
+}
+
 Expr read_parameter(const JsonField& parameter, const TimeZone& zone) {
   const std::string name = ascii_upper(parameter["type"].text_or(""));
-  if (name == "ARRAY") fail(ErrorKind::kUnsupported, "ARRAY parameters are not supported.");
+  if (name == "ARRAY") return read_array(parameter["value"]);
   const auto* known = std::ranges::find(kParameterTypes, name, &ParameterType::name);
   if (known == kParameterTypes.end()) {
     parameter["type"].reject("a SQL type such as VARCHAR, BIGINT, DOUBLE or TIMESTAMP");
@@ -101,6 +115,7 @@ void apply_context(const JsonField& context, SqlRequest& request) {
   if (const JsonField skip = context["skipEmptyBuckets"]; !skip.is_null()) {
     request.skip_empty_buckets = skip.flag();
   }
+  request.result.stringify_arrays = context["sqlStringifyArrays"].flag_or(true);
   if (const JsonField zone = context["sqlTimeZone"]; !zone.is_null()) {
     request.result.time_zone = TimeZone::parse(zone.text());
   }
