@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scripts.layers import check_layers
 from scripts.tidy import run_tidy
+from scripts.type_names import check_type_names
 
 EVERYTHING = ["src", "tests", "bench", "scripts", ".ci", "dev"]
 
@@ -27,8 +28,7 @@ def run(command: list[str], files: list[Path]) -> bool:
     return not files or subprocess.run([*command, *files]).returncode == 0
 
 
-def follows_layers(files: list[Path]) -> bool:
-    problems = check_layers(Path.cwd(), files)
+def has_none(problems: list[str]) -> bool:
     for problem in problems:
         print(problem, flush=True)
     return not problems
@@ -39,7 +39,8 @@ def main() -> None:
     cpp = [file for file in files if file.suffix in (".h", ".cpp")]
     python = [file for file in files if file.suffix == ".py"]
     passed = {
-        "layers": follows_layers(cpp),
+        "layers": has_none(check_layers(Path.cwd(), cpp)),
+        "type names": has_none(check_type_names(Path("src"))),
         "clang-format": run(["clang-format", "--dry-run", "--Werror"], cpp),
         "shellcheck": run(["shellcheck"], [file for file in files if is_shell_script(file)]),
         "ruff format": run(["ruff", "format", "--check", "--quiet"], python),

@@ -15,7 +15,7 @@ void remove_unless_pinned(const SegmentId& id, const Copies& copies, Ledger& led
   for (const Copy& copy : copies) ledger.remove(id, copy);
 }
 
-void plan_drops(Survey& all, Ledger& ledger) {
+void plan_drops(ClusterSurvey& all, Ledger& ledger) {
   for (const auto* stray : all.strays) remove_unless_pinned(stray->first, stray->second, ledger);
   for (SegmentState& segment : all.segments) {
     if (segment.wants_copies) {
@@ -28,7 +28,7 @@ void plan_drops(Survey& all, Ledger& ledger) {
 
 /// The latest rows of a datasource come first, as they are the most wanted. Returns false if a
 /// segment that queries need has no copy for lack of room.
-bool plan_loads(Survey& all, Ledger& ledger, std::map<ChangeId, std::string>& stuck) {
+bool plan_loads(ClusterSurvey& all, Ledger& ledger, std::map<ChangeId, std::string>& stuck) {
   auto wanted =
       all.segments | std::views::reverse | std::views::filter(&SegmentState::wants_copies);
   const bool room_is_coming = std::ranges::any_of(all.strays, [&](const auto* stray) {
@@ -60,7 +60,7 @@ bool plan_loads(Survey& all, Ledger& ledger, std::map<ChangeId, std::string>& st
 CoordinatorPlan plan_round(const ClusterSnapshot& cluster) {
   CoordinatorPlan plan;
   if (cluster.config.paused) return plan;
-  Survey all = survey(cluster);
+  ClusterSurvey all = survey(cluster);
   for (const std::span<const SegmentState> segments : all.datasources()) {
     plan.visibility.push_back(plan_visibility(segments, cluster.state));
   }

@@ -8,7 +8,7 @@ namespace {
 
 /// Both maps are in order of id, so one pass joins them.
 void join(const UsedSegments::Segments& segments, std::map<SegmentId, Copies>::const_iterator& held,
-          const ClusterSnapshot& cluster, Survey& result) {
+          const ClusterSnapshot& cluster, ClusterSurvey& result) {
   const RulesInForce rules(cluster.rules, segments.begin()->first.datasource, cluster.now);
   const auto end = cluster.state.copies().end();
   for (const auto& [id, record] : segments) {
@@ -25,15 +25,15 @@ void join(const UsedSegments::Segments& segments, std::map<SegmentId, Copies>::c
 
 }  // namespace
 
-std::vector<std::span<const SegmentState>> Survey::datasources() const {
+std::vector<std::span<const SegmentState>> ClusterSurvey::datasources() const {
   const auto together = [](const SegmentState& a, const SegmentState& b) {
     return a.datasource == b.datasource;
   };
   return {std::from_range, segments | std::views::chunk_by(together)};
 }
 
-Survey survey(const ClusterSnapshot& cluster) {
-  Survey result;
+ClusterSurvey survey(const ClusterSnapshot& cluster) {
+  ClusterSurvey result;
   result.segments.reserve(cluster.state.copies().size());
   auto held = cluster.state.copies().begin();
   for (const auto& [datasource, segments] : cluster.used) join(segments, held, cluster, result);
@@ -41,8 +41,8 @@ Survey survey(const ClusterSnapshot& cluster) {
   return result;
 }
 
-Survey survey(const ClusterSnapshot& cluster, const std::string& datasource) {
-  Survey result;
+ClusterSurvey survey(const ClusterSnapshot& cluster, const std::string& datasource) {
+  ClusterSurvey result;
   if (const auto used = cluster.used.find(datasource); used != cluster.used.end()) {
     auto held = cluster.state.copies().lower_bound(used->second.begin()->first);
     join(used->second, held, cluster, result);

@@ -51,7 +51,7 @@ struct SegmentState {
 };
 
 /// The used segments, joined with the copies.
-struct Survey {
+struct ClusterSurvey {
   std::vector<SegmentState> segments;  // By id, and so by datasource and time.
   /// The copies of segments that are not used.
   std::vector<const std::map<SegmentId, Copies>::value_type*> strays;
@@ -61,9 +61,9 @@ struct Survey {
 };
 
 /// The snapshot outlives the result.
-Survey survey(const ClusterSnapshot& cluster);
+ClusterSurvey survey(const ClusterSnapshot& cluster);
 /// Of one datasource.
-Survey survey(const ClusterSnapshot& cluster, const std::string& datasource);
+ClusterSurvey survey(const ClusterSnapshot& cluster, const std::string& datasource);
 
 /// Whether a live server has the segment, and is not about to drop it.
 bool is_served(const Copy& copy, const ClusterState& state);
