@@ -50,6 +50,18 @@ bool JsonField::is_number() const {
   return !is_null() && value_->is_number();
 }
 
+bool JsonField::is_list() const {
+  return !is_null() && value_->is_array();
+}
+
+bool JsonField::is_object() const {
+  return !is_null() && value_->is_object();
+}
+
+std::string JsonField::json_text() const {
+  return is_null() ? "null" : json::serialize(*value_);
+}
+
 JsonField JsonField::operator[](std::string_view field) const {
   if (!is_null() && !value_->is_object()) reject("an object");
   return {is_null() ? nullptr : value_->get_object().if_contains(field),

@@ -25,6 +25,11 @@ class JsonField {
   bool is_null() const { return value_ == nullptr; }
   bool is_text() const;
   bool is_number() const;
+  bool is_list() const;
+  bool is_object() const;
+
+  /// Compact JSON, whatever this is.
+  std::string json_text() const;
 
   /// Throws kInvalidInput if this is neither an object nor null.
   JsonField operator[](std::string_view field) const;

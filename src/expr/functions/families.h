@@ -12,11 +12,15 @@ void add_comparison_functions(FunctionRegistry& registry);
 void add_encoding_functions(FunctionRegistry& registry);
 void add_format_functions(FunctionRegistry& registry);
 void add_json_functions(FunctionRegistry& registry);
+void add_lambda_functions(FunctionRegistry& registry);
 void add_logic_functions(FunctionRegistry& registry);
 void add_math_functions(FunctionRegistry& registry);
 void add_multi_value_functions(FunctionRegistry& registry);
+void add_native_math_functions(FunctionRegistry& registry);
 void add_pattern_functions(FunctionRegistry& registry);
+void add_sort_key_functions(FunctionRegistry& registry);
 void add_string_functions(FunctionRegistry& registry);
+void add_text_map_functions(FunctionRegistry& registry);
 void add_time_functions(FunctionRegistry& registry);
 
 }  // namespace ogham

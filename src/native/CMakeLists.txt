@@ -1,0 +1,1 @@
+ogham_library(native PUBLIC ogham_plan ogham_formats)
