@@ -47,19 +47,20 @@ void add_match(const Expr& left, const Expr& right, std::vector<Expr>& condition
   conditions.push_back(equal(or_zero(left), or_zero(right)));
 }
 
-/// Joins each row with the group whose first keys match `values`, and whose next equals `sought`.
+/// Joins each row with the group whose first keys match `values`, and whose next equal `sought`.
 void join_groups(Plan& rows, Plan groups, std::span<const Expr> values,
-                 std::optional<Expr> sought = {}) {
+                 std::span<const Expr> sought = {}) {
   const std::size_t width = rows.fields.size();
-  const bool always_matches = values.empty() && !sought;
+  const bool always_matches = values.empty() && sought.empty();
   rows = make_join(std::move(rows), std::move(groups),
                    {.kind = always_matches ? JoinKind::kInner : JoinKind::kLeft});
   std::vector<Expr> conditions;
   for (std::size_t key = 0; key < values.size(); ++key) {
     add_match(values[key], column_of(rows, width + key), conditions);
   }
-  if (sought)
-    conditions.push_back(equal(*std::move(sought), column_of(rows, width + values.size())));
+  for (std::size_t key = 0; key < sought.size(); ++key) {
+    conditions.push_back(equal(sought[key], column_of(rows, width + values.size() + key)));
+  }
   std::get<JoinStep>(rows.step).condition = make_conjunction(std::move(conditions));
 }
 
@@ -82,6 +83,15 @@ void make_comparable(Expr& value, Expr& candidate, const TimeZone& zone) {
   const std::vector<Expr> both = {value, candidate};
   value = substitute(comparison.args[0], both);
   candidate = substitute(comparison.args[1], both);
+}
+
+Expr join_found(Plan& rows, std::span<const Expr> values, std::span<const Expr> candidates,
+                const BoundQuery& subquery) {
+  AggregateStep by_value = count_rows(subquery);
+  by_value.keys.append_range(candidates);
+  join_groups(rows, with_aggregate(subquery.plan, std::move(by_value)), subquery.correlated,
+              values);
+  return is_positive(last_column(rows));
 }
 
 }  // namespace
@@ -108,10 +118,7 @@ Expr join_membership(Plan& rows, Expr value, BoundQuery subquery, bool exact,
                      const TimeZone& zone) {
   Expr candidate = column_of(subquery.plan, 0);
   make_comparable(value, candidate, zone);
-  AggregateStep by_value = count_rows(subquery);
-  by_value.keys.push_back(candidate);
-  join_groups(rows, with_aggregate(subquery.plan, std::move(by_value)), subquery.correlated, value);
-  Expr found = is_positive(last_column(rows));
+  Expr found = join_found(rows, {&value, 1}, {&candidate, 1}, subquery);
   if (!exact) return found;
 
   // A value that is not found may yet be the same as a NULL.
@@ -127,6 +134,13 @@ Expr join_membership(Plan& rows, Expr value, BoundQuery subquery, bool exact,
   return make_call(functions::kCase, kBooleanType,
                    arguments(std::move(found), make_boolean(true), std::move(is_unknown),
                              make_literal({}, kBooleanType), make_boolean(false)));
+}
+
+Expr join_row_membership(Plan& rows, std::vector<Expr> values, const BoundQuery& subquery,
+                         const TimeZone& zone) {
+  std::vector<Expr> candidates = first_columns(subquery.plan, values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) make_comparable(values[i], candidates[i], zone);
+  return join_found(rows, values, candidates, subquery);
 }
 
 Plan with_empty_groups(Plan groups, Plan keys) {

@@ -27,6 +27,9 @@ Expr join_value(Plan& rows, BoundQuery subquery);
 Expr join_existence(Plan& rows, BoundQuery subquery);
 /// `value IN (subquery)`. Unless it is `exact` it may give NULL for FALSE, and takes half the work.
 Expr join_membership(Plan& rows, Expr value, BoundQuery subquery, bool exact, const TimeZone& zone);
+/// `(a, b) IN (subquery)`: TRUE, or else NULL.
+Expr join_row_membership(Plan& rows, std::vector<Expr> values, const BoundQuery& subquery,
+                         const TimeZone& zone);
 
 /// `groups` is an aggregate whose keys are the columns of `keys`. Gives it the groups without rows.
 Plan with_empty_groups(Plan groups, Plan keys);

@@ -92,9 +92,9 @@ class QueryBinder {
       return bind(inner, &named, &around);
     };
     if (const auto* select = std::get_if<ast::Select>(&query.body)) {
-      Relation from = select->from ? bind_table(*select->from, &named) : one_row();
       std::vector<Expr> correlated;
-      if (outer != nullptr) correlated = add_outer_columns(from, *select, *outer);
+      Relation from = outer != nullptr ? bind_correlated_from(*select, &named, *outer, correlated)
+                                       : bind_from(*select, &named);
       return {.plan = bind_select(context_, std::move(from), *select, query, bind_subquery),
               .correlated = std::move(correlated)};
     }
@@ -109,6 +109,36 @@ class QueryBinder {
   }
 
  private:
+  Relation bind_from(const ast::Select& select, const NamedQueries* named) {
+    return select.from ? bind_table(*select.from, named) : one_row();
+  }
+
+  /// Either the SELECT itself may read the outer query's columns, or a subquery that is its whole
+  /// FROM clause.
+  Relation bind_correlated_from(const ast::Select& select, const NamedQueries* named,
+                                const OuterQuery& outer, std::vector<Expr>& correlated) {
+    const auto* derived =
+        select.from ? std::get_if<std::unique_ptr<ast::Query>>(&select.from->source) : nullptr;
+    if (derived == nullptr) {
+      Relation from = bind_from(select, named);
+      correlated = add_outer_columns(from, select, outer);
+      return from;
+    }
+    context_.count_table(select.from->position);
+    BoundQuery inner = bind(**derived, named, &outer);
+    const std::size_t outputs = inner.outputs();
+    Relation from = with_scope(std::move(inner.plan), "");
+    from.scope.columns.resize(outputs);
+    apply_aliases(*select.from, from.scope);
+    correlated = std::move(inner.correlated);
+    if (correlated.empty()) {
+      correlated = add_outer_columns(from, select, outer);
+    } else {
+      adopt_outer_columns(from, correlated, outer);
+    }
+    return from;
+  }
+
   Plan bind_union(const ast::Union& all, const NamedQueries* named) {
     std::vector<Plan> parts;
     for (const ast::Query& query : all.parts) {

@@ -63,4 +63,12 @@ std::vector<Expr> add_outer_columns(Relation& from, const ast::Select& select,
   return values;
 }
 
+void adopt_outer_columns(Relation& from, const std::vector<Expr>& values, const OuterQuery& outer) {
+  const std::size_t width = from.plan.fields.size();
+  for (std::size_t field = width - values.size(); field < width; ++field) {
+    from.scope.columns.push_back({.field = field, .needs_qualifier = true, .is_outer = true});
+  }
+  from.outer_rows = with_aggregate(outer.rows(), {.keys = values});
+}
+
 }  // namespace ogham

@@ -34,4 +34,7 @@ using SubqueryBinder = std::function<BoundQuery(const ast::Query&, const OuterQu
 std::vector<Expr> add_outer_columns(Relation& from, const ast::Select& select,
                                     const OuterQuery& outer);
 
+/// For a `from` whose last columns are these values of the outer query's already.
+void adopt_outer_columns(Relation& from, const std::vector<Expr>& values, const OuterQuery& outer);
+
 }  // namespace ogham

@@ -273,23 +273,35 @@ AggregateCall ExpressionBinder::bind_aggregate(const Node& call) const {
   if (!args.empty() && (call.name == "EARLIEST" || call.name == "LATEST")) {
     args.insert(args.begin() + 1, bind_row_time(call));
   }
-  AggregateCall aggregate = located(call.position, [&] {
-    return resolve_aggregate(ascii_lower(call.name), std::move(args), call.distinct);
-  });
+  std::string function = ascii_lower(call.name);
+  if (function == "any_value" && !call.window && take_any_as_earliest(args)) function = "earliest";
+  AggregateCall aggregate = located(
+      call.position, [&] { return resolve_aggregate(function, std::move(args), call.distinct); });
   if (call.filter) aggregate.filter = bind_as(*call.filter, kBooleanType);
   return aggregate;
 }
 
-// In a join, that of the first table which has one.
+// Druid gives the first value that it meets, and it meets them in order of time. The third argument
+// can ask for only the first value of a multi-value row.
+bool ExpressionBinder::take_any_as_earliest(std::vector<Expr>& args) const {
+  const Scope::Column* time = scope_.find_time();
+  if (args.empty() || time == nullptr || fields_[time->field].type != kTimestampType) return false;
+  if (args.size() == 3 && args[2] == make_boolean(false) && args[0].type == kStringType) {
+    args[0] = call("array_offset", std::move(args[0]), make_literal(std::int64_t{0}, kLongType));
+  }
+  // An outer join leaves some rows without a time.
+  args.insert(args.begin() + 1, call(functions::kCoalesce, make_column(time->field, kTimestampType),
+                                     make_literal(kEternity.end, kTimestampType)));
+  return true;
+}
+
 Expr ExpressionBinder::bind_row_time(const Node& call) const {
-  const auto found = std::ranges::find_if(scope_.columns, [](const Scope::Column& column) {
-    return column.name == kTimeColumn && !column.is_outer;
-  });
-  if (found == scope_.columns.end()) {
+  const Scope::Column* found = scope_.find_time();
+  if (found == nullptr) {
     fail_at(call.position, "{0} needs a column {1}. Select that too, or use {0}_BY.", call.name,
             kTimeColumn);
   }
-  return bind(scope_.node_of(found - scope_.columns.begin(), call.position));
+  return bind(scope_.node_of(found - scope_.columns.data(), call.position));
 }
 
 bool ExpressionBinder::is_same(const Node& a, const Node& b) const {

@@ -72,6 +72,7 @@ class ExpressionBinder {
   Expr bind_comparison(std::string_view function, const ast::Node& left,
                        const ast::Node& right) const;
   Expr bind_row_equality(const ast::Node& left, const ast::Node& right) const;
+  bool take_any_as_earliest(std::vector<Expr>& args) const;
   Expr bind_row_time(const ast::Node& call) const;
   Expr bind_in(const ast::Node& node) const;
   Expr bind_simple_case(const ast::Node& node) const;

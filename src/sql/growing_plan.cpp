@@ -1,5 +1,7 @@
 #include "sql/growing_plan.h"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/text_cursor.h"
@@ -21,6 +23,20 @@ std::size_t count_terms(const Plan& plan) {
   std::size_t terms = kTermsPerStep + plan.fields.size();
   for (const Plan& input : plan.inputs) terms += count_terms(input);
   return terms;
+}
+
+bool has_query(const Node& node) {
+  bool found = node.query != nullptr;
+  ast::for_each_part(node, [&found](const Node& part) { found = found || has_query(part); });
+  return found;
+}
+
+void list_conjuncts(const Node& condition, std::vector<const Node*>& conjuncts) {
+  if (condition.kind != Kind::kOperator || condition.name != functions::kAnd) {
+    conjuncts.push_back(&condition);
+    return;
+  }
+  for (const Node& part : condition.args) list_conjuncts(part, conjuncts);
 }
 
 bool sort_alike(const WindowStep& a, const WindowStep& b) {
@@ -53,6 +69,9 @@ Expr GrowingPlan::join(const Node& node, const ExpressionBinder& binder) {
     Expr found = join_existence(plan_, std::move(subquery));
     return is_required ? found : make_call(functions::kIsTrue, kBooleanType, std::move(found));
   }
+  if (node.kind == Kind::kInSubquery && node.args[0].kind == Kind::kRow) {
+    return join_row(node, subquery, binder);
+  }
   if (subquery.outputs() != 1) {
     fail_at(node.position, "This subquery must select one column, but selects {}.",
             subquery.outputs());
@@ -62,6 +81,22 @@ Expr GrowingPlan::join(const Node& node, const ExpressionBinder& binder) {
   context_.spend(count_terms(subquery.plan), node.position);
   return join_membership(plan_, binder.bind(node.args[0]), std::move(subquery), !is_required,
                          context_.options.time_zone);
+}
+
+Expr GrowingPlan::join_row(const Node& node, const BoundQuery& subquery,
+                           const ExpressionBinder& binder) {
+  const std::vector<Node>& row = node.args[0].args;
+  if (subquery.outputs() != row.size()) {
+    fail_at(node.position, "This subquery must select {} columns, but selects {}.", row.size(),
+            subquery.outputs());
+  }
+  if (!required_.contains(&node)) {
+    refuse(node.position, "(a, b) IN (query) under NOT or as a value; use EXISTS");
+  }
+  std::vector<Expr> values;
+  values.reserve(row.size());
+  for (const Node& value : row) values.push_back(binder.bind(value));
+  return join_row_membership(plan_, std::move(values), subquery, context_.options.time_zone);
 }
 
 Expr GrowingPlan::bind_window(const Node& call, const ExpressionBinder& binder,
@@ -113,9 +148,24 @@ AggregateCall GrowingPlan::bind_window_call(const Node& call,
 }
 
 void GrowingPlan::filter(const Node& condition, const ExpressionBinder& binder) {
-  note_requirements(condition);
-  Expr bound = binder.bind_as(condition, kBooleanType);
-  reset(with_filter(take(), std::move(bound)));
+  // The plain conditions go first, as a correlated subquery runs for all the rows that reach it.
+  std::vector<const Node*> conjuncts;
+  list_conjuncts(condition, conjuncts);
+  const auto with_queries = std::ranges::stable_partition(
+      conjuncts, std::not_fn(has_query), [](const Node* node) -> const Node& { return *node; });
+  filter_by({conjuncts.begin(), with_queries.begin()}, binder);
+  filter_by(with_queries, binder);
+}
+
+void GrowingPlan::filter_by(std::span<const Node* const> conditions,
+                            const ExpressionBinder& binder) {
+  if (conditions.empty()) return;
+  std::vector<Expr> bound;
+  for (const Node* condition : conditions) {
+    note_requirements(*condition);
+    bound.push_back(binder.bind_as(*condition, kBooleanType));
+  }
+  reset(with_filter(take(), make_conjunction(std::move(bound))));
 }
 
 void GrowingPlan::note_requirements(const Node& condition) {

@@ -31,6 +31,8 @@ class GrowingPlan {
 
  private:
   Expr join(const ast::Node& node, const ExpressionBinder& binder);
+  Expr join_row(const ast::Node& node, const BoundQuery& subquery, const ExpressionBinder& binder);
+  void filter_by(std::span<const ast::Node* const> conditions, const ExpressionBinder& binder);
   AggregateCall bind_window_call(const ast::Node& call, const ExpressionBinder& binder) const;
   void note_requirements(const ast::Node& condition);
   /// Without what has been added.

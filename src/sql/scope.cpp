@@ -40,6 +40,12 @@ std::size_t Scope::get(const ast::Node& name) const {
           nearest.empty() ? " If it is text, put it in single quotes." : nearest);
 }
 
+const Scope::Column* Scope::find_time() const {
+  const auto found = std::ranges::find_if(
+      columns, [](const Column& column) { return column.name == kTimeColumn && !column.is_outer; });
+  return found == columns.end() ? nullptr : &*found;
+}
+
 std::vector<ast::Node> Scope::expand(const ast::Node& star) const {
   check_qualifier(star);
   if (columns.empty()) fail_at(star.position, "SELECT * needs a FROM clause.");

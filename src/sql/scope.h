@@ -30,6 +30,9 @@ class Scope {
   /// Like find, but throws if there is none, suggesting the nearest name.
   std::size_t get(const ast::Node& name) const;
 
+  /// The column __time; in a join, of the first table that has one. Null if there is none.
+  const Column* find_time() const;
+
   /// A kColumn for that place.
   ast::Node node_of(std::size_t place, TextPosition position = {}) const;
   /// A kColumn for each column that a kStar stands for. Throws if there is none.

@@ -164,6 +164,14 @@ Node ExpressionParser::interval() {
 Node ExpressionParser::call() {
   const TextPosition position = tokens_.peek().position;
   const std::string function = ascii_upper(tokens_.next().value());
+  if (tokens_.peek(1).is("SELECT")) {
+    // The brackets of the call serve the subquery too.
+    Node query = {.kind = Kind::kSubquery, .position = position, .query = subquery_()};
+    Node node = apply(function, position, std::move(query));
+    node.kind = Kind::kCall;
+    call_suffixes(node);
+    return node;
+  }
   tokens_.expect("(");
   std::optional<Node> special = special_arguments(function, position);
   Node node = special ? *std::move(special) : ordinary_arguments(function, position);

@@ -111,14 +111,19 @@ def test_errors_name_their_cause(server, fields, status, message):
     assert raised.value.status == status
 
 
-@pytest.mark.parametrize(
-    ("refused", "grouping"), [("true", ""), ("false", "GROUP BY FLOOR(__time TO MONTH)")]
-)
-def test_skip_empty_buckets_is_refused_only_where_it_matters(server, refused, grouping):
-    query = f"SELECT COUNT(*) FROM visits {grouping}"
-    assert server.sql(query, context={"skipEmptyBuckets": refused != "true"}) == [[2]]
+def test_skip_empty_buckets_drops_a_total_of_nothing(server):
+    total = "SELECT COUNT(*) FROM visits"
+    nothing = total + " WHERE __time < TIMESTAMP '1980-01-01'"
+    assert server.sql(total, context={"skipEmptyBuckets": "true"}) == [[2]]
+    assert server.sql(nothing, context={"skipEmptyBuckets": "true"}) == []
+    assert server.sql(nothing, context={"skipEmptyBuckets": False}) == [[0]]
+
+
+def test_filling_empty_buckets_is_refused(server):
+    query = "SELECT COUNT(*) FROM visits GROUP BY FLOOR(__time TO MONTH)"
+    assert server.sql(query, context={"skipEmptyBuckets": True}) == [[2]]
     with pytest.raises(ApiError, match="skipEmptyBuckets"):
-        server.sql(query, context={"skipEmptyBuckets": refused})
+        server.sql(query, context={"skipEmptyBuckets": "false"})
 
 
 def test_a_mistake_in_sql_has_its_place(server):

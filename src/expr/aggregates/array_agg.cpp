@@ -101,12 +101,8 @@ void resolve_concat_agg(AggregateCall& call) {
 void resolve_array_agg(AggregateCall& call) {
   drop_buffer_settings(call, 1);
   Expr& value = single_argument(call);
-  const bool is_string = value.type == kStringType;
-  Expr one = resolve_call("array", arguments(is_string ? make_literal({}, kStringType) : value));
-  // A string gives all of its values, and NULL if it has none.
-  value = is_string
-              ? resolve_call(functions::kCoalesce, arguments(as_array(value, {}), std::move(one)))
-              : std::move(one);
+  value = value.type == kStringType ? values_or_null(std::move(value))
+                                    : resolve_call("array", arguments(std::move(value)));
   resolve_concat_agg(call);
 }
 

@@ -92,7 +92,11 @@ void resolve_string_agg(AggregateCall& call) {
     fail(ErrorKind::kInvalidInput, "{} takes a value, and perhaps a separator in single quotes.",
          ascii_upper(call.function));
   }
-  call.args[0] = convert(std::move(call.args[0]), kStringType, {});
+  // Druid writes the values as it holds them here: times as milliseconds, and FLOATs as DOUBLEs.
+  Expr& value = call.args[0];
+  if (is_time(value.type)) value = convert(std::move(value), kLongType, {});
+  if (value.type == kFloatType) value = convert(std::move(value), kDoubleType, {});
+  value = convert(std::move(value), kStringType, {});
   call.args.push_back(make_boolean(std::exchange(call.distinct, false)));
   call.type = kStringType;
 }

@@ -191,13 +191,14 @@ void add_arithmetic_functions(FunctionRegistry& registry) {
   });
   registry.add({
       .name = "safe_divide",
-      .doc = "x / y, or NULL if y is 0.",
+      .doc = "x / y, or NULL if y is 0; but 0.0 / 0.0 is 0.0, as in Druid.",
       .parameters = {{"x"}, {"y"}},
       .overloads = {per_row([](Long x, Long y) {
                       return y == 0 ? std::nullopt : std::optional(divide(x, y));
                     }),
-                    per_row([](double x, double y) {
-                      return y == 0 ? std::nullopt : std::optional(x / y);
+                    per_row([](double x, double y) -> std::optional<double> {
+                      if (y != 0) return x / y;
+                      return x == 0 ? std::optional(0.0) : std::nullopt;
                     })},
       .sql = {"SAFE_DIVIDE"},
   });

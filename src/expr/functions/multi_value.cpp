@@ -21,6 +21,18 @@ using Args = std::vector<Expr>;
 
 constexpr Type kStrings = kStringType.array();
 
+constexpr std::string_view kOnly = "mv_filter_only";
+constexpr std::string_view kNone = "mv_filter_none";
+constexpr std::string_view kRegex = "mv_filter_regex";
+constexpr std::string_view kPrefix = "mv_filter_prefix";
+constexpr std::string_view kAppend = "array_append";
+constexpr std::string_view kPrepend = "array_prepend";
+constexpr std::string_view kConcat = "array_concat";
+constexpr std::string_view kSlice = "array_slice";
+constexpr std::string_view kSplit = "string_to_array";
+constexpr std::string_view kContains = "array_contains";
+constexpr std::string_view kOverlap = "array_overlap";
+
 Vector to_arrays(std::span<const Vector> args, std::size_t rows) {
   const Vector values = args[0].flatten();
   const bool is_list = values.is_multi_value();
@@ -82,51 +94,44 @@ bool may_hold_null(const Expr& expr) {
   return expr.type.is_array() && std::ranges::any_of(Nested(*bytes), &Nested::is_null);
 }
 
-/// Here a string without values holds one NULL, as it does for a filter. If that is not what is
-/// looked for, the answer is unknown.
+/// Here a string without values holds one NULL, and the answer is never unknown.
 template <const std::string_view& kName>
 Expr resolve_search(Args args, const TimeZone& zone) {
-  Expr plain = resolve_call(kName, args, zone);
-  if (!may_hold_null(args[1]) || args[0].type != kStringType) return plain;
-  Expr has_none = resolve_call(functions::kIsNull, arguments(as_array(args[0], zone)));
-  args[0] = resolve_call("array", arguments(make_literal({}, kStringType)));
-  Expr null_matches =
-      resolve_call(functions::kIsTrue, arguments(resolve_call(kName, std::move(args), zone)));
-  return resolve_call(
-      functions::kOr,
-      arguments(std::move(plain),
-                make_conjunction(arguments(std::move(has_none), std::move(null_matches)))));
+  if (may_hold_null(args[1]) && args[0].type == kStringType) {
+    args[0] = values_or_null(std::move(args[0]));
+  }
+  return resolve_call(functions::kIsTrue, arguments(resolve_call(kName, std::move(args), zone)));
 }
 
 using Keeps = std::function<bool(Nested value)>;
 
 /// NULL if nothing is kept.
+void write_kept(Nested values, const Keeps& keeps, NestedWriter& out) {
+  std::vector<Nested> items = values.items();
+  std::erase_if(items, std::not_fn(std::cref(keeps)));
+  if (items.empty()) return;
+  out.begin_array();
+  for (const Nested item : items) out.add(item);
+  out.end();
+}
+
 NestedRow keeping(Keeps keeps) {
   return [keeps = std::move(keeps)](NestedArgs args, NestedWriter& out) {
-    std::vector<Nested> items = args[0].items();
-    std::erase_if(items, std::not_fn(keeps));
-    if (items.empty()) return;
-    out.begin_array();
-    for (const Nested item : items) out.add(item);
-    out.end();
+    write_kept(args[0], keeps, out);
   };
 }
 
-NestedRow prepare_listed(const Expr& call, bool wanted) {
-  std::set<std::string, std::less<>> listed;
-  for (const Nested item : Nested(std::get<std::string>(call.args[1].value))) {
-    listed.emplace(item.bytes());
-  }
-  return keeping([listed = std::make_shared<const decltype(listed)>(std::move(listed)),
-                  wanted](Nested value) { return listed->contains(value.bytes()) == wanted; });
-}
-
-NestedRow prepare_only(const Expr& call) {
-  return prepare_listed(call, true);
-}
-
-NestedRow prepare_none(const Expr& call) {
-  return prepare_listed(call, false);
+NestedRow keeping_listed(bool wanted) {
+  return [wanted, list = std::string(), listed = std::set<std::string, std::less<>>()](
+             NestedArgs args, NestedWriter& out) mutable {
+    if (args[1].bytes() != list) {
+      list = args[1].bytes();
+      listed.clear();
+      for (const Nested item : args[1]) listed.emplace(item.bytes());
+    }
+    write_kept(
+        args[0], [&](Nested value) { return listed.contains(value.bytes()) == wanted; }, out);
+  };
 }
 
 NestedRow prepare_regex(const Expr& call) {
@@ -145,35 +150,24 @@ NestedRow prepare_prefix(const Expr& call) {
 template <const std::string_view& kName>
 Expr resolve_filter(Args args, const TimeZone& zone) {
   args[0] = convert(std::move(args[0]), kStrings, zone);
+  if (kName == kOnly || kName == kNone) args[1] = convert(std::move(args[1]), kStrings, zone);
   Expr kept = make_call(kName, kStrings, std::move(args));
   make_kernel(kept);
   return resolve_to_multi_value(arguments(std::move(kept)), zone);
 }
 
-constexpr std::string_view kOnly = "mv_filter_only";
-constexpr std::string_view kNone = "mv_filter_none";
-constexpr std::string_view kRegex = "mv_filter_regex";
-constexpr std::string_view kPrefix = "mv_filter_prefix";
-constexpr std::string_view kAppend = "array_append";
-constexpr std::string_view kPrepend = "array_prepend";
-constexpr std::string_view kConcat = "array_concat";
-constexpr std::string_view kSlice = "array_slice";
-constexpr std::string_view kSplit = "string_to_array";
-constexpr std::string_view kContains = "array_contains";
-constexpr std::string_view kOverlap = "array_overlap";
-
 void add_filters(FunctionRegistry& registry) {
   constexpr Parameter::Kind kSetting = Parameter::Kind::kSetting;
   registry.add({.name = kOnly,
                 .doc = "The values that are in the array.",
-                .parameters = {{"values"}, {"array", kSetting, kStrings}},
-                .overloads = {prepared_nested_rows(prepare_only)},
+                .parameters = {{"values"}, {"array"}},
+                .overloads = {nested_rows(keeping_listed(true))},
                 .resolve = resolve_filter<kOnly>,
                 .sql = {"MV_FILTER_ONLY"}});
   registry.add({.name = kNone,
                 .doc = "The values that are not in the array.",
-                .parameters = {{"values"}, {"array", kSetting, kStrings}},
-                .overloads = {prepared_nested_rows(prepare_none)},
+                .parameters = {{"values"}, {"array"}},
+                .overloads = {nested_rows(keeping_listed(false))},
                 .resolve = resolve_filter<kNone>,
                 .sql = {"MV_FILTER_NONE"}});
   registry.add({.name = kRegex,

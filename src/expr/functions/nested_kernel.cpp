@@ -83,4 +83,10 @@ Expr as_array(Expr expr, const TimeZone& zone) {
   return convert(std::move(expr), type, zone);
 }
 
+Expr values_or_null(Expr string) {
+  Expr one_null = resolve_call("array", arguments(make_literal({}, kStringType)));
+  return resolve_call(functions::kCoalesce,
+                      arguments(as_array(std::move(string), {}), std::move(one_null)));
+}
+
 }  // namespace ogham

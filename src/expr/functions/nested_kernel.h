@@ -33,4 +33,7 @@ Overload prepared_nested_rows(std::function<NestedRow(const Expr& call)> prepare
 /// An array as it is, the values of a string, the elements of JSON, or an array of one scalar.
 Expr as_array(Expr expr, const TimeZone& zone);
 
+/// The values of a string as an array, in which one without any has a NULL.
+Expr values_or_null(Expr string);
+
 }  // namespace ogham

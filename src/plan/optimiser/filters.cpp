@@ -201,6 +201,27 @@ Conditions take_partition_conditions(const WindowStep& window, Conditions& condi
   return taken;
 }
 
+// Those that do not read the element. Besides, a string has a certain value if it equals that.
+Conditions take_row_conditions(const Plan& unnest, Conditions& conditions) {
+  const Expr& values = std::get<UnnestStep>(unnest.step).array;
+  Conditions taken;
+  for (Expr& condition : std::exchange(conditions, {})) {
+    if (!std::ranges::contains(columns_of(condition), unnest.fields.size() - 1)) {
+      taken.push_back(std::move(condition));
+      continue;
+    }
+    const bool seeks_literals =
+        condition.is_call(functions::kIn) ||
+        (condition.is_call(functions::kEqual) && condition.args[1].is_literal());
+    if (seeks_literals && condition.args[0].is_column() && values.is_column() &&
+        values.type == kStringType) {
+      taken.emplace_back(condition).args[0] = values;
+    }
+    conditions.push_back(std::move(condition));
+  }
+  return taken;
+}
+
 // `plan`, keeping only the rows that meet `conditions`.
 Plan push(Plan plan, Conditions conditions) {
   if (std::holds_alternative<JoinStep>(plan.step)) {
@@ -228,11 +249,7 @@ Plan push(Plan plan, Conditions conditions) {
   } else if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
     below = take_partition_conditions(*window, conditions);
   } else if (std::holds_alternative<UnnestStep>(plan.step)) {
-    for (Expr& condition : std::exchange(conditions, {})) {
-      const bool reads_element =
-          std::ranges::contains(columns_of(condition), plan.fields.size() - 1);
-      (reads_element ? conditions : below).push_back(std::move(condition));
-    }
+    below = take_row_conditions(plan, conditions);
   }
   if (!plan.inputs.empty()) plan.inputs[0] = push(std::move(plan.inputs[0]), std::move(below));
   return filtered(std::move(plan), std::move(conditions));

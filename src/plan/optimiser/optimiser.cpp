@@ -92,6 +92,7 @@ Plan optimise(Plan plan) {
   count_shared_steps(plan, uses);
   unshare_lone_steps(plan, uses);
   plan = push_down_filters(avoid_cross_joins(std::move(plan)));
+  plan = group_instead_of_unnesting(std::move(plan));
   plan = prune_columns(order_join_inputs(std::move(plan)));
   tidy(plan);
   return plan;

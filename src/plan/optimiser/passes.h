@@ -22,6 +22,10 @@ Plan avoid_cross_joins(Plan plan);
 /// Moves each condition as near to the scans as is right, and finds the keys of joins.
 Plan push_down_filters(Plan plan);
 
+/// Groups by the values of a multi-value key in place of the elements of an UNNEST, where that is
+/// the same. Such an aggregate runs where the segments are. Conditions must have been pushed down.
+Plan group_instead_of_unnesting(Plan plan);
+
 /// Puts the input of each join that looks smaller on the right, where it is held in memory.
 Plan order_join_inputs(Plan plan);
 

@@ -9,6 +9,7 @@
 #include "roles/broker/datasource_routes.h"
 #include "roles/broker/scatter.h"
 #include "roles/broker/sql_request.h"
+#include "sql/empty_buckets.h"
 #include "sql/sql.h"
 
 namespace ogham {
@@ -22,22 +23,6 @@ Plan limit_rows(Plan plan, std::optional<std::uint64_t> limit) {
   Plan limited = {.step = LimitStep{.count = limit}, .fields = plan.fields};
   limited.inputs.push_back(std::move(plan));
   return limited;
-}
-
-/// In Druid, true drops the row of a total over no rows, and false fills in empty time buckets.
-/// Clients set it on every query, so it is refused only where it could change the answer.
-void check_empty_buckets(const Plan& plan, bool skip) {
-  if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
-    const std::vector<Expr>& keys = aggregate->keys;
-    const bool by_time =
-        keys.size() == 1 && (keys[0].type == kTimestampType || keys[0].type == kDateType);
-    if (skip ? keys.empty() : by_time) {
-      fail(ErrorKind::kUnsupported,
-           "context.skipEmptyBuckets = {} is not supported {}. Leave it out.", skip,
-           skip ? "without GROUP BY" : "when grouping by time");
-    }
-  }
-  for (const Plan& input : plan.inputs) check_empty_buckets(input, skip);
 }
 
 /// Runs one SQL request and sends its result.
@@ -64,7 +49,8 @@ class SqlReply {
                          {.time_zone = request_.result.time_zone,
                           .current_time = request_.now,
                           .parameters = request_.parameters});
-    if (request_.skip_empty_buckets) check_empty_buckets(plan, *request_.skip_empty_buckets);
+    if (request_.skip_empty_buckets)
+      plan = treat_empty_buckets(std::move(plan), *request_.skip_empty_buckets);
     ResultWriter writer(plan.fields, request_.result);
     const std::string_view type = content_type(request_.result.format);
     const auto rows = query_.run(limit_rows(std::move(plan), request_.outer_limit));
