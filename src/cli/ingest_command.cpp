@@ -32,14 +32,15 @@ struct IngestOptions {
 
 std::pair<std::string, Type> parse_type_flag(const std::string& flag) {
   const std::size_t equals = flag.rfind('=');
-  for (const Type type : {kStringType, kLongType, kFloatType, kDoubleType}) {
+  for (const Type type : kDimensionTypes) {
     if (equals != std::string::npos &&
-        equal_ignoring_case(flag.substr(equals + 1), type.native_name())) {
+        equal_ignoring_case(flag.substr(equals + 1), type_name(type))) {
       return {flag.substr(0, equals), type};
     }
   }
   fail(ErrorKind::kInvalidInput,
-       "--type takes a column and one of string, long, float or double, as in zip=string, not "
+       "--type takes a column and one of string, long, float, double, an array<> of one of those, "
+       "or json, as in zip=string, not "
        "\"{}\".",
        flag);
 }
@@ -167,7 +168,9 @@ void add_schema_options(CLI::App& command, IngestOptions& options) {
   SchemaHints& hints = options.schema;
   command.option_defaults()->group("Columns (inferred unless given)");
   command
-      .add_option("--type", options.types, "COLUMN=string, long, float or double; may be repeated")
+      .add_option(
+          "--type", options.types,
+          "COLUMN=string, long, float, double, array<string> and so on, or json; may be repeated")
       ->allow_extra_args(false);
   CLI::Option* column = command.add_option("--time-column", hints.time_column,
                                            "The column that holds each row's time");

@@ -6,7 +6,6 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "base/text_cursor.h"
 #include "cli/terminal.h"
 
 namespace ogham {
@@ -15,10 +14,6 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::string_view kTimeOfUntimedRows = "1970-01-01T00:00:00.000Z";
-
-std::string type_name(Type type) {
-  return ascii_lower(type.native_name());
-}
 
 json::object input_format_json(const InputFormat& format) {
   const auto* delimited = std::get_if<DelimitedFormat>(&format);
@@ -42,6 +37,10 @@ json::object dimensions_spec_json(std::span<const InferredColumn> columns) {
   for (const InferredColumn& column : columns) {
     json::object dimension = {{"name", column.field.name}, {"type", type_name(column.field.type)}};
     if (column.field.type == kStringType) dimension["multiValueHandling"] = "array";
+    if (column.field.type.is_array()) {
+      dimension["type"] = "auto";
+      dimension["castToType"] = column.field.type.native_name();
+    }
     dimensions.push_back(std::move(dimension));
   }
   return spec;

@@ -16,6 +16,7 @@
 #include "base/stopwatch.h"
 #include "cli/api_client.h"
 #include "cli/terminal.h"
+#include "ingest/task_spec.h"
 
 namespace ogham {
 namespace {
@@ -172,7 +173,7 @@ std::map<std::string, Type> fetch_column_types(const std::string& datasource,
   if (!reply.ok()) return types;
   const json::value rows = json::parse(reply.body);
   for (const auto& [name, column] : rows.at(0).as_object()) {
-    for (const Type type : {kStringType, kLongType, kFloatType, kDoubleType}) {
+    for (const Type type : kDimensionTypes) {
       if (text_of(column.at("type")) == type.native_name()) types.emplace(name, type);
     }
   }

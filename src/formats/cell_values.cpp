@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 
 #include "base/number_text.h"
+#include "formats/nested_cells.h"
+#include "vector/nested_text.h"
 
 namespace ogham {
 namespace {
@@ -24,8 +26,9 @@ Text text_of(Cell cell, StringHeap& heap) {
 }
 
 template <typename TextAt>
-Vector make_strings(std::size_t count, const RecordBlock& block, const TextAt& text_at) {
-  Vector vector = Vector::flat(kStringType, count);
+Vector make_strings(std::size_t count, const RecordBlock& block, const TextAt& text_at,
+                    Type type = kStringType) {
+  Vector vector = Vector::flat(type, count);
   vector.retain(block.heap);
   const std::span<std::string_view> texts = vector.mutable_values<std::string_view>();
   std::span<std::uint8_t> nulls;
@@ -74,7 +77,7 @@ Converted<double> to_double(Cell cell) {
     return {.value = static_cast<double>(cell.integer())};
   }
   if (is_blank(cell)) return {};
-  if (cell.kind() == Kind::kList) return {.loss = kNotANumber};
+  if (cell.kind() != Kind::kText) return {.loss = kNotANumber};
   const std::optional<double> value = parse_double(trim_spaces(cell.text()));
   return {.value = value, .loss = value ? "" : kNotANumber};
 }
@@ -103,16 +106,27 @@ Converted<std::int64_t> to_long(Cell cell) {
   return {.value = whole, .loss = exact ? "" : "is stored without its fraction"};
 }
 
+void flag_loss(RecordBlock& block, const CellColumn& column, std::size_t row, Cell cell,
+               std::string_view loss) {
+  block.flag(block.rows[row], fmt::format("{} in column \"{}\" {}", describe_cell(cell),
+                                          excerpt(column.name), loss));
+}
+
+/// The value of a list that has at most one. Any other cell stays as it is.
+Cell unwrap(Cell cell, const RecordBlock& block) {
+  if (cell.kind() != Kind::kList) return cell;
+  const std::span<const Cell> items = cell.items(block.list_items);
+  if (items.empty()) return {};
+  return items.size() == 1 ? items[0] : cell;
+}
+
 template <typename T, Converted<T> (*Convert)(Cell)>
 Vector convert_cells(RecordBlock& block, const CellColumn& column, Rows rows, Type type) {
   Vector vector = Vector::flat(type, rows.size());
   const std::span<T> values = vector.mutable_values<T>();
   std::span<std::uint8_t> nulls;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    Cell cell = column.cells[rows[i]];
-    if (cell.kind() == Kind::kList && cell.items(block.list_items).size() <= 1) {
-      cell = cell.items(block.list_items).empty() ? Cell() : cell.items(block.list_items)[0];
-    }
+    const Cell cell = unwrap(column.cells[rows[i]], block);
     const Converted<T> converted = Convert(cell);
     values[i] = converted.value.value_or(0);
     if (!converted.value) {
@@ -120,11 +134,73 @@ Vector convert_cells(RecordBlock& block, const CellColumn& column, Rows rows, Ty
       nulls[i] = 1;
     }
     if (!converted.loss.empty()) [[unlikely]] {
-      block.flag(block.rows[rows[i]], fmt::format("{} in column \"{}\" {}", describe_cell(cell),
-                                                  excerpt(column.name), converted.loss));
+      flag_loss(block, column, rows[i], cell, converted.loss);
     }
   }
   return vector;
+}
+
+/// Returns what was lost, if anything.
+std::string_view pack_element(Cell cell, Type type, NestedWriter& writer) {
+  const auto pack = [&](const auto& converted) {
+    if (converted.value) {
+      writer.add(*converted.value);
+    } else {
+      writer.add_null();
+    }
+    return converted.loss;
+  };
+  if (type == kLongType) return pack(to_long(cell));
+  if (type == kFloatType) return pack(to_float(cell));
+  if (type == kDoubleType) return pack(to_double(cell));
+  if (cell.kind() == Kind::kNull) return pack(Converted<std::string>());
+  return pack(Converted<std::string>{.value = format_cell(cell)});
+}
+
+Vector read_arrays(RecordBlock& block, const CellColumn& column, Rows rows, Type type) {
+  std::string packed;
+  const auto array_at = [&](std::size_t i) -> Text {
+    const Cell& cell = column.cells[rows[i]];
+    if (cell.kind() == Kind::kNull) return std::nullopt;
+    if (cell.kind() == Kind::kNested) {
+      flag_loss(block, column, rows[i], cell, "is not a flat array, and is stored as NULL");
+      return std::nullopt;
+    }
+    packed.clear();
+    NestedWriter writer(packed);
+    writer.begin_array();
+    for (const Cell item :
+         cell.kind() == Kind::kList ? cell.items(block.list_items) : std::span(&cell, 1)) {
+      const std::string_view loss = pack_element(item, type.element(), writer);
+      if (!loss.empty()) flag_loss(block, column, rows[i], item, loss);
+    }
+    writer.end();
+    return block.heap->add(packed);
+  };
+  return make_strings(rows.size(), block, array_at, type);
+}
+
+Vector read_json(RecordBlock& block, const CellColumn& column, Rows rows) {
+  std::string packed;
+  const auto json_at = [&](std::size_t i) -> Text {
+    const Cell cell = column.cells[rows[i]];
+    if (cell.kind() == Kind::kNull) return std::nullopt;
+    if (cell.kind() == Kind::kNested) return cell.packed();
+    packed.clear();
+    NestedWriter writer(packed);
+    pack_cell(cell, block, writer);
+    return block.heap->add(packed);
+  };
+  return make_strings(rows.size(), block, json_at, kJsonType);
+}
+
+Vector read_single_strings(RecordBlock& block, const CellColumn& column, Rows rows) {
+  return make_strings(rows.size(), block, [&](std::size_t i) -> Text {
+    const Cell cell = unwrap(column.cells[rows[i]], block);
+    if (cell.kind() != Kind::kList) return text_of(cell, *block.heap);
+    flag_loss(block, column, rows[i], cell, "is not a single value, and is stored as NULL");
+    return std::nullopt;
+  });
 }
 
 }  // namespace
@@ -144,7 +220,16 @@ Vector read_numbers(RecordBlock& block, const CellColumn* column, Rows rows, Typ
   return convert_cells<double, to_double>(block, *column, rows, type);
 }
 
+Vector read_values(RecordBlock& block, const CellColumn* column, Rows rows, Type type) {
+  if (column == nullptr) return Vector::constant(type, {}, rows.size());
+  if (type.is_array()) return read_arrays(block, *column, rows, type);
+  if (type == kJsonType) return read_json(block, *column, rows);
+  if (type == kStringType) return read_single_strings(block, *column, rows);
+  return read_numbers(block, column, rows, type);
+}
+
 std::string format_cell(Cell cell) {
+  if (cell.kind() == Kind::kNested) return to_json(Nested(cell.packed()));
   if (cell.kind() == Kind::kInteger) return std::to_string(cell.integer());
   if (cell.kind() == Kind::kReal) return format_double(cell.real());
   if (cell.kind() == Kind::kBoolean) return cell.integer() != 0 ? "true" : "false";
@@ -155,7 +240,7 @@ std::string describe_cell(Cell cell) {
   if (cell.kind() == Kind::kNull) return "NULL";
   if (cell.kind() == Kind::kList) return "a list";
   if (cell.kind() == Kind::kText) return fmt::format("\"{}\"", excerpt(cell.text()));
-  return format_cell(cell);
+  return excerpt(format_cell(cell));
 }
 
 }  // namespace ogham

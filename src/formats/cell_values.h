@@ -22,7 +22,11 @@ Vector read_strings(RecordBlock& block, const CellColumn* column, Rows rows, Lis
 /// LONG is cut, and either flags its row.
 Vector read_numbers(RecordBlock& block, const CellColumn* column, Rows rows, Type type);
 
-/// The text of a cell that is neither NULL nor a list.
+/// A vector of any type but a state, and never a multi-value one. A single value becomes an array
+/// of one. What the type cannot hold becomes NULL, and flags its row.
+Vector read_values(RecordBlock& block, const CellColumn* column, Rows rows, Type type);
+
+/// The text of a cell that is neither NULL nor a list. That of a nested one is its JSON.
 std::string format_cell(Cell cell);
 
 /// A cell of any kind as messages show it.

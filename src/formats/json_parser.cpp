@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include <fmt/format.h>
 #include <simdjson.h>
 
 #include "formats/input_format.h"
+#include "vector/nested.h"
 #include "vector/string_interner.h"
 
 namespace ogham {
@@ -75,6 +77,86 @@ std::string describe_error(simdjson::error_code error, std::string_view record) 
     }
   }
 }
+
+/// Packs values as vector/nested.h says.
+class Packer {
+ public:
+  /// Nothing if the value lies too deep. Valid until the next call.
+  std::optional<std::string_view> pack(dom::element value) {
+    bytes_.clear();
+    NestedWriter writer(bytes_);
+    if (!add(value, 0, writer)) return std::nullopt;
+    return bytes_;
+  }
+
+ private:
+  bool add(dom::element value, std::size_t depth, NestedWriter& writer) {
+    switch (value.type()) {
+      case dom::element_type::STRING:
+        writer.add(value.get_string().value_unsafe());
+        return true;
+      case dom::element_type::INT64:
+        writer.add(value.get_int64().value_unsafe());
+        return true;
+      case dom::element_type::DOUBLE:
+        writer.add(value.get_double().value_unsafe());
+        return true;
+      case dom::element_type::BOOL:
+        writer.add_boolean(value.get_bool().value_unsafe());
+        return true;
+      case dom::element_type::NULL_VALUE:
+        writer.add_null();
+        return true;
+      case dom::element_type::ARRAY:
+        return depth < kNestingMax && add_array(value.get_array().value_unsafe(), depth, writer);
+      case dom::element_type::OBJECT:
+        return depth < kNestingMax && add_object(value.get_object().value_unsafe(), depth, writer);
+      default:  // An integer too large for a LONG keeps its digits as text.
+        writer.add(simdjson::minify(value));
+        return true;
+    }
+  }
+
+  bool add_array(dom::array items, std::size_t depth, NestedWriter& writer) {
+    writer.begin_array();
+    for (const dom::element item : items) {
+      if (!add(item, depth + 1, writer)) return false;
+    }
+    writer.end();
+    return true;
+  }
+
+  bool add_object(dom::object members, std::size_t depth, NestedWriter& writer) {
+    // Of a repeated key the last value counts.
+    std::map<std::string_view, dom::element> last_values;
+    if (repeats_a_key(members)) {
+      for (const auto [key, value] : members) last_values[key] = value;
+    }
+    const bool repeats = !last_values.empty();
+    writer.begin_object();
+    for (auto [key, value] : members) {
+      if (repeats) {
+        const auto last = last_values.extract(key);
+        if (!last) continue;
+        value = last.mapped();
+      }
+      writer.add(key);
+      if (!add(value, depth + 1, writer)) return false;
+    }
+    writer.end();
+    return true;
+  }
+
+  bool repeats_a_key(dom::object members) {
+    keys_.clear();
+    for (const auto member : members) keys_.push_back(member.key);
+    std::ranges::sort(keys_);
+    return std::ranges::adjacent_find(keys_) != keys_.end();
+  }
+
+  std::string bytes_;
+  std::vector<std::string_view> keys_;
+};
 
 /// Adds one JSON object after another to a block.
 class BlockBuilder {
@@ -147,17 +229,28 @@ class BlockBuilder {
       case dom::element_type::NULL_VALUE:
         return {};
       case dom::element_type::ARRAY:
-        return list_of(value.get_array().value_unsafe());
-      default:  // An object, or an integer too large for a LONG.
+        return list_of(value);
+      case dom::element_type::OBJECT:
+        return nested_of(value);
+      default:  // An integer too large for a LONG.
         return copy_of(simdjson::minify(value));
     }
   }
 
-  Cell list_of(dom::array items) {
+  Cell nested_of(dom::element value) {
+    if (const auto packed = packer_.pack(value)) return Cell::of_nested(block_->heap->add(*packed));
+    block_->flag(
+        block_->rows.back(),
+        fmt::format("a value is nested more than {} deep, and is stored as text", kNestingMax));
+    return copy_of(simdjson::minify(value));
+  }
+
+  Cell list_of(dom::element array) {
+    const dom::array items = array.get_array().value_unsafe();
     bool is_flat = items.size() <= kListItemsMax;
     for (const dom::element item : items)
       is_flat = is_flat && !item.is_array() && !item.is_object();
-    if (!is_flat) return copy_of(simdjson::minify(items));
+    if (!is_flat) return nested_of(array);
 
     const std::size_t first = block_->list_items.size();
     for (const dom::element item : items) block_->list_items.push_back(cell_of(item));
@@ -169,6 +262,7 @@ class BlockBuilder {
   RecordBlock* block_;
   const FieldFilter* wanted_;
   dom::parser parser_;
+  Packer packer_;
   StringInterner names_;
   std::vector<Key> keys_ = {Key()};  // The first stands for the start of a record.
 };

@@ -20,11 +20,12 @@ class Cell {
  public:
   enum class Kind : std::uint8_t {
     kNull,
-    kText,  // Valid UTF-8. Nested JSON is kept as its text.
+    kText,  // Valid UTF-8.
     kInteger,
     kReal,
     kBoolean,
-    kList,  // Of cells of the other kinds, in RecordBlock::list_items.
+    kList,    // Of cells of the kinds above, in RecordBlock::list_items.
+    kNested,  // An object, or an array that is no such list, as vector/nested.h packs it.
   };
 
   Cell() = default;
@@ -42,9 +43,13 @@ class Cell {
   static Cell of_list(std::size_t first_item, std::size_t items) {
     return {Kind::kList, first_item, items};
   }
+  static Cell of_nested(std::string_view packed) {
+    return {Kind::kNested, std::bit_cast<std::uint64_t>(packed.data()), packed.size()};
+  }
 
   Kind kind() const { return kind_; }
   std::string_view text() const { return {std::bit_cast<const char*>(word_), size_}; }
+  std::string_view packed() const { return text(); }
   /// Also 1 or 0 for a boolean.
   std::int64_t integer() const { return static_cast<std::int64_t>(word_); }
   double real() const { return std::bit_cast<double>(word_); }
@@ -64,6 +69,7 @@ class Cell {
 struct CellColumn {
   std::string name;
   std::vector<Cell> cells;
+  bool is_discoverable = true;  // Otherwise it is stored only if the spec names it.
 
   /// For parsers. Rows that are passed over are NULL.
   void set(std::size_t row, Cell cell) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "expr/evaluator.h"
 #include "vector/dictionary.h"
 #include "vector/string_interner.h"
 
@@ -38,6 +39,12 @@ void gather(const std::vector<T>& values, RowList rows, std::span<T> out) {
 template <typename T>
 std::size_t bytes_of(const std::vector<T>& values) {
   return values.capacity() * sizeof(T);
+}
+
+Vector widened(const Vector& values, Type type) {
+  if (values.type() == type) return values;
+  const Evaluator cast(make_cast(make_column(0, values.type()), type));
+  return cast.evaluate({.columns = {values}, .rows = values.size()});
 }
 
 /// Replaces ids below `id_count` by their ranks among those in use, which it returns in order.
@@ -72,8 +79,12 @@ class NumberBuffer final : public ColumnBuffer {
     values_.reserve(rows_expected);
   }
 
+  Type type() const override { return field_.type; }
+
   void append(const Vector& values) override {
-    const Vector flat = values.flatten();
+    // A float's total is a double, and is rounded here.
+    const bool fits = values.type().storage() == field_.type.storage();
+    const Vector flat = (fits ? values : widened(values, field_.type)).flatten();
     const std::size_t first = values_.size();
     values_.append_range(flat.values<T>());
     if (field_.type == kFloatType) {
@@ -116,15 +127,18 @@ class NumberBuffer final : public ColumnBuffer {
   std::vector<std::uint8_t> nulls_;  // Until sealed, it may stop short after the last NULL.
 };
 
-/// Id 0 is NULL. The others follow the order in which strings were first seen, and once sealed the
-/// order of the strings.
+/// For any type that is stored as bytes. Id 0 is NULL. The others follow the order in which strings
+/// were first seen, and once sealed the order of the strings.
 class StringBuffer final : public ColumnBuffer {
  public:
-  StringBuffer(std::string name, std::size_t rows_expected) : name_(std::move(name)) {
+  StringBuffer(Field field, std::size_t rows_expected) : field_(std::move(field)) {
     ids_.reserve(rows_expected);
   }
 
-  void append(const Vector& values) override {
+  Type type() const override { return field_.type; }
+
+  void append(const Vector& given) override {
+    const Vector values = widened(given, field_.type);
     const bool is_list = values.is_multi_value();
     if (is_list && offsets_.empty()) {
       offsets_.resize(ids_.size() + 1);
@@ -160,7 +174,7 @@ class StringBuffer final : public ColumnBuffer {
 
   Vector take(RowList rows) const override {
     const auto [ids, offsets] = select(rows);
-    Vector vector = Vector::flat(kStringType, ids.size());
+    Vector vector = Vector::flat(field_.type, ids.size());
     vector.retain(heap_);
     const std::span<std::string_view> texts = vector.mutable_values<std::string_view>();
     for (std::size_t i = 0; i < ids.size(); ++i) {
@@ -179,8 +193,13 @@ class StringBuffer final : public ColumnBuffer {
       if (id != 0) strings.push_back(strings_[id - 1]);
     }
     const bool has_null = strings.size() < used.size();
-    return encode_strings(
-        name_, {.strings = strings, .has_null = has_null, .ids = ids, .offsets = offsets}, indexed);
+    return encode_strings(field_.name,
+                          {.strings = strings,
+                           .has_null = has_null,
+                           .ids = ids,
+                           .offsets = offsets,
+                           .type = field_.type},
+                          indexed);
   }
 
  private:
@@ -254,7 +273,7 @@ class StringBuffer final : public ColumnBuffer {
     return {std::move(ids), std::move(offsets)};
   }
 
-  std::string name_;
+  Field field_;
   Ids ids_;
   Ids offsets_;  // Empty while every row has one value.
   StringInterner interner_;
@@ -268,7 +287,8 @@ class StringBuffer final : public ColumnBuffer {
 }  // namespace
 
 std::unique_ptr<ColumnBuffer> make_column_buffer(const Field& field, std::size_t rows_expected) {
-  if (field.type == kStringType) return std::make_unique<StringBuffer>(field.name, rows_expected);
+  if (field.type.storage() == Storage::kString)
+    return std::make_unique<StringBuffer>(field, rows_expected);
   if (field.type.storage() == Storage::kDouble)
     return std::make_unique<NumberBuffer<double>>(field, rows_expected);
   return std::make_unique<NumberBuffer<std::int64_t>>(field, rows_expected);

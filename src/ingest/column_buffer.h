@@ -17,7 +17,10 @@ class ColumnBuffer {
  public:
   virtual ~ColumnBuffer() = default;
 
-  /// Takes a vector of any shape, and keeps nothing of it.
+  virtual Type type() const = 0;
+
+  /// Takes a vector of any shape and of this type or one that widens to it, and keeps nothing of
+  /// it.
   virtual void append(const Vector& values) = 0;
   virtual std::size_t memory_bytes() const = 0;
 

@@ -86,7 +86,8 @@ void parse_timestamp_spec(const JsonField& given, RowSpec& rows) {
 void add_column(const JsonField& name, StoredColumn column, ColumnSource source,
                 DataSchema& schema) {
   name.parsed(check_column_name);
-  column.field = {.name = name.text(), .type = source.type};
+  column.is_auto = source.type == kNullType;
+  column.field = {.name = name.text(), .type = column.is_auto ? kNarrowestType : source.type};
   const auto has_name = [&](const StoredColumn& other) {
     return other.field.name == column.field.name;
   };
@@ -102,13 +103,24 @@ void add_column(const JsonField& name, StoredColumn column, ColumnSource source,
   schema.rows.columns.push_back(std::move(source));
 }
 
-Type parse_dimension_type(const JsonField& given) {
+Type parse_cast_type(const JsonField& given) {
+  if (given.is_null()) return kNullType;
+  for (const Type type : kDimensionTypes) {
+    if (equal_ignoring_case(given.text(), type.native_name())) return type;
+  }
+  given.unsupported("STRING, LONG, FLOAT, DOUBLE, an ARRAY<> of one of those, or COMPLEX<json>");
+}
+
+Type parse_dimension_type(const JsonField& dimension) {
+  const JsonField given = dimension["type"];
   const std::string name = given.text_or("string");
+  if (equal_ignoring_case(name, "auto")) return parse_cast_type(dimension["castToType"]);
+  if (equal_ignoring_case(name, "json")) return kJsonType;
   if (equal_ignoring_case(name, "string")) return kStringType;
   for (const NamedType& number : kNumberTypes) {
     if (equal_ignoring_case(name, number.name)) return number.type;
   }
-  given.unsupported("string, long, float or double");
+  given.unsupported("string, long, float, double, auto or json");
 }
 
 ListOrder parse_list_order(const JsonField& given) {
@@ -124,14 +136,16 @@ void parse_dimension(const JsonField& given, DataSchema& schema) {
   // Listing the time first only spells out where it goes anyway.
   if (name.text() == kTimeColumn && schema.rows.columns.empty()) return;
   if (given.is_text()) {
-    add_column(name, {}, {.field = name.text(), .type = kStringType}, schema);
+    add_column(name, {},
+               {.field = name.text(), .type = kStringType, .list_order = ListOrder::kSorted},
+               schema);
     return;
   }
   given.refuse({"maxStringLength"});
-  add_column(name, {.indexed = given["createBitmapIndex"].flag_or(true)},
-             {.field = name.text(),
-              .type = parse_dimension_type(given["type"]),
-              .list_order = parse_list_order(given["multiValueHandling"])},
+  ColumnSource source = {.field = name.text(), .type = parse_dimension_type(given)};
+  if (equal_ignoring_case(given["type"].text_or("string"), "string"))
+    source.list_order = parse_list_order(given["multiValueHandling"]);
+  add_column(name, {.indexed = given["createBitmapIndex"].flag_or(true)}, std::move(source),
              schema);
 }
 
@@ -202,11 +216,6 @@ void check_datasource_name(std::string_view name) {
 }
 
 DataSchema parse_data_schema(const JsonField& given) {
-  given["dimensionsSpec"].refuse({"useSchemaDiscovery"});
-  return parse_stream_schema(given);
-}
-
-DataSchema parse_stream_schema(const JsonField& given) {
   given.refuse({"transformSpec", "parser", "projections"});
   given["dataSource"].parsed(check_datasource_name);
   DataSchema schema{.datasource = given["dataSource"].text()};

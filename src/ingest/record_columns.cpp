@@ -5,8 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "formats/nested_cells.h"
+
 namespace ogham {
 namespace {
+
+// Up to here a DOUBLE holds every integer.
+constexpr std::int64_t kExactInDoubleMax = std::int64_t{1} << 53;
 
 bool is_wanted(Millis time, std::span<const Interval> intervals) {
   const auto after = std::ranges::upper_bound(intervals, time, {}, &Interval::end);
@@ -21,11 +26,33 @@ std::string describe_bad_time(Cell cell, const RowSpec& spec) {
       describe_cell(cell), excerpt(spec.time_field), spec.time_format.name());
 }
 
+void flag_long_integers(RecordBlock& block, const CellColumn& column, Rows rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Cell& cell = column.cells[rows[i]];
+    for (const Cell item :
+         cell.kind() == Cell::Kind::kList ? cell.items(block.list_items) : std::span(&cell, 1)) {
+      if (item.kind() != Cell::Kind::kInteger) continue;
+      if (item.integer() <= kExactInDoubleMax && item.integer() >= -kExactInDoubleMax) continue;
+      block.flag(block.rows[rows[i]],
+                 fmt::format("{} in column \"{}\" is stored as a DOUBLE, and may have lost digits",
+                             item.integer(), excerpt(column.name)));
+    }
+  }
+}
+
+Vector read_auto(RecordBlock& block, const CellColumn* column, Rows rows) {
+  const Type type = column == nullptr ? kNullType : type_of(*column, rows, block);
+  if (type == kNullType) return Vector::constant(kNarrowestType, {}, rows.size());
+  if (type.kind == TypeKind::kDouble) flag_long_integers(block, *column, rows);
+  return read_values(block, column, rows, type);
+}
+
 Vector read_column(RecordBlock& block, const ColumnSource& source, Rows rows) {
   if (!source.field) return Vector::constant(source.type, std::int64_t{1}, rows.size());
   const CellColumn* column = block.find_column(*source.field);
-  return source.type == kStringType ? read_strings(block, column, rows, source.list_order)
-                                    : read_numbers(block, column, rows, source.type);
+  if (source.list_order) return read_strings(block, column, rows, *source.list_order);
+  if (source.type == kNullType) return read_auto(block, column, rows);
+  return read_values(block, column, rows, source.type);
 }
 
 }  // namespace
@@ -36,7 +63,7 @@ FieldFilter fields_used_by(const RowSpec& spec) {
     if (column.field) named.insert(*column.field);
   }
   return [&spec, named = std::move(named)](std::string_view name) {
-    return named.contains(name) || (spec.discovers && !spec.not_discovered.contains(name));
+    return named.contains(name) || spec.discovers_field(name);
   };
 }
 
@@ -62,6 +89,16 @@ TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& r
     if (block.rows[row].flawed) block.unflag(block.rows[row]);
   }
   return timed;
+}
+
+bool is_discovered(const CellColumn& column, const RowSpec& spec) {
+  return column.is_discoverable && spec.discovers_field(column.name);
+}
+
+Vector read_discovered(RecordBlock& block, const CellColumn& column, Rows rows,
+                       const RowSpec& spec) {
+  return spec.discovers_types ? read_auto(block, &column, rows)
+                              : read_strings(block, &column, rows, ListOrder::kSorted);
 }
 
 Batch read_named_columns(RecordBlock& block, const RowSpec& spec, const TimedRows& timed) {

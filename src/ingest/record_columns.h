@@ -36,7 +36,14 @@ struct TimedRows {
 /// Rejects the rows that have no time.
 TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& rules = {});
 
-/// The time, and the columns that the spec names.
+/// Whether a column that the spec does not name becomes a dimension.
+bool is_discovered(const CellColumn& column, const RowSpec& spec);
+
+Vector read_discovered(RecordBlock& block, const CellColumn& column, Rows rows,
+                       const RowSpec& spec);
+
+/// The time, and the columns that the spec names. One that is `auto` has the plainest type that
+/// holds these rows.
 Batch read_named_columns(RecordBlock& block, const RowSpec& spec, const TimedRows& timed);
 
 }  // namespace ogham

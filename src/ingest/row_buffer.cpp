@@ -41,10 +41,19 @@ std::vector<std::span<KeyedItem>> share_out(std::span<KeyedItem> items) {
   return shares;
 }
 
+std::unique_ptr<ColumnBuffer> retyped(ColumnBuffer& values, std::size_t rows, const Field& field) {
+  values.seal();
+  std::unique_ptr<ColumnBuffer> wider = make_column_buffer(field, rows);
+  for_each_batch(rows, [&](std::size_t first, std::size_t count) {
+    wider->append(values.take(consecutive_rows(first, count)));
+  });
+  return wider;
+}
+
 }  // namespace
 
 void RowBuffer::append(std::span<const Batch> batches) {
-  add_missing_columns();
+  follow_spec();
   for_each_column([&](std::size_t column) {
     for (const Batch& batch : batches) {
       const Type type = spec_->columns[column].field.type;
@@ -57,7 +66,12 @@ void RowBuffer::append(std::span<const Batch> batches) {
   for (const Batch& batch : batches) rows_ += batch.rows;
 }
 
-void RowBuffer::add_missing_columns() {
+void RowBuffer::follow_spec() {
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    const Field& field = spec_->columns[column].field;
+    if (columns_[column]->type() != field.type)
+      columns_[column] = retyped(*columns_[column], rows_, field);
+  }
   for (const StoredColumn& column : spec_->columns | std::views::drop(columns_.size())) {
     std::unique_ptr<ColumnBuffer> buffer = make_column_buffer(column.field);
     for_each_batch(rows_, [&](std::size_t, std::size_t count) {
@@ -73,7 +87,8 @@ void RowBuffer::for_each_column(const std::function<void(std::size_t)>& task) co
   std::ranges::iota(columns, 0);
   std::ranges::stable_sort(columns, std::greater(), [this](std::size_t column) {
     // A byte of strings is much more work than a byte of numbers.
-    return column_bytes_[column] * (spec_->columns[column].field.type == kStringType ? 4 : 1);
+    return column_bytes_[column] *
+           (spec_->columns[column].field.type.storage() == Storage::kString ? 4 : 1);
   });
   pool_->run(columns.size(), [&](std::size_t index, std::size_t) { task(columns[index]); });
 }
@@ -84,7 +99,7 @@ std::size_t RowBuffer::peak_bytes() const {
 }
 
 void RowBuffer::sort() {
-  add_missing_columns();
+  follow_spec();
   for_each_column([this](std::size_t column) { columns_[column]->seal(); });
 
   std::vector<KeyedItem> items(rows_);
@@ -125,7 +140,7 @@ RowBuffer::Selection RowBuffer::within(Interval interval) const {
 
 RowBuffer RowBuffer::copy_of(Selection rows) const {
   RowBuffer copy(*spec_, *pool_);
-  copy.add_missing_columns();
+  copy.follow_spec();
   for_each_column([&](std::size_t column) {
     for_each_batch(rows.size(), [&](std::size_t first, std::size_t count) {
       copy.columns_[column]->append(columns_[column]->take(rows.subspan(first, count)));

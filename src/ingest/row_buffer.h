@@ -16,7 +16,8 @@
 namespace ogham {
 
 /// Rows that wait in memory to be written: first appended, then sorted, then read. `spec` and
-/// `pool` must outlive it. The spec may gain columns until the rows are sorted.
+/// `pool` must outlive it. The spec may gain columns, and widen their types, until the rows are
+/// sorted.
 class RowBuffer {
  public:
   /// Some of the sorted rows, as numbers that only this buffer understands.
@@ -46,7 +47,7 @@ class RowBuffer {
   std::vector<EncodedColumn> encode(Selection rows, bool with_indexes) const;
 
  private:
-  void add_missing_columns();
+  void follow_spec();
   /// Runs `task` for each column, starting with the largest so that the threads finish together.
   void for_each_column(const std::function<void(std::size_t column)>& task) const;
   void roll_up(std::span<const KeyedItem> sorted);

@@ -1,8 +1,10 @@
 #include "ingest/row_order.h"
 
 #include <numeric>
+#include <utility>
 
-#include "expr/aggregate.h"
+#include "expr/evaluator.h"
+#include "vector/dictionary.h"
 
 namespace ogham {
 
@@ -34,22 +36,39 @@ RowGroups group_rows(std::span<const KeyedItem> sorted) {
 std::unique_ptr<ColumnBuffer> combine(const StoredColumn& metric, const ColumnBuffer& values,
                                       const RowGroups& groups) {
   const std::span<const std::uint32_t> group_of_row = groups.of_row;
-  const auto accumulator =
-      make_accumulator(resolve_aggregate(metric.combiner, {make_column(0, metric.field.type)}));
+  std::vector<Expr> args = {make_column(0, metric.field.type)};
+  args.append_range(metric.combiner_settings);
+  const AggregateCall call = resolve_aggregate(metric.combiner, std::move(args));
+  const auto accumulator = make_accumulator(call);
   accumulator->resize(groups.count);
-  std::vector<std::uint32_t> rows;
   for_each_batch(group_of_row.size(), [&](std::size_t first, std::size_t count) {
-    rows.resize(count);
-    std::ranges::iota(rows, static_cast<std::uint32_t>(first));
-    accumulator->update(GroupIds::each(group_of_row.subspan(first, count)), {{values.take(rows)}});
+    const Batch input = {.columns = {values.take(consecutive_rows(first, count))}, .rows = count};
+    accumulator->update(GroupIds::each(group_of_row.subspan(first, count)),
+                        arguments_of(call, input));
   });
 
+  // A sketch is large, so the rows of a group share one copy.
+  Vector by_row =
+      Vector::encoded(make_dictionary(accumulator->finish(Rows::range(0, groups.count)).flatten()),
+                      group_of_row.size());
+  std::ranges::copy(group_of_row, by_row.mutable_ids().begin());
   std::unique_ptr<ColumnBuffer> totals = make_column_buffer(metric.field);
-  for_each_batch(group_of_row.size(), [&](std::size_t first, std::size_t count) {
-    totals->append(accumulator->finish(Rows::list(group_of_row.subspan(first, count))));
-  });
+  totals->append(by_row);
   totals->seal();
   return totals;
+}
+
+std::vector<Vector> arguments_of(const AggregateCall& call, const Batch& input) {
+  std::vector<Vector> args;
+  args.reserve(call.args.size());
+  for (const Expr& arg : call.args) args.push_back(Evaluator(arg).evaluate(input));
+  return args;
+}
+
+std::vector<std::uint32_t> consecutive_rows(std::size_t first, std::size_t count) {
+  std::vector<std::uint32_t> rows(count);
+  std::ranges::iota(rows, static_cast<std::uint32_t>(first));
+  return rows;
 }
 
 }  // namespace ogham

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "expr/aggregate.h"
 #include "ingest/column_buffer.h"
 #include "vector/batch.h"
 
@@ -42,6 +43,10 @@ RowGroups group_rows(std::span<const KeyedItem> sorted);
 /// A metric in which every row holds the total of its group.
 std::unique_ptr<ColumnBuffer> combine(const StoredColumn& metric, const ColumnBuffer& values,
                                       const RowGroups& groups);
+
+std::vector<Vector> arguments_of(const AggregateCall& call, const Batch& input);
+
+std::vector<std::uint32_t> consecutive_rows(std::size_t first, std::size_t count);
 
 /// Calls `visit(first, count)` for the batches that `rows` rows make.
 template <typename Visit>

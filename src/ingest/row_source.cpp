@@ -57,9 +57,8 @@ RowSource::BlockRows RowSource::convert(RecordBlock& block) const {
   const Rows rows = Rows::list(timed.rows);
   converted.batch = read_named_columns(block, *spec_, timed);
   for (const CellColumn& column : block.columns) {
-    if (!spec_->discovers || spec_->not_discovered.contains(column.name)) continue;
-    converted.discovered.emplace_back(column.name,
-                                      read_strings(block, &column, rows, ListOrder::kSorted));
+    if (!is_discovered(column, *spec_)) continue;
+    converted.discovered.emplace_back(column.name, read_discovered(block, column, rows, *spec_));
   }
 
   converted.counts.processed_with_error = std::ranges::count_if(block.rows, &RecordPlace::flawed);
@@ -80,7 +79,7 @@ void RowSource::add_discovered(BlockRows& block, SourceRows& rows) {
     }
     const std::size_t place = known->second;
     if (place >= batch.columns.size())
-      batch.columns.resize(place + 1, Vector::constant(kStringType, {}, batch.rows));
+      batch.columns.resize(place + 1, Vector::constant(kNarrowestType, {}, batch.rows));
     batch.columns[place] = std::move(values);
   }
 }

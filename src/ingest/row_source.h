@@ -16,7 +16,7 @@ namespace ogham {
 
 /// A stretch of the input, as rows.
 struct SourceRows {
-  /// String dimensions first seen here. They follow all earlier columns.
+  /// Dimensions first seen here. They follow all earlier columns.
   std::vector<std::string> discovered;
   std::vector<Batch> batches;  // The time, the spec's columns, and then those discovered.
   RowCounts counts;

@@ -31,6 +31,23 @@ Vector values_of(const Vector& row) {
 
 }  // namespace
 
+bool has_types_of(const Segment& run, const SinkSpec& spec) {
+  return std::ranges::all_of(spec.columns, [&](const StoredColumn& wanted) {
+    const Column* column = run.find_column(wanted.field.name);
+    return column == nullptr || column->type() == wanted.field.type;
+  });
+}
+
+Batch read_rows(const Segment& run, const SinkSpec& spec, Rows rows) {
+  Batch batch = {.rows = rows.size()};
+  for (const StoredColumn& stored : spec.columns) {
+    const Column* column = run.find_column(stored.field.name);
+    batch.columns.push_back(column == nullptr ? Vector::constant(stored.field.type, {}, rows.size())
+                                              : column->read(rows));
+  }
+  return batch;
+}
+
 Vector RunMerger::Cursor::read(std::size_t column, Type type, Rows rows) const {
   return columns[column] == nullptr ? Vector::constant(type, {}, rows.size())
                                     : columns[column]->read(rows);
@@ -81,14 +98,10 @@ std::vector<Batch> RunMerger::next(std::size_t rows_max) {
     const auto taken_end = std::ranges::partition_point(offered, [&](std::size_t row) {
       return !last || compare({.cursor = &cursor, .row = row}, *last) <= 0;
     });
-    Batch batch{.rows = static_cast<std::size_t>(taken_end - offered.begin())};
-    if (batch.rows == 0) continue;
-    for (std::size_t column = 0; column < spec_->columns.size(); ++column) {
-      batch.columns.push_back(cursor.read(column, spec_->columns[column].field.type,
-                                          Rows::range(cursor.next, batch.rows)));
-    }
-    cursor.next += batch.rows;
-    batches.push_back(std::move(batch));
+    const auto taken = static_cast<std::size_t>(taken_end - offered.begin());
+    if (taken == 0) continue;
+    batches.push_back(read_rows(*cursor.run, *spec_, Rows::range(cursor.next, taken)));
+    cursor.next += taken;
   }
   std::erase_if(cursors_, [](const Cursor& cursor) { return cursor.next == cursor.end; });
   return batches;

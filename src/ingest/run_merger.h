@@ -12,11 +12,17 @@
 
 namespace ogham {
 
+/// Whether those of the spec's columns that a run has are of the spec's types.
+bool has_types_of(const Segment& run, const SinkSpec& spec);
+
+/// Some rows of a run, in the spec's columns but with the types that the run has.
+Batch read_rows(const Segment& run, const SinkSpec& spec, Rows rows);
+
 /// Reads the rows that several sorted segments have in an interval, in steps of ascending keys.
 /// It never compares row with row: the rows of one step come in no order, for a RowBuffer to sort.
 class RunMerger {
  public:
-  /// `spec` must outlive this. A run may lack some of its columns.
+  /// `spec` must outlive this. A run may lack some of its columns, but has its types.
   RunMerger(const SinkSpec& spec, std::span<const std::shared_ptr<const Segment>> runs,
             Interval interval);
 

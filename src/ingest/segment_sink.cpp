@@ -52,7 +52,10 @@ void SegmentSink::add_column(StoredColumn column) {
 void SegmentSink::add(std::vector<Batch> batches) {
   if (batches.empty()) return;
   ++round_;
-  for (Batch& batch : batches) batch.columns[0] = place_in_chunks(batch.columns[0]);
+  for (Batch& batch : batches) {
+    widen_for(batch);
+    batch.columns[0] = place_in_chunks(batch.columns[0]);
+  }
   buffer_.append(batches);
   batches.clear();
 
@@ -66,6 +69,13 @@ void SegmentSink::add(std::vector<Batch> batches) {
                                          : finished_rows > other_rows;
   if (write_early) write_finished_chunks();
   if (!fits(buffer_)) spill();
+}
+
+void SegmentSink::widen_for(const Batch& batch) {
+  for (std::size_t place = 0; place < batch.columns.size(); ++place) {
+    StoredColumn& column = spec_.columns[place];
+    if (column.is_auto) column.field.type = widen(column.field.type, batch.columns[place].type());
+  }
 }
 
 SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
@@ -138,7 +148,7 @@ void SegmentSink::write_finished_chunks() {
 void SegmentSink::spill() {
   row_bytes_max_ = std::max(row_bytes_max_, buffer_.peak_bytes() / buffer_.rows());
   buffer_.sort();
-  write_run(buffer_.all());
+  runs_.push_back(write_run(buffer_.all()));
   for (Chunk& chunk : chunks_ | std::views::values) {
     if (std::exchange(chunk.buffered_rows, 0) > 0) chunk.spilled = true;
   }
@@ -146,14 +156,34 @@ void SegmentSink::spill() {
   TaskMemory::trim();
 }
 
-void SegmentSink::write_run(RowBuffer::Selection rows) {
+std::shared_ptr<const Segment> SegmentSink::write_run(RowBuffer::Selection rows) {
   const std::string path = new_path();
   write_segment(path, buffer_.encode(rows, false));
-  runs_.push_back(open_and_unlink(path));
+  return open_and_unlink(path);
+}
+
+/// Values sort differently in a wider type, so a run from before a column widened is sorted again.
+void SegmentSink::add_with_final_types(std::shared_ptr<const Segment> run, Runs& runs) {
+  if (has_types_of(*run, spec_)) {
+    runs.push_back(std::move(run));
+    return;
+  }
+  const std::size_t stride = std::max<std::size_t>(memory_->in_flight_bytes() / row_bytes_max_, 1);
+  for (std::size_t next = 0; next < run->row_count();) {
+    environment_->cancellation.check();
+    const Rows rows = Rows::range(next, std::min(stride, run->row_count() - next));
+    buffer_.append({{read_rows(*run, spec_, rows)}});
+    next += rows.size();
+    if (fits(buffer_) && next < run->row_count()) continue;
+    buffer_.sort();
+    runs.push_back(write_run(buffer_.all()));
+    buffer_ = RowBuffer(spec_, environment_->pool);
+  }
 }
 
 void SegmentSink::finish() {
   if (buffer_.rows() > 0) write_last_buffer();
+  for (auto& run : std::exchange(runs_, {})) add_with_final_types(std::move(run), runs_);
 
   for (Chunk& chunk : chunks_ | std::views::values) {
     if (chunk.spilled) {
@@ -178,13 +208,14 @@ void SegmentSink::write_last_buffer() {
       chunk.early = write_segments(rows);
     }
   }
-  if (!to_merge.empty()) write_run(to_merge);
+  if (!to_merge.empty()) runs_.push_back(write_run(to_merge));
   buffer_ = RowBuffer(spec_, environment_->pool);
 }
 
 void SegmentSink::merge(const Chunk& chunk) {
-  std::vector<std::shared_ptr<const Segment>> inputs = runs_;
-  for (const SegmentFile& file : chunk.early) inputs.push_back(open_and_unlink(file.path));
+  Runs inputs = runs_;
+  for (const SegmentFile& file : chunk.early)
+    add_with_final_types(open_and_unlink(file.path), inputs);
 
   for (RunMerger merger(spec_, inputs, chunk.interval); !merger.done();) {
     environment_->cancellation.check();

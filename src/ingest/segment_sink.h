@@ -37,7 +37,8 @@ class SegmentSink {
   /// Adds a column after the others, which is NULL for the rows so far.
   void add_column(StoredColumn column);
 
-  /// The batches have the spec's columns, or the first few of them. Their times are flat.
+  /// The batches have the spec's columns, or the first few of them. Their times are flat. An `auto`
+  /// column may have any type.
   void add(std::vector<Batch> batches);
 
   /// Writes what is left.
@@ -54,6 +55,9 @@ class SegmentSink {
     bool has_rows_on_disk() const { return spilled || !early.empty(); }
   };
 
+  using Runs = std::vector<std::shared_ptr<const Segment>>;
+
+  void widen_for(const Batch& batch);
   Chunk& chunk_for(Millis time);
   Vector place_in_chunks(const Vector& times);
   bool is_finished_with(const Chunk& chunk) const;
@@ -61,7 +65,8 @@ class SegmentSink {
 
   void write_finished_chunks();
   void spill();
-  void write_run(RowBuffer::Selection rows);
+  std::shared_ptr<const Segment> write_run(RowBuffer::Selection rows);
+  void add_with_final_types(std::shared_ptr<const Segment> run, Runs& runs);
   void write_last_buffer();
   void merge(const Chunk& chunk);
 
@@ -77,7 +82,7 @@ class SegmentSink {
 
   RowBuffer buffer_;
   std::map<Millis, Chunk> chunks_;  // By their ends.
-  std::vector<std::shared_ptr<const Segment>> runs_;
+  Runs runs_;
   std::uint64_t round_ = 0;
   std::size_t files_ = 0;
   std::size_t row_bytes_max_ = 1;  // The highest average of any buffer that went to disk.

@@ -5,9 +5,14 @@
 #include <vector>
 
 #include "base/granularity.h"
+#include "expr/expr.h"
 #include "vector/type.h"
 
 namespace ogham {
+
+/// The type of an `auto` column until it has a value. It widens to any other, and so changes the
+/// type of no datasource.
+constexpr Type kNarrowestType = kLongType;
 
 /// The time, a dimension or a metric.
 struct StoredColumn {
@@ -15,6 +20,9 @@ struct StoredColumn {
   bool indexed = true;
   /// For a metric, the aggregate that joins the values of rows that roll up. Otherwise empty.
   std::string combiner;
+  std::vector<Expr> combiner_settings;  // Its constant arguments, such as the size of a sketch.
+  /// Whether its type widens to hold whatever values come.
+  bool is_auto = false;
 
   bool is_metric() const { return !combiner.empty(); }
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,15 +9,13 @@
 #include "base/error.h"
 #include "ingest/column_buffer.h"
 #include "ingest/row_buckets.h"
+#include "ingest/row_order.h"
 #include "ingest/row_source.h"
+#include "ingest/run_merger.h"
 #include "ingest/segment_sink.h"
 
 namespace ogham {
 namespace {
-
-StoredColumn discovered_column(std::string name, bool indexed) {
-  return {.field = {.name = std::move(name), .type = kStringType}, .indexed = indexed};
-}
 
 /// Labels segments with their partitioning on their way to another publisher.
 class PartitionLabeller final : public Publisher {
@@ -49,19 +46,7 @@ EncodedColumn encode_rows(const Segment& run, const Field& field,
   const std::unique_ptr<ColumnBuffer> buffer = make_column_buffer(field);
   buffer->append(run.find_column(field.name)->read(Rows::list(rows)));
   buffer->seal();
-  std::vector<std::uint32_t> all(rows.size());
-  std::ranges::iota(all, 0);
-  return buffer->encode(all, false);
-}
-
-Batch read_rows(const Segment& run, const SinkSpec& spec, Rows rows) {
-  Batch batch = {.rows = rows.size()};
-  for (const StoredColumn& stored : spec.columns) {
-    const Column* column = run.find_column(stored.field.name);
-    batch.columns.push_back(column == nullptr ? Vector::constant(stored.field.type, {}, rows.size())
-                                              : column->read(rows));
-  }
-  return batch;
+  return buffer->encode(consecutive_rows(0, rows.size()), false);
 }
 
 }  // namespace
@@ -142,7 +127,9 @@ std::vector<std::string> StepWorker::read_into(SegmentSink& sink, const ReadStep
     progress_.add({.counts = rows->counts, .problems = std::move(rows->problems)});
     progress_.check_bad_rows(task_.bad_rows_max);
     for (const std::string& name : rows->discovered) {
-      sink.add_column(discovered_column(name, indexed));
+      StoredColumn column = task_.schema.rows.discovered_column(name);
+      column.indexed = indexed;
+      sink.add_column(std::move(column));
       discovered.push_back(name);
     }
     sink.add(std::move(rows->batches));
@@ -191,7 +178,7 @@ StepResult StepWorker::perform(const MergeStep& step) {
   environment_.log(fmt::format("Merging the runs of {} bucket(s).", step.buckets.size()));
   SinkSpec spec = task_.schema.sink;
   for (const std::string& name : step.discovered) {
-    spec.columns.push_back(discovered_column(name, true));
+    spec.columns.push_back(task_.schema.rows.discovered_column(name));
   }
   check_column_count(spec.columns.size());
   for (const BucketToMerge& bucket : step.buckets) merge(bucket, spec);

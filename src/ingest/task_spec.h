@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/cell_values.h"
@@ -18,11 +20,16 @@
 
 namespace ogham {
 
+constexpr std::array kDimensionTypes = {kStringType,        kLongType,           kFloatType,
+                                        kDoubleType,        kStringType.array(), kLongType.array(),
+                                        kFloatType.array(), kDoubleType.array(), kJsonType};
+
 /// Where the values of a dimension or a metric come from.
 struct ColumnSource {
   std::optional<std::string> field;  // None for a count, to which each row gives 1.
-  Type type;
-  ListOrder list_order = ListOrder::kSorted;
+  Type type;                         // NULL for the plainest that holds the values.
+  /// Set for a string dimension, whose rows may have several values.
+  std::optional<ListOrder> list_order;
 };
 
 /// How records become rows.
@@ -34,11 +41,21 @@ struct RowSpec {
   std::vector<Interval> intervals;
   /// One for each column of the sink after the time.
   std::vector<ColumnSource> columns;
-  /// Whether every field but those in `not_discovered` becomes a string dimension.
+  /// Whether every field but those in `not_discovered` becomes a dimension.
   bool discovers = false;
-  /// In a stream, whether those that hold only numbers become LONG or DOUBLE instead.
+  /// Whether those are `auto` rather than strings.
   bool discovers_types = false;
   std::set<std::string, std::less<>> not_discovered;
+
+  bool discovers_field(std::string_view name) const {
+    return discovers && !not_discovered.contains(name);
+  }
+  /// How a dimension that is discovered starts out.
+  StoredColumn discovered_column(std::string name) const {
+    return {
+        .field = {.name = std::move(name), .type = discovers_types ? kNarrowestType : kStringType},
+        .is_auto = discovers_types};
+  }
 };
 
 /// Druid's dataSchema.
@@ -72,8 +89,6 @@ TaskSpec parse_task(std::string_view task_json);
 
 class JsonField;
 DataSchema parse_data_schema(const JsonField& given);
-/// The same with useSchemaDiscovery, which only streams support.
-DataSchema parse_stream_schema(const JsonField& given);
 InputFormat parse_input_format(const JsonField& given);
 /// For a task that has its summary and its schema.
 void parse_tuning_config(const JsonField& given, TaskSpec& task);

@@ -56,13 +56,17 @@ void add_dimension(const JsonField& given, TaskSpec& task) {
   if (std::ranges::contains(dimensions, name, &Field::name)) given.invalid("repeats a name");
   const auto column = std::ranges::find_if(
       schema.sink.columns, [&](const StoredColumn& stored) { return stored.field.name == name; });
-  if (column != schema.sink.columns.end() && !column->is_metric()) {
-    dimensions.push_back(column->field);
-  } else if (schema.rows.discovers && !schema.rows.not_discovered.contains(name)) {
-    dimensions.push_back({.name = name, .type = kStringType});
-  } else {
+  const bool is_listed = column != schema.sink.columns.end() && !column->is_metric();
+  if (!is_listed && !schema.rows.discovers_field(name)) {
     given.invalid(fmt::format("is \"{}\", which is not a dimension", excerpt(name)));
   }
+  const StoredColumn dimension = is_listed ? *column : schema.rows.discovered_column(name);
+  if (dimension.is_auto || !dimension.field.type.is_scalar()) {
+    given.invalid(fmt::format(
+        "is \"{}\", which must then be listed in dimensionsSpec as a string, long, float or double",
+        excerpt(name)));
+  }
+  dimensions.push_back(dimension.field);
 }
 
 void parse_dynamic(const JsonField& tuning, TaskSpec& task) {

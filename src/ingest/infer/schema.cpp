@@ -105,7 +105,7 @@ bool is_number_with_comma(std::string_view shown) {
 
 std::string remark_on(const FieldSurvey& field) {
   if (field.values() == 0) return "no values";
-  if (field.lists > 0) return "multi-value";
+  if (field.structures > 0) return field.type() == kStringType ? "multi-value" : "";
   if (time_name_score(field.name) >= kPlainTimeName && !field.times.best(field.values())) {
     return fmt::format("not a time in a known format: {}", field.first_value);
   }
@@ -122,7 +122,7 @@ InferredColumn infer_column(const FieldSurvey& field, const Survey& survey,
   // Stored as a number, 1.50 would read back from a column of text as 1.5.
   const auto stored = hints.stored_types.find(field.name);
   if (stored != hints.stored_types.end() && stored->second != field.type() && !hints.replaces &&
-      (stored->second == kStringType || field.values() == 0)) {
+      (stored->second == kStringType || stored->second == kJsonType || field.values() == 0)) {
     return {.field = {.name = field.name, .type = stored->second},
             .remark = "as in the datasource"};
   }
@@ -142,13 +142,16 @@ std::vector<std::string> warn_of_widening(std::span<const InferredColumn> column
     warnings.push_back(fmt::format(
         "Column \"{0}\" is a {1} in the datasource, and this load makes it a {2} in all rows. "
         "--type '{0}={1}' would keep it a {1}.",
-        column.field.name, ascii_lower(stored->second.native_name()),
-        ascii_lower(widened.native_name())));
+        column.field.name, type_name(stored->second), type_name(widened)));
   }
   return warnings;
 }
 
 }  // namespace
+
+std::string type_name(Type type) {
+  return type == kJsonType ? "json" : ascii_lower(type.native_name());
+}
 
 InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints) {
   for (const std::string& name : hints.types | std::views::keys)

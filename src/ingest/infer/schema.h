@@ -37,6 +37,9 @@ struct InferredSchema {
   std::vector<std::string> warnings;  // How the load changes what the datasource answers.
 };
 
+/// As `ogham ingest` shows and takes it: long, array<string>, json.
+std::string type_name(Type type);
+
 /// Throws kInvalidInput, naming the flag of `ogham ingest` that settles it, if a hint does not fit
 /// the input or the input can be read in two ways.
 InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints);

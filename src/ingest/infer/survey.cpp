@@ -8,6 +8,7 @@
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "formats/cell_values.h"
+#include "formats/nested_cells.h"
 
 namespace ogham {
 namespace {
@@ -16,9 +17,19 @@ constexpr std::size_t kBlocksPerThread = 16;
 constexpr std::int64_t kExactInDouble = std::int64_t{1} << 53;
 constexpr std::size_t kDoubleDigitsMax = 19;  // Some programs print this many for any double.
 
+bool is_long_integer(std::int64_t value) {
+  return value > kExactInDouble || value < -kExactInDouble;
+}
+
 void count_integer(std::int64_t value, FieldSurvey& field) {
   ++field.integers;
-  if (value > kExactInDouble || value < -kExactInDouble) field.has_long_integer = true;
+  field.has_long_integer |= is_long_integer(value);
+}
+
+void note_long_integers(std::span<const Cell> items, FieldSurvey& field) {
+  for (const Cell item : items)
+    field.has_long_integer |=
+        item.kind() == Cell::Kind::kInteger && is_long_integer(item.integer());
 }
 
 std::size_t significant_digits(std::string_view number) {
@@ -49,7 +60,8 @@ bool count_number(std::string_view text, FieldSurvey& field) {
   return true;
 }
 
-FieldSurvey survey_column(const CellColumn& column, bool text_may_be_numbers) {
+FieldSurvey survey_column(const CellColumn& column, const RecordBlock& block,
+                          bool text_may_be_numbers) {
   FieldSurvey field{.name = column.name};
   for (const Cell cell : column.cells) {
     if (cell.kind() == Cell::Kind::kNull || (text_may_be_numbers && is_blank(cell))) continue;
@@ -58,8 +70,12 @@ FieldSurvey survey_column(const CellColumn& column, bool text_may_be_numbers) {
       count_integer(cell.integer(), field);
     } else if (cell.kind() == Cell::Kind::kReal) {
       ++field.fractions;
-    } else if (cell.kind() == Cell::Kind::kList) {
-      ++field.lists;
+    } else if (cell.kind() == Cell::Kind::kList || cell.kind() == Cell::Kind::kNested) {
+      ++field.structures;
+      // Fields split by a list delimiter are multi-value strings.
+      field.structure_type =
+          widen(field.structure_type, text_may_be_numbers ? kStringType : type_of(cell, block));
+      if (cell.kind() == Cell::Kind::kList) note_long_integers(cell.items(block.list_items), field);
     } else if (!text_may_be_numbers || !count_number(trim_spaces(cell.text()), field)) {
       if (field.texts++ == 0) field.first_text = describe_cell(cell);
     }
@@ -74,7 +90,8 @@ void merge(const FieldSurvey& later, FieldSurvey& field) {
   field.grouped += later.grouped;
   field.non_finite += later.non_finite;
   field.texts += later.texts;
-  field.lists += later.lists;
+  field.structures += later.structures;
+  field.structure_type = widen(field.structure_type, later.structure_type);
   field.has_long_integer |= later.has_long_integer;
   if (field.first_value.empty()) field.first_value = later.first_value;
   if (field.first_text.empty()) field.first_text = later.first_text;
@@ -84,10 +101,12 @@ void merge(const FieldSurvey& later, FieldSurvey& field) {
 }  // namespace
 
 Type FieldSurvey::type() const {
-  if (texts > 0 || lists > 0) return kStringType;
-  // This includes a field without values, since later loads can widen a type but never narrow it.
-  if (fractions == 0 && non_finite == 0) return kLongType;
-  return has_long_integer || non_finite == values() ? kStringType : kDoubleType;
+  // A field without values is a LONG, since later loads can widen a type but never narrow it.
+  Type type = fractions + non_finite == 0 ? kLongType : kDoubleType;
+  if (texts > 0 || (non_finite > 0 && non_finite == values())) type = kStringType;
+  type = widen(type, structure_type);
+  if (type.kind == TypeKind::kDouble && has_long_integer) type.kind = TypeKind::kString;
+  return type;
 }
 
 const FieldSurvey* Survey::find(std::string_view name) const {
@@ -107,7 +126,7 @@ Survey survey_input(std::vector<InputFile> files, const InputFormat& format, Wor
         reader.read(pool, blocks.size(), [&](std::size_t index, RecordBlock& block) {
           blocks[index].rows = block.rows.size();
           for (const CellColumn& column : block.columns)
-            blocks[index].fields.push_back(survey_column(column, delimited != nullptr));
+            blocks[index].fields.push_back(survey_column(column, block, delimited != nullptr));
           return true;
         });
     if (summary.blocks == 0) return survey;

@@ -18,16 +18,17 @@ struct FieldSurvey {
   std::string name;
   std::uint64_t integers = 0;
   std::uint64_t fractions = 0;
-  std::uint64_t grouped = 0;     // Fractions such as 1.200, whose point could mark thousands.
-  std::uint64_t non_finite = 0;  // NaN and Infinity, which could also be words.
-  std::uint64_t texts = 0;       // Also numbers that would not read back as written, such as 007.
-  std::uint64_t lists = 0;
+  std::uint64_t grouped = 0;      // Fractions such as 1.200, whose point could mark thousands.
+  std::uint64_t non_finite = 0;   // NaN and Infinity, which could also be words.
+  std::uint64_t texts = 0;        // Also numbers that would not read back as written, such as 007.
+  std::uint64_t structures = 0;   // Arrays and objects.
+  Type structure_type;            // The plainest that holds those.
   bool has_long_integer = false;  // One that a DOUBLE would round.
   std::string first_value;        // As messages show them.
   std::string first_text;
   TimeGuesses times;
 
-  std::uint64_t values() const { return integers + fractions + non_finite + texts + lists; }
+  std::uint64_t values() const { return integers + fractions + non_finite + texts + structures; }
 
   /// The narrowest type that holds every value exactly.
   Type type() const;

@@ -69,6 +69,7 @@ std::expected<Cell, std::string> EnvelopeReader::read_key(const InputFormat& for
   if (block.rows.empty() || block.columns.empty()) return Cell();
   const Cell cell = block.columns.front().cells.front();
   if (cell.kind() == Cell::Kind::kList) return std::unexpected("it has several values");
+  if (cell.kind() == Cell::Kind::kNested) return Cell::of_text(keep(format_cell(cell)));
   return cell.kind() == Cell::Kind::kText ? Cell::of_text(keep(std::string(cell.text()))) : cell;
 }
 

@@ -103,7 +103,7 @@ SupervisorSpec parse_spec(const json::value& root) {
   if (given["type"].text() != "kafka") given["type"].unsupported("kafka");
   const JsonField sections = given["spec"].is_null() ? given : given["spec"];
   SupervisorSpec spec = {.suspended = given["suspended"].flag_or(false),
-                         .schema = parse_stream_schema(sections["dataSchema"].required())};
+                         .schema = parse_data_schema(sections["dataSchema"].required())};
   spec.id = given["id"].text_or(spec.schema.datasource);
   if (spec.id.empty() || spec.id.size() > kTopicBytesMax || spec.id.contains('/') ||
       spec.id == "history") {

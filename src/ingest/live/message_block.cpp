@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/time_text.h"
+#include "formats/nested_cells.h"
 
 namespace ogham {
 namespace {
@@ -15,27 +16,6 @@ using Fate = RejectedRow::Fate;
 
 // Beyond this a block is mostly NULLs, and is better read as two.
 constexpr std::size_t kCellsPerByteMax = 4;
-
-// Up to here a DOUBLE holds every integer.
-constexpr std::int64_t kExactInDoubleMax = std::int64_t{1} << 53;
-
-/// The narrowest type that holds all of some cells; kNullType if they hold nothing.
-Type type_of(const RecordBlock& block, const CellColumn& column, Rows rows) {
-  Type type = kNullType;
-  for (std::size_t i = 0; i < rows.size() && type != kStringType; ++i) {
-    const Cell cell = column.cells[rows[i]];
-    if (cell.kind() == Cell::Kind::kInteger) {
-      if (type == kNullType) type = kLongType;
-    } else if (cell.kind() == Cell::Kind::kReal) {
-      type = kDoubleType;
-    } else if (cell.kind() == Cell::Kind::kList) {
-      if (!cell.items(block.list_items).empty()) type = kStringType;
-    } else if (cell.kind() != Cell::Kind::kNull) {
-      type = kStringType;
-    }
-  }
-  return type;
-}
 
 /// One block on its way from text to rows.
 class MessageBlock {
@@ -171,9 +151,10 @@ class MessageBlock {
     part.columns = rules_.schema.sink.columns;
     part.batch = read_named_columns(block_, spec_, timed);
     for (const CellColumn& column : block_.columns) {
-      if (spec_.discovers && !spec_.not_discovered.contains(column.name))
-        discover(column, Rows::list(timed.rows));
+      if (is_discovered(column, spec_)) discover(column, Rows::list(timed.rows));
     }
+    for (std::size_t place = 0; place < part.columns.size(); ++place)
+      part.columns[place].field.type = part.batch.columns[place].type();
     part.origin = locate(block_.rows[timed.rows[0]].line);
 
     rows_.counts.processed_with_error = std::ranges::count_if(block_.rows, &RecordPlace::flawed);
@@ -184,33 +165,23 @@ class MessageBlock {
 
   void discover(const CellColumn& column, Rows rows) {
     if (column.name.empty() || column.name.size() > kNameBytesMax || !is_valid_utf8(column.name)) {
-      flag_cells(
-          column, rows, [](Cell cell) { return cell.kind() != Cell::Kind::kNull; },
-          fmt::format("is left out, as a name must be from 1 to {} bytes of UTF-8", kNameBytesMax));
+      flag_unnamed(column, rows);
       return;
     }
-    const Type type = spec_.discovers_types ? type_of(block_, column, rows) : kStringType;
-    if (type == kNullType) return;
-    if (type == kDoubleType) {
-      const auto loses_digits = [](Cell cell) {
-        return cell.kind() == Cell::Kind::kInteger &&
-               (cell.integer() > kExactInDoubleMax || cell.integer() < -kExactInDoubleMax);
-      };
-      flag_cells(column, rows, loses_digits, "is stored as a DOUBLE, and may have lost digits");
-    }
-    rows_.part.columns.push_back({.field = {.name = column.name, .type = type}});
-    rows_.part.batch.columns.push_back(type == kStringType
-                                           ? read_strings(block_, &column, rows, ListOrder::kSorted)
-                                           : read_numbers(block_, &column, rows, type));
+    if (spec_.discovers_types && type_of(column, rows, block_) == kNullType) return;
+    rows_.part.columns.push_back(spec_.discovered_column(column.name));
+    rows_.part.batch.columns.push_back(read_discovered(block_, column, rows, spec_));
   }
 
-  void flag_cells(const CellColumn& column, Rows rows, bool (*is_affected)(Cell),
-                  std::string_view loss) {
+  void flag_unnamed(const CellColumn& column, Rows rows) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Cell cell = column.cells[rows[i]];
-      if (!is_affected(cell)) continue;
-      block_.flag(block_.rows[rows[i]], fmt::format("{} in column \"{}\" {}", describe_cell(cell),
-                                                    excerpt(column.name), loss));
+      if (cell.kind() == Cell::Kind::kNull) continue;
+      block_.flag(
+          block_.rows[rows[i]],
+          fmt::format(
+              "{} in column \"{}\" is left out, as a name must be from 1 to {} bytes of UTF-8",
+              describe_cell(cell), excerpt(column.name), kNameBytesMax));
     }
   }
 

@@ -10,8 +10,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "base/file.h"
-#include "expr/evaluator.h"
 #include "ingest/row_order.h"
+#include "ingest/run_merger.h"
 
 namespace ogham {
 namespace {
@@ -25,12 +25,9 @@ constexpr std::size_t kIndexedRowsMin = 32 * 1024;
 // Fewer cells are encoded in the time that it takes to wake a thread.
 constexpr std::size_t kParallelCellsMin = 8 * 1024;
 
-Vector read_as(const PieceInput& input, const Field& field, Rows rows) {
+Vector read_or_null(const PieceInput& input, const Field& field, Rows rows) {
   std::optional<Vector> values = input.read(field.name, rows);
-  if (!values) return Vector::constant(field.type, {}, rows.size());
-  if (values->type() == field.type) return *std::move(values);
-  const Evaluator cast(make_cast(make_column(0, values->type()), field.type));
-  return cast.evaluate({.columns = {*std::move(values)}, .rows = rows.size()});
+  return values ? *std::move(values) : Vector::constant(field.type, {}, rows.size());
 }
 
 /// Rows are numbered through the inputs, one after another.
@@ -82,7 +79,7 @@ class PieceWriter {
     recipe_.cancellation.check();
     std::unique_ptr<ColumnBuffer> buffer = make_column_buffer(field, rows_);
     for (const PieceInput& input : recipe_.inputs)
-      buffer->append(read_as(input, field, Rows::range(0, input.rows)));
+      buffer->append(read_or_null(input, field, Rows::range(0, input.rows)));
     return buffer;
   }
 
@@ -99,7 +96,7 @@ class PieceWriter {
            ascending = ascending.subspan(1)) {
         own.push_back(static_cast<std::uint32_t>(ascending[0] - first));
       }
-      if (!own.empty()) buffer->append(read_as(input, field, Rows::list(own)));
+      if (!own.empty()) buffer->append(read_or_null(input, field, Rows::list(own)));
       first += input.rows;
     }
     return buffer;
@@ -204,11 +201,7 @@ std::vector<std::vector<std::size_t>> group_by_types(std::span<const PieceInput>
 }
 
 bool is_finished(const Piece& piece, const SinkSpec& spec) {
-  return piece.rows() >= kIndexedRowsMin &&
-         std::ranges::all_of(spec.columns, [&](const StoredColumn& wanted) {
-           const Column* column = piece.segment().find_column(wanted.field.name);
-           return column == nullptr || column->type() == wanted.field.type;
-         });
+  return piece.rows() >= kIndexedRowsMin && has_types_of(piece.segment(), spec);
 }
 
 SharedPiece make_piece(const PieceRecipe& recipe) {

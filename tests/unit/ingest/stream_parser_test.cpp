@@ -24,7 +24,7 @@ DataSchema schema_of(std::string_view dimensions_spec) {
           R"({{"dataSource": "d", "timestampSpec": {{"column": "t"}}, "dimensionsSpec": {}}})",
           dimensions_spec),
       "The schema");
-  return parse_stream_schema(JsonField(&json, ""));
+  return parse_data_schema(JsonField(&json, ""));
 }
 
 const DataSchema kDiscovering = schema_of(R"({"useSchemaDiscovery": true})");

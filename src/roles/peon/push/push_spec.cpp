@@ -70,7 +70,7 @@ DataSchema PushSpec::make_schema(const std::optional<TimeColumn>& time_column) c
         time_column.value_or(TimeColumn{.name = std::string(kTimeColumn), .format = "auto"});
     fields["timestampSpec"] = {{"column", column.name}, {"format", column.format}};
   }
-  return parse_stream_schema(JsonField(&schema, "dataSchema"));
+  return parse_data_schema(JsonField(&schema, "dataSchema"));
 }
 
 std::shared_ptr<const StreamParser> PushSpec::parser_for(const LogLabel& label) const {
