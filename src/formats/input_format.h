@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -10,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "formats/json_selector.h"
 #include "formats/record_block.h"
 
 namespace ogham {
@@ -18,10 +20,26 @@ constexpr std::size_t kColumnsMax = 20'000;
 constexpr std::size_t kNameBytesMax = 1024;
 constexpr std::size_t kListItemsMax = 1'000'000;
 
+/// Fields that are picked out of a record. They hide the record's own of the same names.
+struct FlattenSpec {
+  struct Field {
+    std::string name;
+    JsonSelector selector;
+  };
+
+  std::vector<Field> fields;
+  bool discovers_fields = true;  // Whether the record's own may be discovered as dimensions.
+
+  bool has_field(std::string_view name) const {
+    return std::ranges::contains(fields, name, &Field::name);
+  }
+};
+
 /// JSON objects: one on each line or, if the file starts that way, spread over lines or in an
 /// array.
 struct JsonFormat {
   bool only_lines = false;
+  std::shared_ptr<const FlattenSpec> flatten;  // May be null.
 
   bool operator==(const JsonFormat&) const = default;
 };

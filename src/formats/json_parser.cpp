@@ -6,6 +6,7 @@
 #include <simdjson.h>
 
 #include "formats/input_format.h"
+#include "formats/nested_cells.h"
 #include "vector/nested.h"
 #include "vector/string_interner.h"
 
@@ -76,6 +77,25 @@ std::string describe_error(simdjson::error_code error, std::string_view record) 
       return fmt::format("invalid JSON: {}", message.substr(message.find(": ") + 2));
     }
   }
+}
+
+std::optional<dom::element> part_of(dom::element value, const std::string& key) {
+  if (!value.is_object()) return std::nullopt;
+  std::optional<dom::element> last;
+  const dom::object members = value.get_object().value_unsafe();
+  for (const auto member : members) {
+    if (member.key == key) last = member.value;
+  }
+  return last;
+}
+
+std::optional<dom::element> part_of(dom::element value, std::int64_t index) {
+  dom::array items;
+  if (value.get(items) != simdjson::SUCCESS) return std::nullopt;
+  if (index < 0) index += std::distance(items.begin(), items.end());
+  dom::element item;
+  if (index < 0 || items.at(index).get(item) != simdjson::SUCCESS) return std::nullopt;
+  return item;
 }
 
 /// Packs values as vector/nested.h says.
@@ -161,8 +181,15 @@ class Packer {
 /// Adds one JSON object after another to a block.
 class BlockBuilder {
  public:
-  BlockBuilder(RecordBlock& block, const FieldFilter& wanted) : block_(&block), wanted_(&wanted) {
+  BlockBuilder(RecordBlock& block, const FieldFilter& wanted, const FlattenSpec* flatten)
+      : block_(&block), wanted_(&wanted), flatten_(flatten) {
     parser_.number_as_string(true);
+    if (flatten == nullptr) return;
+    for (const FlattenSpec::Field& field : flatten->fields) {
+      if (!wanted(field.name)) continue;
+      selectors_.push_back(&field.selector);
+      block.columns.push_back({.name = field.name});
+    }
   }
 
   void add(const RecordPlace& record) {
@@ -174,8 +201,9 @@ class BlockBuilder {
 
   /// Changes nothing unless the record is one object.
   simdjson::error_code try_to_add(const RecordPlace& record) {
+    const auto root = parser_.parse(record.text.data(), record.text.size(), false);
     dom::object object;
-    const auto error = parser_.parse(record.text.data(), record.text.size(), false).get(object);
+    const auto error = root.get(object);
     if (error != simdjson::SUCCESS) return error;
 
     const std::size_t row = block_->rows.size();
@@ -186,6 +214,8 @@ class BlockBuilder {
       const std::size_t column = keys_[key].column;
       if (column != kNowhere) block_->columns[column].set(row, cell_of(value));
     }
+    for (std::size_t column = 0; column < selectors_.size(); ++column)
+      block_->columns[column].set(row, select(*selectors_[column], root.value_unsafe()));
     block_->check_width();
     return simdjson::SUCCESS;
   }
@@ -211,9 +241,31 @@ class BlockBuilder {
 
   void add_key(std::string_view name) {
     keys_.push_back({.name = name});
-    if (!(*wanted_)(name)) return;
+    if (!(*wanted_)(name) || (flatten_ != nullptr && flatten_->has_field(name))) return;
     keys_.back().column = block_->columns.size();
-    block_->columns.push_back({.name = std::string(name)});
+    block_->columns.push_back(
+        {.name = std::string(name),
+         .is_discoverable = flatten_ == nullptr || flatten_->discovers_fields});
+  }
+
+  Cell select(const JsonSelector& selector, dom::element value) {
+    for (const JsonPath::Step& step : selector.start.steps) {
+      const std::optional<dom::element> next =
+          std::visit([&](const auto& place) { return part_of(value, place); }, step);
+      if (!next) return {};
+      value = *next;
+    }
+    if (selector.is_plain()) return cell_of(value);
+    const std::optional<std::string_view> packed = packer_.pack(value);
+    if (packed) return unpack_cell(Nested(selector.select(Nested(*packed))), *block_);
+    flag_depth("NULL");
+    return {};
+  }
+
+  void flag_depth(std::string_view stored_as) {
+    block_->flag(block_->rows.back(),
+                 fmt::format("a value is nested more than {} deep, and is stored as {}",
+                             kNestingMax, stored_as));
   }
 
   Cell cell_of(dom::element value) {
@@ -239,9 +291,7 @@ class BlockBuilder {
 
   Cell nested_of(dom::element value) {
     if (const auto packed = packer_.pack(value)) return Cell::of_nested(block_->heap->add(*packed));
-    block_->flag(
-        block_->rows.back(),
-        fmt::format("a value is nested more than {} deep, and is stored as text", kNestingMax));
+    flag_depth("text");
     return copy_of(simdjson::minify(value));
   }
 
@@ -261,6 +311,8 @@ class BlockBuilder {
 
   RecordBlock* block_;
   const FieldFilter* wanted_;
+  const FlattenSpec* flatten_;
+  std::vector<const JsonSelector*> selectors_;  // For the first columns.
   dom::parser parser_;
   Packer packer_;
   StringInterner names_;
@@ -269,8 +321,8 @@ class BlockBuilder {
 
 class JsonParser final : public RecordParser {
  public:
-  JsonParser(const JsonFormat& format, FieldFilter wanted)
-      : format_(format), wanted_(std::move(wanted)) {}
+  JsonParser(JsonFormat format, FieldFilter wanted)
+      : format_(std::move(format)), wanted_(std::move(wanted)) {}
 
   std::optional<Preamble> start(std::string_view text, bool /*at_end*/) override {
     spans_lines_ = !format_.only_lines && spans_lines(text);
@@ -288,7 +340,7 @@ class JsonParser final : public RecordParser {
   }
 
   void parse(std::string_view text, RecordBlock& block) const override {
-    BlockBuilder builder(block, wanted_);
+    BlockBuilder builder(block, wanted_, format_.flatten.get());
     if (spans_lines_) {
       parse_objects(text, builder, block);
     } else {
@@ -298,7 +350,7 @@ class JsonParser final : public RecordParser {
 
   std::vector<std::size_t> parse_each(std::span<const std::string_view> texts,
                                       RecordBlock& block) const override {
-    BlockBuilder builder(block, wanted_);
+    BlockBuilder builder(block, wanted_, format_.flatten.get());
     std::vector<std::size_t> first_lines;
     first_lines.reserve(texts.size());
     for (const std::string_view text : texts) {

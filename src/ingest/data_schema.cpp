@@ -83,24 +83,20 @@ void parse_timestamp_spec(const JsonField& given, RowSpec& rows) {
     rows.missing_time = given["missingValue"].parsed(parse_instant);
 }
 
-void add_column(const JsonField& name, StoredColumn column, ColumnSource source,
-                DataSchema& schema) {
-  name.parsed(check_column_name);
-  column.is_auto = source.type == kNullType;
-  column.field = {.name = name.text(), .type = column.is_auto ? kNarrowestType : source.type};
-  const auto has_name = [&](const StoredColumn& other) {
-    return other.field.name == column.field.name;
-  };
+/// `given` is the place in the spec that errors name.
+void add_column(const JsonField& given, StoredColumn column, DataSchema& schema) {
+  const std::string& name = column.field.name;
+  if (name.empty() || name.size() > kNameBytesMax)
+    given.invalid(fmt::format("must have from 1 to {} bytes", kNameBytesMax));
+  const auto has_name = [&](const StoredColumn& other) { return other.field.name == name; };
   if (std::ranges::any_of(schema.sink.columns, has_name)) {
-    name.invalid(
-        fmt::format("is \"{}\", which is already the name of another column", column.field.name));
+    given.invalid(fmt::format("is \"{}\", which is already the name of another column", name));
   }
   if (schema.sink.columns.size() == kColumnsMax) {
-    name.invalid(
+    given.invalid(
         fmt::format("is one more than the {} columns that a datasource can have", kColumnsMax));
   }
   schema.sink.columns.push_back(std::move(column));
-  schema.rows.columns.push_back(std::move(source));
 }
 
 Type parse_cast_type(const JsonField& given) {
@@ -134,19 +130,19 @@ ListOrder parse_list_order(const JsonField& given) {
 void parse_dimension(const JsonField& given, DataSchema& schema) {
   const JsonField name = given.is_text() ? given : given["name"];
   // Listing the time first only spells out where it goes anyway.
-  if (name.text() == kTimeColumn && schema.rows.columns.empty()) return;
-  if (given.is_text()) {
-    add_column(name, {},
-               {.field = name.text(), .type = kStringType, .list_order = ListOrder::kSorted},
-               schema);
-    return;
-  }
-  given.refuse({"maxStringLength"});
-  ColumnSource source = {.field = name.text(), .type = parse_dimension_type(given)};
-  if (equal_ignoring_case(given["type"].text_or("string"), "string"))
-    source.list_order = parse_list_order(given["multiValueHandling"]);
-  add_column(name, {.indexed = given["createBitmapIndex"].flag_or(true)}, std::move(source),
+  if (name.text() == kTimeColumn && schema.rows.dimensions.empty()) return;
+  const JsonField options = given.is_text() ? JsonField(nullptr, "") : given;
+  options.refuse({"maxStringLength"});
+  DimensionSource source = {.field = name.text(), .type = parse_dimension_type(options)};
+  if (equal_ignoring_case(options["type"].text_or("string"), "string"))
+    source.list_order = parse_list_order(options["multiValueHandling"]);
+  const bool is_auto = source.type == kNullType;
+  add_column(name,
+             {.field = {.name = source.field, .type = is_auto ? kNarrowestType : source.type},
+              .indexed = options["createBitmapIndex"].flag_or(true),
+              .is_auto = is_auto},
              schema);
+  schema.rows.dimensions.push_back(std::move(source));
 }
 
 void parse_dimensions_spec(const JsonField& given, DataSchema& schema) {
@@ -164,23 +160,18 @@ void parse_dimensions_spec(const JsonField& given, DataSchema& schema) {
   schema.rows.not_discovered.insert_range(given["dimensionExclusions"].texts());
 }
 
+/// Filters take a list as queries will: as a multi-value string, unless it is stored as an array.
+Formula::IsMultiValue multi_value_fields_of(const RowSpec& rows) {
+  return [&rows](std::string_view field) {
+    const auto listed = std::ranges::find(rows.dimensions, field, &DimensionSource::field);
+    return listed == rows.dimensions.end() ? !rows.discovers_types : listed->list_order.has_value();
+  };
+}
+
 void parse_metric(const JsonField& given, DataSchema& schema) {
-  given.refuse({"expression"});
-  const std::string type = given["type"].text();
-  if (type == "count") {
-    add_column(given["name"], {.combiner = "sum"}, {.type = kLongType}, schema);
-    return;
-  }
-  for (const NamedType& number : kNumberTypes) {
-    for (const std::string_view suffix : {"Sum", "Min", "Max"}) {
-      if (type != fmt::format("{}{}", number.name, suffix)) continue;
-      add_column(given["name"], {.combiner = ascii_lower(suffix)},
-                 {.field = given["fieldName"].text(), .type = number.type}, schema);
-      return;
-    }
-  }
-  given["type"].unsupported(
-      "count, or the Sum, Min or Max of long, float or double, as in longSum");
+  MetricSource metric = MetricSource::parse(given, multi_value_fields_of(schema.rows));
+  add_column(given["name"], metric.column, schema);
+  schema.rows.metrics.push_back(std::move(metric));
 }
 
 bool has_control_character(std::string_view text) {
@@ -216,7 +207,7 @@ void check_datasource_name(std::string_view name) {
 }
 
 DataSchema parse_data_schema(const JsonField& given) {
-  given.refuse({"transformSpec", "parser", "projections"});
+  given.refuse({"parser", "projections"});
   given["dataSource"].parsed(check_datasource_name);
   DataSchema schema{.datasource = given["dataSource"].text()};
   schema.sink.columns.push_back(
@@ -227,12 +218,11 @@ DataSchema parse_data_schema(const JsonField& given) {
   parse_granularity_spec(given["granularitySpec"], schema);
 
   RowSpec& rows = schema.rows;
+  rows.transforms = Transforms::parse(given["transformSpec"], multi_value_fields_of(rows));
   rows.not_discovered.insert(rows.time_field);
   for (const StoredColumn& column : schema.sink.columns)
     rows.not_discovered.insert(column.field.name);
-  for (const ColumnSource& source : rows.columns) {
-    if (source.field) rows.not_discovered.insert(*source.field);
-  }
+  for (const MetricSource& metric : rows.metrics) rows.not_discovered.insert_range(metric.fields());
   return schema;
 }
 

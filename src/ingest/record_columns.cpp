@@ -47,9 +47,8 @@ Vector read_auto(RecordBlock& block, const CellColumn* column, Rows rows) {
   return read_values(block, column, rows, type);
 }
 
-Vector read_column(RecordBlock& block, const ColumnSource& source, Rows rows) {
-  if (!source.field) return Vector::constant(source.type, std::int64_t{1}, rows.size());
-  const CellColumn* column = block.find_column(*source.field);
+Vector read_dimension(RecordBlock& block, const DimensionSource& source, Rows rows) {
+  const CellColumn* column = block.find_column(source.field);
   if (source.list_order) return read_strings(block, column, rows, *source.list_order);
   if (source.type == kNullType) return read_auto(block, column, rows);
   return read_values(block, column, rows, source.type);
@@ -59,9 +58,9 @@ Vector read_column(RecordBlock& block, const ColumnSource& source, Rows rows) {
 
 FieldFilter fields_used_by(const RowSpec& spec) {
   std::set<std::string, std::less<>> named = {spec.time_field};
-  for (const ColumnSource& column : spec.columns) {
-    if (column.field) named.insert(*column.field);
-  }
+  for (const DimensionSource& dimension : spec.dimensions) named.insert(dimension.field);
+  for (const MetricSource& metric : spec.metrics) named.insert_range(metric.fields());
+  named.insert_range(spec.transforms.fields());
   return [&spec, named = std::move(named)](std::string_view name) {
     return named.contains(name) || spec.discovers_field(name);
   };
@@ -77,17 +76,22 @@ TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& r
   for (std::uint32_t row = 0; row < block.rows.size(); ++row) {
     const Cell cell = column == nullptr ? Cell() : column->cells[row];
     const std::optional<Millis> time = is_blank(cell) ? missing_time : spec.time_format.read(cell);
-    if (!time) {
-      block.reject(block.rows[row], describe_bad_time(cell, spec));
-    } else if (!rules.accepted.contains(*time) || !is_wanted(*time, spec.intervals)) {
-      timed.thrown_away.push_back({.row = row, .time = *time});
-    } else {
+    if (time) {
       timed.rows.push_back(row);
       timed.times.push_back(*time);
-      continue;
+    } else {
+      block.unflag(block.rows[row]);
+      block.reject(block.rows[row], describe_bad_time(cell, spec));
     }
-    if (block.rows[row].flawed) block.unflag(block.rows[row]);
   }
+  spec.transforms.apply(block, timed);
+  for (const std::uint32_t row : timed.filtered_out) block.unflag(block.rows[row]);
+  timed.keep_if([&](std::uint32_t row, Millis time) {
+    if (rules.accepted.contains(time) && is_wanted(time, spec.intervals)) return true;
+    timed.thrown_away.push_back({.row = row, .time = time});
+    block.unflag(block.rows[row]);
+    return false;
+  });
   return timed;
 }
 
@@ -105,8 +109,10 @@ Batch read_named_columns(RecordBlock& block, const RowSpec& spec, const TimedRow
   Batch batch{.columns = {Vector::flat(kTimestampType, timed.rows.size())},
               .rows = timed.rows.size()};
   std::ranges::copy(timed.times, batch.columns[0].mutable_values<Millis>().begin());
-  for (const ColumnSource& source : spec.columns)
-    batch.columns.push_back(read_column(block, source, Rows::list(timed.rows)));
+  for (const DimensionSource& source : spec.dimensions)
+    batch.columns.push_back(read_dimension(block, source, Rows::list(timed.rows)));
+  for (const MetricSource& metric : spec.metrics)
+    batch.columns.push_back(metric.read(timed.in(block)));
   return batch;
 }
 

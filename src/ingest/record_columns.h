@@ -31,9 +31,25 @@ struct TimedRows {
   std::vector<std::uint32_t> rows;
   std::vector<Millis> times;
   std::vector<Unwanted> thrown_away;
+  std::vector<std::uint32_t> filtered_out;
+
+  BlockRows in(RecordBlock& block) const { return {.block = block, .rows = rows, .times = times}; }
+
+  /// `is_kept` takes a row and its time.
+  template <typename IsKept>
+  void keep_if(const IsKept& is_kept) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!is_kept(rows[i], times[i])) continue;
+      rows[kept] = rows[i];
+      times[kept++] = times[i];
+    }
+    rows.resize(kept);
+    times.resize(kept);
+  }
 };
 
-/// Rejects the rows that have no time.
+/// Rejects the rows that have no time, and applies the transforms to the others.
 TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& rules = {});
 
 /// Whether a column that the spec does not name becomes a dimension.

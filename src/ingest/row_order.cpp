@@ -36,9 +36,7 @@ RowGroups group_rows(std::span<const KeyedItem> sorted) {
 std::unique_ptr<ColumnBuffer> combine(const StoredColumn& metric, const ColumnBuffer& values,
                                       const RowGroups& groups) {
   const std::span<const std::uint32_t> group_of_row = groups.of_row;
-  std::vector<Expr> args = {make_column(0, metric.field.type)};
-  args.append_range(metric.combiner_settings);
-  const AggregateCall call = resolve_aggregate(metric.combiner, std::move(args));
+  const AggregateCall call = combiner_call(metric, {.columns = {values.take({})}});
   const auto accumulator = make_accumulator(call);
   accumulator->resize(groups.count);
   for_each_batch(group_of_row.size(), [&](std::size_t first, std::size_t count) {
@@ -56,6 +54,15 @@ std::unique_ptr<ColumnBuffer> combine(const StoredColumn& metric, const ColumnBu
   totals->append(by_row);
   totals->seal();
   return totals;
+}
+
+AggregateCall combiner_call(const StoredColumn& metric, const Batch& input) {
+  std::vector<Expr> args;
+  args.reserve(input.columns.size());
+  for (const Vector& column : input.columns)
+    args.push_back(make_column(args.size(), column.type()));
+  args.append_range(metric.combiner_settings);
+  return resolve_aggregate(metric.combiner, std::move(args));
 }
 
 std::vector<Vector> arguments_of(const AggregateCall& call, const Batch& input) {

@@ -44,6 +44,8 @@ RowGroups group_rows(std::span<const KeyedItem> sorted);
 std::unique_ptr<ColumnBuffer> combine(const StoredColumn& metric, const ColumnBuffer& values,
                                       const RowGroups& groups);
 
+/// The metric's aggregate, of the columns of `input`.
+AggregateCall combiner_call(const StoredColumn& metric, const Batch& input);
 std::vector<Vector> arguments_of(const AggregateCall& call, const Batch& input);
 
 std::vector<std::uint32_t> consecutive_rows(std::size_t first, std::size_t count);

@@ -14,7 +14,7 @@ constexpr std::size_t kBlocksPerThread = 16;
 
 }  // namespace
 
-struct RowSource::BlockRows {
+struct RowSource::Converted {
   Batch batch;
   std::vector<std::pair<std::string, Vector>> discovered;
   RowCounts counts;
@@ -24,7 +24,7 @@ RowSource::RowSource(std::vector<InputFile> files, InputFormat format, const Row
     : spec_(&spec), reader_(std::move(files), std::move(format), fields_used_by(spec)) {}
 
 std::optional<SourceRows> RowSource::next(WorkerPool& pool, std::size_t bytes_max) {
-  std::vector<BlockRows> blocks(pool.threads() * kBlocksPerThread);
+  std::vector<Converted> blocks(pool.threads() * kBlocksPerThread);
   std::atomic<std::size_t> bytes = 0;
   ReadSummary summary =
       reader_.read(pool, blocks.size(), [&](std::size_t index, RecordBlock& block) {
@@ -40,7 +40,7 @@ std::optional<SourceRows> RowSource::next(WorkerPool& pool, std::size_t bytes_ma
                              .unparseable = summary.rejected,
                              .bytes = summary.bytes},
                   .problems = std::move(summary.problems)};
-  for (BlockRows& block : blocks) {
+  for (Converted& block : blocks) {
     rows.counts += block.counts;
     if (block.batch.rows == 0) continue;
     add_discovered(block, rows);
@@ -49,9 +49,10 @@ std::optional<SourceRows> RowSource::next(WorkerPool& pool, std::size_t bytes_ma
   return rows;
 }
 
-RowSource::BlockRows RowSource::convert(RecordBlock& block) const {
+RowSource::Converted RowSource::convert(RecordBlock& block) const {
   const TimedRows timed = read_times(block, *spec_);
-  BlockRows converted{.counts = {.thrown_away = timed.thrown_away.size()}};
+  Converted converted{
+      .counts = {.thrown_away = timed.thrown_away.size() + timed.filtered_out.size()}};
   if (timed.rows.empty()) return converted;
 
   const Rows rows = Rows::list(timed.rows);
@@ -67,10 +68,11 @@ RowSource::BlockRows RowSource::convert(RecordBlock& block) const {
 }
 
 /// Blocks come here in order, so the order of the dimensions does not depend on the threads.
-void RowSource::add_discovered(BlockRows& block, SourceRows& rows) {
+void RowSource::add_discovered(Converted& block, SourceRows& rows) {
   Batch& batch = block.batch;
   for (auto& [name, values] : block.discovered) {
-    const std::size_t next_place = 1 + spec_->columns.size() + discovered_.size();
+    const std::size_t next_place =
+        1 + spec_->dimensions.size() + spec_->metrics.size() + discovered_.size();
     const auto [known, is_new] = discovered_.try_emplace(name, next_place);
     if (is_new) {
       check_column_name(name);

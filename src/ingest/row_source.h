@@ -32,10 +32,10 @@ class RowSource {
   std::optional<SourceRows> next(WorkerPool& pool, std::size_t bytes_max);
 
  private:
-  struct BlockRows;
+  struct Converted;
 
-  BlockRows convert(RecordBlock& block) const;
-  void add_discovered(BlockRows& block, SourceRows& rows);
+  Converted convert(RecordBlock& block) const;
+  void add_discovered(Converted& block, SourceRows& rows);
 
   const RowSpec* spec_;
   RecordReader reader_;

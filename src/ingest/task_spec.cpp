@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include <boost/json/parse.hpp>
+#include <boost/json/value.hpp>
 
 #include "formats/json_field.h"
 
 namespace ogham {
 namespace {
-
-constexpr std::size_t kNestingMax = 1000;
 
 LocalSource parse_local_source(const JsonField& given) {
   LocalSource source{.base_dir = given["baseDir"].text_or(""), .files = given["files"].texts()};
@@ -38,7 +36,7 @@ InputSource parse_input_source(const JsonField& given) {
 }
 
 DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
-  given.refuse({"tryParseNumbers"});
+  given.refuse({"tryParseNumbers", "flattenSpec"});
   DelimitedFormat format{
       .delimiter = given["delimiter"].text_or(is_csv ? "," : "\t"),
       .quoted = is_csv,
@@ -94,16 +92,13 @@ InputFormat parse_input_format(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
   if (type != "json") given["type"].unsupported("json, csv or tsv");
-  given.refuse({"flattenSpec", "featureSpec"});
-  return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false)};
+  given.refuse({"featureSpec"});
+  return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false),
+                    .flatten = parse_flatten_spec(given["flattenSpec"])};
 }
 
 TaskSpec parse_task(std::string_view task_json) {
-  boost::system::error_code error;
-  boost::json::parse_options options;
-  options.max_depth = kNestingMax;
-  const boost::json::value task = boost::json::parse(task_json, error, {}, options);
-  if (error) fail(ErrorKind::kInvalidInput, "The task is not valid JSON: {}.", error.message());
+  const boost::json::value task = parse_json(task_json, "The task");
   return parse_task_object(JsonField(&task, ""));
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,8 +16,10 @@
 #include "formats/time_format.h"
 #include "ingest/batch_task.h"
 #include "ingest/input_source.h"
+#include "ingest/metric_source.h"
 #include "ingest/partitions_spec.h"
 #include "ingest/sink_spec.h"
+#include "ingest/transforms.h"
 
 namespace ogham {
 
@@ -24,10 +27,10 @@ constexpr std::array kDimensionTypes = {kStringType,        kLongType,          
                                         kDoubleType,        kStringType.array(), kLongType.array(),
                                         kFloatType.array(), kDoubleType.array(), kJsonType};
 
-/// Where the values of a dimension or a metric come from.
-struct ColumnSource {
-  std::optional<std::string> field;  // None for a count, to which each row gives 1.
-  Type type;                         // NULL for the plainest that holds the values.
+/// Where the values of a dimension come from.
+struct DimensionSource {
+  std::string field;
+  Type type;  // NULL for the plainest that holds the values.
   /// Set for a string dimension, whose rows may have several values.
   std::optional<ListOrder> list_order;
 };
@@ -39,8 +42,10 @@ struct RowSpec {
   std::optional<Millis> missing_time;
   /// Rows outside these are thrown away. Ascending and disjoint; empty to keep all.
   std::vector<Interval> intervals;
-  /// One for each column of the sink after the time.
-  std::vector<ColumnSource> columns;
+  Transforms transforms;
+  /// These two are the columns of the sink after the time.
+  std::vector<DimensionSource> dimensions;
+  std::vector<MetricSource> metrics;
   /// Whether every field but those in `not_discovered` becomes a dimension.
   bool discovers = false;
   /// Whether those are `auto` rather than strings.
@@ -87,9 +92,9 @@ struct TaskSpec {
 /// Throws as summarise_task does.
 TaskSpec parse_task(std::string_view task_json);
 
-class JsonField;
 DataSchema parse_data_schema(const JsonField& given);
 InputFormat parse_input_format(const JsonField& given);
+std::shared_ptr<const FlattenSpec> parse_flatten_spec(const JsonField& given);
 /// For a task that has its summary and its schema.
 void parse_tuning_config(const JsonField& given, TaskSpec& task);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -6,6 +7,7 @@
 #include "base/text_cursor.h"
 #include "expr/aggregates/families.h"
 #include "expr/aggregates/support.h"
+#include "expr/aggregates/timed_values.h"
 #include "expr/conversion.h"
 #include "vector/order.h"
 #include "vector/vector_builder.h"
@@ -47,7 +49,9 @@ std::size_t bytes_of(const Cell& cell) {
 /// The value at one end of time. Its state is that value and its time.
 class ValueAtEnd final : public Accumulator {
  public:
-  ValueAtEnd(End end, Type type) : end_(end), type_(type) {}
+  /// `result` may be a timed value.
+  ValueAtEnd(End end, Type result)
+      : end_(end), type_(untimed(result)), keeps_time_(result.is_state()) {}
 
   void resize(std::size_t groups) override {
     times_.resize(groups);
@@ -55,8 +59,16 @@ class ValueAtEnd final : public Accumulator {
     cells_.resize(groups);
   }
 
-  // Times first, so that only the winners' values are read.
   void update(GroupIds groups, std::span<const Vector> args) override {
+    if (is_timed(args[0].type())) {
+      merge(groups, split_timed(args[0]));
+    } else {
+      merge(groups, args);
+    }
+  }
+
+  // Times first, so that only the winners' values are read.
+  void merge(GroupIds groups, std::span<const Vector> args) override {
     const Vector flat_times = args[1].flatten();
     if (flat_times.is_multi_value()) {
       fail(ErrorKind::kInvalidInput, "A row has several times for EARLIEST_BY or LATEST_BY.");
@@ -78,13 +90,23 @@ class ValueAtEnd final : public Accumulator {
   }
 
   std::vector<Vector> states(Rows groups) override {
-    return {finish(groups), gather_seen_states<Millis>(kTimestampType, times_, seen_, groups)};
+    return {values_of(groups), gather_seen_states<Millis>(kTimestampType, times_, seen_, groups)};
   }
 
-  void merge(GroupIds groups, std::span<const Vector> states) override { update(groups, states); }
   std::size_t state_columns() const override { return 2; }
 
   Vector finish(Rows groups) override {
+    if (!keeps_time_) return values_of(groups);
+    const std::vector<Vector> parts = states(groups);
+    return join_timed(parts[0], parts[1]);
+  }
+
+  std::size_t memory_bytes() const override {
+    return (cells_.capacity() * (sizeof(Cell) + sizeof(Millis) + 1)) + cell_bytes_;
+  }
+
+ private:
+  Vector values_of(Rows groups) const {
     VectorBuilder result(type_);
     for (std::size_t i = 0; i < groups.size(); ++i) {
       const Cell& cell = cells_[groups[i]];
@@ -95,11 +117,6 @@ class ValueAtEnd final : public Accumulator {
     return result.finish();
   }
 
-  std::size_t memory_bytes() const override {
-    return (cells_.capacity() * (sizeof(Cell) + sizeof(Millis) + 1)) + cell_bytes_;
-  }
-
- private:
   void consider(std::uint32_t group, Millis time) {
     const bool beats = end_ == End::kEarliest ? time < times_[group] : time > times_[group];
     if (seen_[group] != 0 && !beats) return;
@@ -122,6 +139,7 @@ class ValueAtEnd final : public Accumulator {
 
   End end_;
   Type type_;
+  bool keeps_time_;
   std::vector<Millis> times_;
   std::vector<std::uint8_t> seen_;
   std::vector<Cell> cells_;
@@ -130,20 +148,36 @@ class ValueAtEnd final : public Accumulator {
 
 void resolve_value_at_end(AggregateCall& call) {
   drop_buffer_settings(call, 2);
+  call.distinct = false;  // Repeats change nothing.
+  if (!call.args.empty() && call.args.size() <= 2 && is_timed(call.args[0].type)) {
+    call.args.resize(1);  // It has a time of its own.
+    call.type = untimed(call.args[0].type);
+    return;
+  }
   if (call.args.size() != 2) {
     fail(ErrorKind::kInvalidInput, "{} takes a value{}.", ascii_upper(call.function),
-         call.function.ends_with("_by") ? " and a time" : "");
+         call.function.contains('_') ? " and a time" : "");
   }
   call.args[1] = coerce(std::move(call.args[1]), kTimestampType, {});
   call.type = call.args[0].type;
-  call.distinct = false;  // Repeats change nothing.
+}
+
+void resolve_timed_value(AggregateCall& call) {
+  resolve_value_at_end(call);
+  const std::optional<Type> type = timed(call.type);
+  if (!type) {
+    fail(ErrorKind::kInvalidInput, "{} takes a number or a text, but was given {}.",
+         ascii_upper(call.function), call.type.sql_name());
+  }
+  call.type = *type;
 }
 
 template <End kEnd>
-AggregateFunction value_at(std::string_view name, std::string_view doc) {
+AggregateFunction value_at(std::string_view name, std::string_view doc,
+                           void (*resolve)(AggregateCall&) = resolve_value_at_end) {
   return {.name = name,
           .doc = doc,
-          .resolve = resolve_value_at_end,
+          .resolve = resolve,
           .make = [](const AggregateCall& call) -> std::unique_ptr<Accumulator> {
             return std::make_unique<ValueAtEnd>(kEnd, call.type);
           }};
@@ -153,12 +187,18 @@ AggregateFunction value_at(std::string_view name, std::string_view doc) {
 
 std::vector<AggregateFunction> earliest_aggregates() {
   using enum End;
-  return {value_at<kEarliest>("earliest",
-                              "x in the row with the least `__time`, even if it is NULL. Of "
-                              "several such rows, the greatest x."),
-          value_at<kLatest>("latest", "The same for the greatest `__time`."),
-          value_at<kEarliest>("earliest_by", "EARLIEST by the time in a second argument."),
-          value_at<kLatest>("latest_by", "LATEST by the time in a second argument.")};
+  return {
+      value_at<kEarliest>(
+          "earliest",
+          "x in the row with the least `__time`, even if it is NULL. Of "
+          "several such rows, the greatest x. A first or last metric counts with its own time."),
+      value_at<kLatest>("latest", "The same for the greatest `__time`."),
+      value_at<kEarliest>("earliest_by", "EARLIEST by the time in a second argument."),
+      value_at<kLatest>("latest_by", "LATEST by the time in a second argument."),
+      value_at<kEarliest>("earliest_state",
+                          "EARLIEST_BY together with its time, as a first metric stores it.",
+                          resolve_timed_value),
+      value_at<kLatest>("latest_state", "The same for LATEST_BY.", resolve_timed_value)};
 }
 
 }  // namespace ogham

@@ -52,6 +52,8 @@ class MessageBlock {
 
     const TimedRows timed = read_times(block_, spec_, rules_.times);
     for (const auto [row, time] : timed.thrown_away) throw_away(block_.rows[row], why_not(time));
+    // A filter is meant to drop rows, so they are no problem to list.
+    rows_.counts.thrown_away += timed.filtered_out.size();
     if (!timed.rows.empty()) read_part(timed);
     rows_.counts.thrown_away += block_.blank;
     rows_.counts.unparseable = block_.rejected;

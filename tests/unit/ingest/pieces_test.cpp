@@ -99,7 +99,8 @@ TEST_P(RandomPieces, HoldTheSameRowsHoweverTheyAreMerged) {
   schema.sink.rollup = GetParam();
   schema.sink.query_granularity = Granularity::named("hour");
   schema.sink.columns.push_back({.field = {"sum", kLongType}, .combiner = "sum"});
-  schema.rows.columns.push_back({.field = "n", .type = kLongType});
+  schema.rows.metrics.push_back(
+      {.column = schema.sink.columns.back(), .input_type = kLongType, .field = "n"});
   schema.rows.not_discovered.insert("n");
 
   std::map<Interval, std::vector<SharedPiece>> slots;

@@ -1,0 +1,144 @@
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text_cursor.h"
+#include "expr/conversion.h"
+#include "expr/function.h"
+#include "formats/json_field.h"
+#include "ingest/metric_source.h"
+#include "ingest/row_order.h"
+
+namespace ogham {
+namespace {
+
+struct ValueType {
+  std::string_view name;
+  Type type;
+  TypeKind timed;
+};
+
+constexpr auto kValueTypes =
+    std::to_array<ValueType>({{"long", kLongType, TypeKind::kTimedLong},
+                              {"float", kFloatType, TypeKind::kTimedFloat},
+                              {"double", kDoubleType, TypeKind::kTimedDouble},
+                              {"string", kStringType, TypeKind::kTimedString}});
+
+StoredColumn combined_by(std::string_view combiner, Type type, std::vector<Expr> settings = {}) {
+  return {.field = {.type = type},
+          .indexed = false,
+          .combiner = std::string(combiner),
+          .combiner_settings = std::move(settings)};
+}
+
+MetricSource of_field(const JsonField& given, StoredColumn column, Type input_type) {
+  MetricSource metric = {.column = std::move(column), .input_type = input_type};
+  if (given["expression"].is_null()) {
+    metric.field = given["fieldName"].text();
+  } else if (given["fieldName"].is_null()) {
+    metric.formula = Formula::of_expression(given["expression"]);
+  } else {
+    given.invalid("must not have both a fieldName and an expression");
+  }
+  return metric;
+}
+
+std::optional<MetricSource> parse_typed(const JsonField& given, std::string_view type) {
+  for (const ValueType& value : kValueTypes) {
+    if (!type.starts_with(value.name)) continue;
+    const std::string_view kind = type.substr(value.name.size());
+    if (value.type.is_numeric() && (kind == "Sum" || kind == "Min" || kind == "Max"))
+      return of_field(given, combined_by(ascii_lower(kind), value.type), value.type);
+    if (kind != "First" && kind != "Last") continue;
+    const std::string_view combiner = kind == "First" ? "earliest_state" : "latest_state";
+    MetricSource metric = of_field(given, combined_by(combiner, {value.timed}), value.type);
+    metric.time_field = given["timeColumn"].text_or(kTimeColumn);
+    return metric;
+  }
+  return std::nullopt;
+}
+
+Expr size_setting(const JsonField& given, std::int64_t fallback) {
+  return make_literal(given.integer_or(fallback, 1), kLongType);
+}
+
+/// A number and its text are different values to a sketch, so each is taken as it comes.
+MetricSource sketch_of_values(const JsonField& given, StoredColumn column) {
+  const auto bind = [name = given["fieldName"].text()](const native::Scope& scope) {
+    return scope.column(name);
+  };
+  return {.column = std::move(column),
+          .formula = Formula(bind, [](std::string_view) { return true; })};
+}
+
+MetricSource sketch_of_sketches(const JsonField& given, StoredColumn column,
+                                std::string_view encoded_type) {
+  const auto bind = [name = given["fieldName"].text(), encoded_type](const native::Scope& scope) {
+    return resolve_call("complex_decode_base64", {make_text(encoded_type), scope.column(name)}, {});
+  };
+  return {.column = std::move(column), .formula = Formula(bind)};
+}
+
+std::optional<MetricSource> parse_sketch(const JsonField& given, std::string_view type) {
+  if (type == "HLLSketchBuild" || type == "HLLSketchMerge") {
+    given.refuse({"processAsArray"});
+    StoredColumn column = combined_by(
+        "ds_hll", {TypeKind::kHllSketch},
+        {size_setting(given["lgK"], 12), make_text(given["tgtHllType"].text_or("HLL_4")),
+         make_text(given["stringEncoding"].text_or("utf16le"))});
+    return type == "HLLSketchBuild" ? sketch_of_values(given, std::move(column))
+                                    : sketch_of_sketches(given, std::move(column), "HLLSketch");
+  }
+  if (type == "thetaSketch") {
+    StoredColumn column =
+        combined_by("ds_theta", {TypeKind::kThetaSketch}, {size_setting(given["size"], 16384)});
+    return given["isInputThetaSketch"].flag_or(false)
+               ? sketch_of_sketches(given, std::move(column), "thetaSketch")
+               : sketch_of_values(given, std::move(column));
+  }
+  if (type == "hyperUnique") {
+    given.refuse({"isInputHyperUnique"});
+    return sketch_of_values(given, combined_by("hyper_unique", {TypeKind::kHyperUnique}));
+  }
+  if (type != "quantilesDoublesSketch") return std::nullopt;
+  return of_field(given,
+                  combined_by("ds_quantiles_sketch", {TypeKind::kQuantilesSketch},
+                              {size_setting(given["k"], 128)}),
+                  kDoubleType);
+}
+
+MetricSource parse_unfiltered(const JsonField& given) {
+  const std::string type = given["type"].text();
+  if (type == "count") return {.column = combined_by("sum", kLongType), .input_type = kLongType};
+  if (type == "variance")
+    return of_field(given, combined_by("variance_state", {TypeKind::kVariance}), kDoubleType);
+  if (std::optional<MetricSource> metric = parse_typed(given, type)) return *std::move(metric);
+  if (std::optional<MetricSource> metric = parse_sketch(given, type)) return *std::move(metric);
+  given["type"].unsupported(
+      "count; the Sum, Min, Max, First or Last of long, float or double, as in longSum; "
+      "stringFirst, stringLast, variance, filtered, hyperUnique, HLLSketchBuild, HLLSketchMerge, "
+      "thetaSketch or quantilesDoublesSketch");
+}
+
+}  // namespace
+
+MetricSource MetricSource::parse(const JsonField& given,
+                                 const Formula::IsMultiValue& is_multi_value) {
+  if (given["type"].text() == "filtered") {
+    MetricSource metric = parse(given["aggregator"].required(), is_multi_value);
+    metric.filters.push_back(Formula::of_filter(given["filter"].required(), is_multi_value));
+    metric.column.field.name = given["name"].text_or(metric.column.field.name);
+    return metric;
+  }
+  MetricSource metric = parse_unfiltered(given);
+  metric.column.field.name = given["name"].text_or("");
+  // The aggregate checks its own settings.
+  given["type"].parsed([&](const std::string& /*type*/) {
+    return combiner_call(metric.column,
+                         {.columns = {Vector::constant(metric.column.field.type, {}, 0)}});
+  });
+  return metric;
+}
+
+}  // namespace ogham
