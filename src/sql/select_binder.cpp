@@ -190,7 +190,33 @@ class SelectBinder {
     if (select_.distinct && *column >= outputs_.size()) {
       fail_at(node.position, "With SELECT DISTINCT, ORDER BY can only use what is selected.");
     }
-    return sort_key_of(item, *column);
+    SortKey key = sort_key_of(item, *column);
+    if (!item.nulls_first &&
+        is_inverted_top_n(key, *column < outputs_.size() ? *outputs_[*column] : node))
+      key.nulls_first = !key.nulls_first;
+    return key;
+  }
+
+  /// Druid runs the first few groups of one key on its topN engine. That sorts aggregates downwards
+  /// and keys upwards, and when it is asked for the opposite it leaves NULL where it was.
+  bool is_inverted_top_n(SortKey key, const Node& written) const {
+    if (!grouping_ || select_.having || query_.order_by.size() != 1) return false;
+    const AggregateStep& step = grouping_->step();
+    if (step.keys.size() != 1 || !step.keys[0].type.is_scalar() || !step.sets.empty()) return false;
+    const Expr& sorted = columns_[key.column];
+    if (!query_.limit || query_.offset) return false;
+    if (sorted == make_column(0, sorted.type))
+      return key.descending && context_.options.top_n.by_key;
+
+    const auto is_aggregate = [&step](std::uint32_t column) {
+      return column >= 1 && column <= step.aggregates.size();
+    };
+    if (!sorted.type.is_numeric() || !std::ranges::all_of(columns_of(sorted), is_aggregate))
+      return false;
+    // A value with its time is never NULL there.
+    const bool is_timed = written.kind == Kind::kCall && (written.name.starts_with("EARLIEST") ||
+                                                          written.name.starts_with("LATEST"));
+    return !key.descending && !is_timed && context_.options.top_n.by_aggregate;
   }
 
   // The outputs, the outer query's columns, then what only ORDER BY needs.

@@ -36,6 +36,16 @@ TABLES = {
             ("2024-01-03", 5, "c"),
         )
     ],
+    "orders": [
+        rows(
+            "t id sizes colours info",
+            ("2024-01-01", 1, (1, 2), ("red", "blue"), {"n": 1, "who": {"name": "Ann"}, "v": 1}),
+            ("2024-01-01", 2, (2, None), ("blue",), {"n": 20, "who": {"name": "Bo"}, "v": "x"}),
+            ("2024-01-02", 3, (1, 2), ("red", None), {"n": 3, "ok": True, "v": 2.5, "l": [1, 2]}),
+            ("2024-01-03", 4, (-7,), ("",), {"who": "nobody", "items": [{"k": 1}, {"k": 2}]}),
+            ("2024-01-03", 5, None, None, None),
+        )
+    ],
     "serials": [
         rows(
             "t serial",

@@ -30,8 +30,11 @@ def json_lines(rows):
 
 
 def inline_task(datasource, rows, **options):
-    """A task that loads a list of dicts, each column typed by its first value that is not None."""
-    kinds = {int: "long", float: "double"}
+    """A task that loads a list of dicts, each column typed by its first value that is not None.
+
+    A list is a multi-value string, and a tuple an array.
+    """
+    kinds = {int: "long", float: "double", dict: "auto", tuple: "auto"}
     types = {}
     for row in rows:
         for name, value in row.items():

@@ -48,7 +48,8 @@ class SqlReply {
     Plan plan = plan_sql(request_.query, query_,
                          {.time_zone = request_.result.time_zone,
                           .current_time = request_.now,
-                          .parameters = request_.parameters});
+                          .parameters = request_.parameters,
+                          .top_n = request_.top_n});
     if (request_.skip_empty_buckets)
       plan = treat_empty_buckets(std::move(plan), *request_.skip_empty_buckets);
     ResultWriter writer(plan.fields, request_.result);

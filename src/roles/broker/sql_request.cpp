@@ -115,6 +115,8 @@ void apply_context(const JsonField& context, SqlRequest& request) {
   if (const JsonField skip = context["skipEmptyBuckets"]; !skip.is_null()) {
     request.skip_empty_buckets = skip.flag();
   }
+  request.top_n = {.by_aggregate = context["useApproximateTopN"].flag_or(true),
+                   .by_key = context["useLexicographicTopN"].flag_or(false)};
   request.result.stringify_arrays = context["sqlStringifyArrays"].flag_or(true);
   if (const JsonField zone = context["sqlTimeZone"]; !zone.is_null()) {
     request.result.time_zone = TimeZone::parse(zone.text());

@@ -9,6 +9,7 @@
 #include "expr/expr.h"
 #include "formats/result_writer.h"
 #include "roles/broker/query_options.h"
+#include "sql/sql.h"
 
 namespace ogham {
 
@@ -21,6 +22,7 @@ struct SqlRequest {
   Millis now = current_time();
   std::optional<std::uint64_t> outer_limit;
   std::optional<bool> skip_empty_buckets;
+  TopNUse top_n;
 };
 
 /// Reads JSON, plain text or form-encoded text, as `content_type` says. Gives the query an id if
