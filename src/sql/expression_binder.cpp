@@ -273,6 +273,12 @@ AggregateCall ExpressionBinder::bind_aggregate(const Node& call) const {
   if (!args.empty() && (call.name == "EARLIEST" || call.name == "LATEST")) {
     args.insert(args.begin() + 1, bind_row_time(call));
   }
+  // By a constant time all rows tie, and Druid then takes them in their own order.
+  const bool is_timed_by = call.name == "EARLIEST_BY" || call.name == "LATEST_BY";
+  if (is_timed_by && !call.window && args.size() > 1 && args[1].is_literal() &&
+      !is_null(args[1].value) && scope_.find_time() != nullptr) {
+    args[1] = bind_row_time(call);
+  }
   std::string function = ascii_lower(call.name);
   if (function == "any_value" && !call.window && take_any_as_earliest(args)) function = "earliest";
   AggregateCall aggregate = located(

@@ -26,6 +26,12 @@ constexpr auto kSymbols = std::to_array<std::string_view>(
     {"<=", ">=", "<>", "!=", "||", "=>", "(", ")", ",", ".", ";", "?",
      "+",  "-",  "*",  "/",  "%",  "=",  "<", ">", "[", "]", ":"});
 
+bool is_reserved(std::string_view word) {
+  return std::ranges::any_of(kReservedWords, [word](std::string_view reserved) {
+    return equal_ignoring_case(word, reserved);
+  });
+}
+
 bool is_word_byte(char c) {
   return is_ascii_letter(c) || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
 }
@@ -104,7 +110,8 @@ class Lexer {
     if (at(size) == '.') size = end_of(is_digit, size + 1);
     const std::size_t exponent = size + (at(size + 1) == '+' || at(size + 1) == '-' ? 2 : 1);
     if (ascii_lower(at(size)) == 'e' && is_digit(at(exponent))) size = end_of(is_digit, exponent);
-    if (is_word_byte(at(size))) {
+    const std::string_view word = rest_.substr(size, end_of(is_word_byte, size) - size);
+    if (!word.empty() && !is_reserved(word)) {
       fail_at(position_, "{} is not a number. If it is a name, put it in double quotes.",
               rest_.substr(0, end_of(is_word_byte, size)));
     }
@@ -154,7 +161,7 @@ bool Token::is(std::string_view spelling) const {
 
 bool Token::is_name() const {
   if (kind != Kind::kWord) return kind == Kind::kQuotedName;
-  return std::ranges::none_of(kReservedWords, [this](std::string_view word) { return is(word); });
+  return !is_reserved(text);
 }
 
 std::string Token::value() const {

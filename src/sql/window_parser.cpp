@@ -84,6 +84,10 @@ WindowParser::Draft WindowParser::specification() {
 
 WindowFrame WindowParser::frame(bool counts_rows) {
   const bool has_end = tokens_.take("BETWEEN");
+  // A lone bound has the current row at its other side.
+  if (!has_end && tokens_.peek(1).is("FOLLOWING")) {
+    return {.counts_rows = counts_rows, .first = 0, .last = bound(counts_rows, "FOLLOWING")};
+  }
   WindowFrame frame = {.counts_rows = counts_rows, .first = bound(counts_rows, "PRECEDING")};
   if (!has_end) return frame;
   tokens_.expect("AND");

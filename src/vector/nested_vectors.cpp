@@ -79,6 +79,8 @@ void pack_value(const Value& value, NestedWriter& writer) {
 void pack_converted(Nested value, Type type, NestedWriter& writer) {
   if (value.is_null() || type == kJsonType) {
     writer.add(value);
+  } else if (type == kStringType && value.kind() == Kind::kBoolean) {
+    writer.add(std::string_view(value.as_long() != 0 ? "true" : "false"));
   } else if (!type.is_array()) {
     pack_value(convert_to_scalar(value, type), writer);
   } else if (value.is_object() && type.kind != TypeKind::kJson) {

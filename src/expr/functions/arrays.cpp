@@ -89,7 +89,7 @@ void scalar_in(NestedArgs args, NestedWriter& out) {
 }
 
 void concat(NestedArgs args, NestedWriter& out) {
-  if (args[0].is_null()) return;
+  if (any_is_null(args)) return;
   std::vector<Nested> items = args[0].items();
   items.append_range(args[1].items());
   write_array(items, out);
@@ -237,8 +237,12 @@ Expr resolve_union(std::string_view name, Args args, std::size_t leading, const 
   return make_call(name, type, std::move(args));
 }
 
+// Unlike a single element, a second array is not cut down to integers.
 template <const std::string_view& kName>
 Expr resolve_add_all(Args args, const TimeZone& zone) {
+  if (args[0].type == kLongType.array() && args[1].type == kDoubleType.array()) {
+    args[0] = convert(std::move(args[0]), args[1].type, zone);
+  }
   return resolve_union(kName, std::move(args), 0, zone);
 }
 
@@ -249,12 +253,8 @@ Expr resolve_add(Args args, const TimeZone& zone) {
 }
 
 Expr resolve_prepend(Args args, const TimeZone& zone) {
-  Expr array = as_array(args[1], zone);
   args[0] = array_of_one(std::move(args[0]), zone);
-  Expr joined = fold(resolve_union(kConcat, std::move(args), 1, zone));
-  Expr is_null = resolve_call(functions::kIsNull, arguments(std::move(array)));
-  return resolve_call(functions::kCase, arguments(std::move(is_null), make_literal({}, kNullType),
-                                                  std::move(joined)));
+  return resolve_union(kConcat, std::move(args), 1, zone);
 }
 
 Expr resolve_length(Args args, const TimeZone& zone) {
@@ -346,7 +346,8 @@ void add_makers(FunctionRegistry& registry) {
                 .resolve = resolve_array,
                 .syntax = "ARRAY[...]"});
   registry.add({.name = kConcat,
-                .doc = "The elements of both arrays, as the type of the first.",
+                .doc = "The elements of both arrays, as the type of the first, or as DOUBLEs if "
+                       "one has those and the other BIGINTs.",
                 .parameters = {{"array"}, {"other"}},
                 .overloads = {nested_rows(concat)},
                 .resolve = resolve_add_all<kConcat>,
