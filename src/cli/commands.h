@@ -14,6 +14,7 @@ namespace ogham {
 void add_serve_command(CLI::App& program);
 void add_ingest_command(CLI::App& program);
 void add_sql_command(CLI::App& program);
+void add_functions_command(CLI::App& program);
 void add_segment_command(CLI::App& program);
 void add_log_command(CLI::App& program);
 void add_peon_command(CLI::App& program);

@@ -1,5 +1,6 @@
 #include "vector/nested_vectors.h"
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <string>
@@ -76,6 +77,15 @@ void pack_value(const Value& value, NestedWriter& writer) {
   }
 }
 
+bool is_composite(Nested value) {
+  return value.is_array() || value.is_object();
+}
+
+bool fits_array(Nested value, Type type) {
+  if (type.kind == TypeKind::kJson) return true;
+  return !value.is_object() && (type.array_depth > 1 || std::ranges::none_of(value, is_composite));
+}
+
 void pack_converted(Nested value, Type type, NestedWriter& writer) {
   if (value.is_null() || type == kJsonType) {
     writer.add(value);
@@ -83,7 +93,7 @@ void pack_converted(Nested value, Type type, NestedWriter& writer) {
     writer.add(std::string_view(value.as_long() != 0 ? "true" : "false"));
   } else if (!type.is_array()) {
     pack_value(convert_to_scalar(value, type), writer);
-  } else if (value.is_object() && type.kind != TypeKind::kJson) {
+  } else if (!fits_array(value, type)) {
     writer.add_null();
   } else {
     writer.begin_array();
@@ -189,7 +199,7 @@ Type type_of(Nested value) {
   }
   Type element = kNullType;
   for (const Nested item : value) {
-    if (item.is_array() || item.is_object()) return kJsonType;
+    if (is_composite(item)) return kJsonType;
     element = widen(element, type_of(item));
   }
   return element.array();

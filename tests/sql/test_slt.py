@@ -65,11 +65,12 @@ def start_cluster(folder, zookeeper):
 
 
 def push_rows(server, name, rows, handed_off_share):
-    """Each row is a piece of its own at first, and the columns and their types are discovered."""
+    """Each row is a piece of its own at first, and all but multi-value strings are discovered."""
+    lists = {column for row in rows for column, value in row.items() if isinstance(value, list)}
     schema = {
         "dataSource": name,
         "timestampSpec": {"column": "t"},
-        "dimensionsSpec": {"useSchemaDiscovery": True},
+        "dimensionsSpec": {"dimensions": sorted(lists), "useSchemaDiscovery": True},
         "granularitySpec": {"rollup": False},
     }
     # In a new cluster the answer is 503 until the data servers have heard from the Overlord.

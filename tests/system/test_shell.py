@@ -7,7 +7,8 @@ import select
 import subprocess
 from contextlib import contextmanager
 
-from support.server import OGHAM, PATIENCE_SECONDS
+from scripts.cluster import ROOT
+from support.server import OGHAM, PATIENCE_SECONDS, ogham
 from support.tasks import inline_task
 
 
@@ -84,3 +85,8 @@ def test_the_shell_survives_errors_and_remembers(server):
         type_keys("'京';\n", "北京")
     with shell(server) as type_keys:
         type_keys("\x1b[A\n", "北京")
+
+
+def test_the_manual_lists_the_functions_that_the_program_does():
+    manual = (ROOT / "docs/functions.md").read_text(encoding="utf-8")
+    assert manual.partition("prints. -->\n")[2] == ogham("functions").stdout, "Run ./dev docs."

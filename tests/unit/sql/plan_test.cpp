@@ -10,8 +10,7 @@
 #include "expr/functions/like_pattern.h"
 #include "sql/sql.h"
 
-// What answers cannot show: the shape of plans, the limits, and the manual. The rest is in
-// tests/sql.
+// What answers cannot show: the shape of plans, and the limits. The rest is in tests/sql.
 
 namespace ogham {
 namespace {
@@ -190,34 +189,6 @@ TEST(Like, AgreesWithItsDefinition) {
     const std::string pattern = draw("ab%%_");
     ASSERT_EQ(LikePattern(pattern, "").matches(text), matches_by_definition(text, pattern))
         << text << " LIKE " << pattern;
-  }
-}
-
-TEST(Manual, ListsEveryFunctionAsTheRegistryDescribesIt) {
-#pragma clang diagnostic ignored "-Wc23-extensions"
-  static constexpr unsigned char kManual[] = {
-#embed "../../../docs/functions.md"
-  };
-  std::string aggregates;
-  for (const AggregateFunction& function : aggregate_functions()) {
-    aggregates += fmt::format("| `{}(x)` | {} |\n", ascii_upper(function.name), function.doc);
-  }
-  std::string windows;
-  for (const WindowFunction& function : window_functions()) {
-    windows += fmt::format("| `{}` | {} |\n", ascii_upper(function.name), function.doc);
-  }
-  std::string scalars;
-  for (const ScalarFunction& function : FunctionRegistry::instance().all()) {
-    if (function.sql.empty()) continue;
-    scalars += "| `" + function.usage() + '`';
-    for (const auto alias : std::span(function.sql).subspan(1))
-      scalars += fmt::format(", `{}`", alias);
-    scalars += fmt::format(" | {} |\n", function.doc);
-  }
-  const std::string manual(std::begin(kManual), std::end(kManual));
-  for (const std::string& rows : {aggregates, windows, scalars}) {
-    EXPECT_TRUE(manual.contains("|---|---|\n" + rows + '\n')) << "docs/functions.md needs:\n"
-                                                              << rows;
   }
 }
 
