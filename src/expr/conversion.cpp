@@ -49,9 +49,8 @@ std::optional<int> cost_beyond_scalars(Type from, Type to) {
 }
 
 /// An untyped JSON_VALUE yields text, unless what is around it wants something else.
-bool takes_type_from_context(const Expr& expr, Type type) {
-  return expr.is_call(functions::kJsonValue) && expr.type == kStringType &&
-         (type.is_numeric() || type == kBooleanType || type.is_array());
+bool is_untyped(const Expr& expr) {
+  return expr.is_call(functions::kJsonValue) && expr.type == kStringType;
 }
 
 }  // namespace
@@ -64,9 +63,9 @@ Expr convert(Expr expr, Type type, const TimeZone& zone) {
     fail(ErrorKind::kInvalidInput, "A {} cannot be converted to a {}.", from.sql_name(),
          type.sql_name());
   }
-  if (takes_type_from_context(expr, type)) {
+  if (is_untyped(expr) && (type.is_numeric() || type == kBooleanType || type.is_array())) {
     expr.type = type;
-    return expr;
+    return fold(std::move(expr));
   }
   if (from == kStringType && type.is_array()) {
     return convert(resolve_call(functions::kMvToArray, arguments(std::move(expr))), type, zone);
@@ -138,10 +137,11 @@ Type unify(std::span<Expr> alternatives, const TimeZone& zone) {
 }
 
 Expr fold(Expr call) {
-  if (call.kind != Expr::Kind::kCall || call.is_call(functions::kArrayToMv) ||
-      !std::ranges::all_of(call.args, &Expr::is_literal)) {
+  if (call.kind != Expr::Kind::kCall || !std::ranges::all_of(call.args, &Expr::is_literal)) {
     return call;
   }
+  // A literal has one value, and a type that its context cannot change.
+  if (call.is_call(functions::kArrayToMv) || is_untyped(call)) return call;
   try {
     return make_literal(evaluate_constant(call), call.type);
   } catch (const Error&) {
