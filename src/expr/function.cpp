@@ -43,6 +43,7 @@ const FunctionRegistry& FunctionRegistry::instance() {
     add_string_functions(registry);
     add_pattern_functions(registry);
     add_format_functions(registry);
+    add_lookup_functions(registry);
     add_encoding_functions(registry);
     add_address_functions(registry);
     add_time_functions(registry);

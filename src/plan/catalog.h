@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "expr/lookup.h"
 #include "vector/type.h"
 
 namespace ogham {
@@ -15,11 +16,9 @@ struct TableSchema {
   std::uint64_t estimated_rows = 0;
 };
 
-/// The datasources that a query may name.
-class Catalog {
+/// The datasources and lookups that a query may name.
+class Catalog : public Lookups {
  public:
-  virtual ~Catalog() = default;
-
   /// Null if there is no such datasource.
   virtual std::shared_ptr<const TableSchema> find_table(std::string_view name) const = 0;
   virtual std::vector<std::string> table_names() const = 0;

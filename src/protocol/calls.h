@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "expr/lookup.h"
 #include "plan/fragment.h"
 #include "timeline/live_place.h"
 #include "timeline/segment_id.h"
@@ -24,6 +26,7 @@ struct FragmentRequest {
   std::vector<SliceId> slices;  // In order of time.
   /// Requests with the same one get the same live rows, until one of them has no slices.
   std::string pin;
+  std::vector<std::shared_ptr<const Lookup>> lookups;  // Those that the fragment may apply.
 };
 
 }  // namespace ogham

@@ -16,6 +16,7 @@
 #include "net/ticker.h"
 #include "plan/packed_fragment.h"
 #include "protocol/calls.h"
+#include "protocol/lookup_shelf.h"
 
 // Calls between processes. A request is a POST of one message. Its reply is frames, each a 64-bit
 // length and then an Outcome; a frame of length 0 is a heartbeat. What a frame holds says whether
@@ -32,14 +33,16 @@ struct FragmentCall {
   PackedFragment fragment;
   std::vector<SliceId> slices;
   std::string pin;
+  std::vector<SentLookup> lookups;
   Millis timeout = 0;
   std::uint64_t memory_bytes = 0;
   IndexUse index_use = IndexUse::kByCost;
 };
 
 /// Pieces and then statistics; or else only the places in the request of the slices that are not
-/// there.
-using FragmentFrame = std::variant<FragmentPiece, FragmentStats, std::vector<std::uint32_t>>;
+/// there, or the lookups with which the call must be made again.
+using FragmentFrame =
+    std::variant<FragmentPiece, FragmentStats, std::vector<std::uint32_t>, LookupsLacking>;
 
 /// The next message of a reply.
 std::string receive_frame(ReplyBody& reply);

@@ -8,6 +8,8 @@
 namespace ogham {
 namespace {
 
+constexpr std::size_t kLookupShare = 8;  // Lookups that no query is using may take 1/8 of --memory.
+
 template <typename Service>
 Service& required(Service* service, std::string_view role) {
   if (service == nullptr) fail(ErrorKind::kUnavailable, "This server has no {}.", role);
@@ -45,7 +47,7 @@ FragmentFrame send_pieces(DataService& server, FragmentRequest request, const Qu
 }
 
 void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server,
-                     WorkerPool& workers, MemoryBudget& server_memory) {
+                     LookupShelf& shelf, WorkerPool& workers, MemoryBudget& server_memory) {
   auto call = decode_message<FragmentCall>(exchange.read_body());
   FragmentRequest request = {.fragment = unpack(std::move(call.fragment)),
                              .slices = std::move(call.slices),
@@ -57,14 +59,18 @@ void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server
                                 .cancellation = cancellation,
                                 .index_use = call.index_use};
   FrameSender sender(exchange, ticker, cancellation);
-  sender.send_last(encode_outcome<FragmentFrame>(
-      [&] { return send_pieces(server, std::move(request), context, sender); }));
+  sender.send_last(encode_outcome<FragmentFrame>([&]() -> FragmentFrame {
+    const LookupShelf::Taken lookups = shelf.take(call.lookups);
+    if (!lookups.lacking.digests.empty()) return lookups.lacking;
+    return send_pieces(server, std::move(request), context, sender);
+  }));
 }
 
 }  // namespace
 
 Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBudget& memory) {
   const auto ticker = std::make_shared<Ticker>();
+  const auto shelf = std::make_shared<LookupShelf>(memory.limit_bytes() / kLookupShare);
   Routes routes;
   routes.add("POST", kOverlordPath, [&, ticker](HttpExchange& exchange, const std::string&) {
     answer_call<TaskAction, TaskActionReply>(exchange, *ticker, [&](const TaskAction& action) {
@@ -76,8 +82,9 @@ Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBu
       return required(local.workers, "MiddleManager").answer(request);
     });
   });
-  routes.add("POST", kFragmentPath, [&, ticker](HttpExchange& exchange, const std::string&) {
-    answer_fragment(exchange, *ticker, required(local.data_servers, "data"), workers, memory);
+  routes.add("POST", kFragmentPath, [&, ticker, shelf](HttpExchange& exchange, const std::string&) {
+    answer_fragment(exchange, *ticker, required(local.data_servers, "data"), *shelf, workers,
+                    memory);
   });
   return routes;
 }

@@ -11,7 +11,7 @@ namespace ogham {
 
 /// Starts every message. A message is its fields in order, so raise this whenever a struct that
 /// travels changes, those of plans and batches included.
-constexpr std::uint32_t kProtocolVersion = 1;
+constexpr std::uint32_t kProtocolVersion = 2;
 
 template <typename T>
 std::string encode_message(const T& value) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "protocol/frames.h"
@@ -9,8 +10,20 @@ namespace {
 
 class RemoteStream final : public FragmentStream {
  public:
-  RemoteStream(std::string server, std::size_t slices, std::unique_ptr<ReplyBody> reply)
-      : server_(std::move(server)), slices_(slices), reply_(std::move(reply)) {}
+  RemoteStream(HttpPool& pool, std::string server, FragmentRequest request,
+               const QueryContext& context)
+      : pool_(pool),
+        server_(std::move(server)),
+        cancellation_(context.cancellation),
+        lookups_(std::move(request.lookups)),
+        call_{.fragment = pack(std::move(request.fragment)),
+              .slices = std::move(request.slices),
+              .pin = std::move(request.pin),
+              .memory_bytes = context.memory.limit_bytes(),
+              .index_use = context.index_use} {
+    for (const auto& lookup : lookups_) call_.lookups.push_back({.digest = lookup->digest()});
+    send();
+  }
 
   std::optional<FragmentPiece> next() override {
     if (!reply_) return std::nullopt;
@@ -26,6 +39,10 @@ class RemoteStream final : public FragmentStream {
       for (const std::uint32_t slice : *lacking) check_slice(slice);
       throw SlicesLacking(server_, std::move(*lacking));
     }
+    if (const auto* lacking = std::get_if<LookupsLacking>(frame)) {
+      send_with(*lacking);
+      return next();
+    }
     stats_ = std::get<FragmentStats>(std::move(*frame));
     return std::nullopt;
   }
@@ -33,12 +50,30 @@ class RemoteStream final : public FragmentStream {
   FragmentStats stats() const override { return stats_; }
 
  private:
-  void check_slice(std::uint32_t slice) const {
-    if (slice >= slices_) WireReader::fail_malformed();
+  void send() {
+    call_.timeout = cancellation_.remaining();
+    reply_ = pool_.post(server_, kFragmentPath, encode_message(call_), cancellation_);
   }
 
+  void send_with(const LookupsLacking& lacking) {
+    if (lacking.digests.empty()) WireReader::fail_malformed();
+    for (const std::string& digest : lacking.digests) {
+      const auto named = std::ranges::find(call_.lookups, digest, &SentLookup::digest);
+      if (named == call_.lookups.end() || named->rows) WireReader::fail_malformed();
+      named->rows = lookups_[named - call_.lookups.begin()]->rows();
+    }
+    send();
+  }
+
+  void check_slice(std::uint32_t slice) const {
+    if (slice >= call_.slices.size()) WireReader::fail_malformed();
+  }
+
+  HttpPool& pool_;
   std::string server_;
-  std::size_t slices_;
+  const Cancellation& cancellation_;
+  std::vector<std::shared_ptr<const Lookup>> lookups_;  // In the order of the call's.
+  FragmentCall call_;
   std::unique_ptr<ReplyBody> reply_;  // Null after the last frame.
   FragmentStats stats_;
 };
@@ -67,15 +102,7 @@ class NetworkTransport final : public Transport {
   std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,
                                                const QueryContext& context) override {
     if (is_local(server)) return local_.data_servers.at(server)->run(std::move(request), context);
-    const std::size_t slices = request.slices.size();
-    std::string body = encode_message(FragmentCall{.fragment = pack(std::move(request.fragment)),
-                                                   .slices = std::move(request.slices),
-                                                   .pin = std::move(request.pin),
-                                                   .timeout = context.cancellation.remaining(),
-                                                   .memory_bytes = context.memory.limit_bytes(),
-                                                   .index_use = context.index_use});
-    return std::make_unique<RemoteStream>(
-        server, slices, pool_.post(server, kFragmentPath, std::move(body), context.cancellation));
+    return std::make_unique<RemoteStream>(pool_, server, std::move(request), context);
   }
 
   bool is_local(const std::string& server) const override {

@@ -23,6 +23,15 @@ struct TaskBrief {
   std::string supervisor_json;  // Empty unless it is a Kafka task. It may hold secrets.
 };
 
+/// Answered with a LookupBrief. It needs no task.
+struct FetchLookup {
+  std::string name;
+};
+
+struct LookupBrief {
+  std::optional<std::string> spec_json;
+};
+
 /// Answered with a ChunkGrant. It changes nothing: the task's lock keeps the answer true.
 struct ChooseChunk {
   Millis time = 0;
@@ -88,14 +97,14 @@ struct LaneOrders {
 /// kConflict means that the task has been failed.
 struct TaskAction {
   using Request = std::variant<FetchSpec, ChooseChunk, PublishSegments, StartSubtask, CheckSubtasks,
-                               FinishSubtask, GiveUp, StreamCall, Heartbeat>;
+                               FinishSubtask, GiveUp, StreamCall, Heartbeat, FetchLookup>;
 
   std::string task_id;  // Empty for the StreamCall of a pushed datasource, which is no task.
   Request request;
 };
 
 using TaskActionReply = std::variant<Done, TaskBrief, ChunkGrant, TaskRecord,
-                                     std::vector<TaskRecord>, StreamReply, LaneOrders>;
+                                     std::vector<TaskRecord>, StreamReply, LaneOrders, LookupBrief>;
 
 /// The error of a task whose server stopped under it.
 constexpr std::string_view kTaskInterrupted =

@@ -10,6 +10,7 @@
 #include "expr/evaluator.h"
 #include "expr/function.h"
 #include "plan/builder.h"
+#include "plan/lookup_table.h"
 #include "plan/sharing.h"
 #include "plan/unions.h"
 #include "sql/errors.h"
@@ -196,6 +197,11 @@ class QueryBinder {
     if (table.schema == kInformationSchema) {
       return with_scope(information_table(table.name, position, context_.catalog), table.name);
     }
+    if (table.schema == "lookup") {
+      const auto lookup =
+          located(position, [&] { return context_.catalog.get_lookup(table.name); });
+      return with_scope(lookup_table(*lookup), table.name);
+    }
     check_schema(table.schema, position);
     if (const auto schema = context_.catalog.find_table(table.name)) {
       const ScanStep scan = {.datasource = table.name, .estimated_rows = schema->estimated_rows};
@@ -231,7 +237,7 @@ class QueryBinder {
 
   static void check_schema(const std::string& schema, TextPosition position) {
     if (schema.empty() || schema == "druid") return;
-    if (schema == "lookup" || schema == "view") {
+    if (schema == "view") {
       refuse(position, "the tables of " + schema);
     }
     fail_at(position,

@@ -151,6 +151,7 @@ const Expr& ExpressionBinder::parameter(const Node& node) const {
 }
 
 Expr ExpressionBinder::bind_call(const Node& node) const {
+  if (node.name == "LOOKUP") return resolve_lookup(context_.catalog, bind_all(node.args));
   if (const ScalarFunction* function = FunctionRegistry::instance().find_sql(node.name)) {
     return resolve_call(function->name, bind_all(node.args), context_.options.time_zone);
   }

@@ -8,6 +8,7 @@
 #include "base/text_cursor.h"
 #include "expr/function.h"
 #include "plan/builder.h"
+#include "plan/lookup_table.h"
 #include "sql/errors.h"
 
 namespace ogham {
@@ -40,6 +41,9 @@ std::vector<KnownTable> known_tables(const Catalog& catalog) {
   for (const InformationTable& table : information_tables()) {
     tables.emplace_back(std::string(kInformationSchema), std::string(table.name), table.fields);
   }
+  for (const std::string& name : catalog.lookup_names()) {
+    tables.emplace_back("lookup", name, lookup_fields());
+  }
   for (const std::string& name : catalog.system_table_names()) {
     tables.emplace_back("sys", name, catalog.find_system_table(name)->fields);
   }
@@ -64,7 +68,7 @@ std::int64_t jdbc_code(Type type) {
 
 std::vector<Row> schema_rows(const Catalog& /*catalog*/) {
   std::vector<Row> rows;
-  for (const std::string& schema : {"druid"s, std::string(kInformationSchema), "sys"s}) {
+  for (const std::string& schema : {"druid"s, std::string(kInformationSchema), "lookup"s, "sys"s}) {
     rows.push_back({{"CATALOG_NAME", "druid"s}, {"SCHEMA_NAME", schema}});
   }
   return rows;
@@ -78,9 +82,9 @@ std::vector<Row> table_rows(const Catalog& catalog) {
   std::vector<Row> rows;
   for (const KnownTable& table : known_tables(catalog)) {
     Row& row = rows.emplace_back(names_of_table(table));
-    row["TABLE_TYPE"] = table.schema == "druid" ? "TABLE"s : "SYSTEM_TABLE"s;
-    // A join never reads a broadcast copy in place.
-    row["IS_JOINABLE"] = row["IS_BROADCAST"] = yes_or_no(false);
+    const bool is_lookup = table.schema == "lookup";
+    row["TABLE_TYPE"] = table.schema == "druid" || is_lookup ? "TABLE"s : "SYSTEM_TABLE"s;
+    row["IS_JOINABLE"] = row["IS_BROADCAST"] = yes_or_no(is_lookup);
   }
   return rows;
 }

@@ -109,6 +109,7 @@ class MetadataStore {
   std::optional<Millis> last_task_end(std::string_view worker);
 
  private:
+  friend class LookupStore;
   friend class StreamStore;
   friend class SupervisorStore;
 

@@ -154,6 +154,17 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          made_at BIGINT NOT NULL,
          spec_json {bytes},
          PRIMARY KEY (id, revision)))",
+
+    // The spec is Druid's JSON. changed_in is a value of the counter "lookup".
+    R"(CREATE TABLE ogham_lookups (
+         tier {key} NOT NULL,
+         name {key} NOT NULL,
+         version {bytes} NOT NULL,
+         changed_in BIGINT NOT NULL,
+         spec_json {bytes} NOT NULL,
+         PRIMARY KEY (tier, name)))",
+
+    "INSERT INTO ogham_counters (name, latest) VALUES ('lookup', 0)",
 });
 
 }  // namespace

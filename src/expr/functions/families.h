@@ -14,6 +14,7 @@ void add_format_functions(FunctionRegistry& registry);
 void add_json_functions(FunctionRegistry& registry);
 void add_lambda_functions(FunctionRegistry& registry);
 void add_logic_functions(FunctionRegistry& registry);
+void add_lookup_functions(FunctionRegistry& registry);
 void add_math_functions(FunctionRegistry& registry);
 void add_multi_value_functions(FunctionRegistry& registry);
 void add_native_math_functions(FunctionRegistry& registry);

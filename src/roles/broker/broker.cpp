@@ -25,6 +25,7 @@ Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Tr
       workers_(workers),
       memory_(memory),
       cache_(cache),
+      lookups_(address, metadata, notices),
       presence_(notices, std::move(address)),
       directory_(notices),
       locations_duty_("Broker", [this] { refresh_locations(); }),

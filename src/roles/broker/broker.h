@@ -10,6 +10,7 @@
 #include "base/stopwatch.h"
 #include "protocol/transport.h"
 #include "roles/broker/locations.h"
+#include "roles/broker/lookup_follower.h"
 #include "roles/broker/running_queries.h"
 #include "roles/broker/sys/system_tables.h"
 #include "roles/broker/view.h"
@@ -34,6 +35,7 @@ class Broker {
   /// What is now known of the cluster, beside a view. It must not outlast the Broker either.
   ClusterFacts facts(std::shared_ptr<const View> view);
 
+  const LookupFollower& lookups() const { return lookups_; }
   RunningQueries& running_queries() { return running_queries_; }
 
  private:
@@ -73,6 +75,7 @@ class Broker {
   WorkerPool& workers_;
   MemoryBudget& memory_;
   ResultCache* cache_;
+  LookupFollower lookups_;
   Presence presence_;
   std::optional<Stopwatch> failing_;  // To read the metadata store.
   RunningQueries running_queries_;

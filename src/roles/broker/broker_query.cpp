@@ -76,7 +76,8 @@ std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
                  .missing = missing_,
                  .context = context_,
                  .is_superseded = std::bind_front(&BrokerQuery::is_superseded, this),
-                 .pin = pin_ ? &*pin_ : nullptr},
+                 .pin = pin_ ? &*pin_ : nullptr,
+                 .lookups = lookups_.found()},
                 {.to_read = options_.use_cache ? broker_.cache_ : nullptr,
                  .to_fill = options_.populate_cache ? broker_.cache_ : nullptr});
 }

@@ -22,6 +22,10 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   std::vector<std::string> table_names() const override;
   std::shared_ptr<const TableSchema> find_system_table(std::string_view name) const override;
   std::vector<std::string> system_table_names() const override;
+  std::shared_ptr<const Lookup> find_lookup(std::string_view name) const override {
+    return lookups_.find(name);
+  }
+  std::vector<std::string> lookup_names() const override { return lookups_.names(); }
 
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);
@@ -43,6 +47,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   Broker& broker_;
   const QueryOptions& options_;
   std::shared_ptr<const View> view_;
+  mutable PinnedLookups lookups_{broker_.lookups().current()};
   Cancellation cancellation_;
   RunningQueries::Entry entry_;
   MemoryBudget memory_;

@@ -7,6 +7,7 @@
 #include "net/ticker.h"
 #include "roles/broker/broker_query.h"
 #include "roles/broker/datasource_routes.h"
+#include "roles/broker/lookup_routes.h"
 #include "roles/broker/scatter.h"
 #include "roles/broker/sql_request.h"
 #include "sql/empty_buckets.h"
@@ -111,6 +112,7 @@ Routes broker_routes(Broker& broker) {
     exchange.reply(202, kJsonMedia, "");
   });
   add_datasource_routes(broker, routes);
+  add_lookup_routes(broker.lookups(), routes);
   // A Broker has its inventory before it can be given routes.
   routes.add("GET", "/druid/broker/v1/loadstatus", [](HttpExchange& exchange, const std::string&) {
     exchange.reply(200, kJsonMedia, R"({"inventoryInitialized":true})");

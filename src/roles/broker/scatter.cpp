@@ -69,7 +69,7 @@ Scatter::Calls Scatter::send(std::vector<std::uint32_t> wanted) {
 
 ServerCall& Scatter::open(SegmentLocations::Share share) {
   ServerCall& call = calls_.emplace_back(*share.server, std::move(share.slices));
-  FragmentRequest request = {.fragment = fragment_};
+  FragmentRequest request = {.fragment = fragment_, .lookups = reach_.lookups};
   request.fragment.finishes_aggregates = call.slices.size() == slices_.size();
   request.slices.reserve(call.slices.size());
   request.fragment.keeps_slices_apart &= std::ranges::any_of(

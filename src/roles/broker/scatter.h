@@ -27,6 +27,7 @@ struct Reach {
   /// Asked of a segment that nobody serves: whether queries that start now would see it otherwise.
   std::function<bool(const SegmentRecord&)> is_superseded;
   LivePin* pin = nullptr;
+  std::vector<std::shared_ptr<const Lookup>> lookups;
 };
 
 /// A query's view has a segment that cannot be read as it was: its live rows have been abandoned,

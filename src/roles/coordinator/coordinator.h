@@ -29,6 +29,9 @@ class Coordinator {
   Coordinator(const Epoch& epoch, MetadataStore& metadata, Notices notices, Lifetimes lifetimes);
   ~Coordinator();
 
+  const Epoch& epoch() const { return epoch_; }
+  MetadataStore& metadata() const { return metadata_; }
+
   /// Shows `look` the cluster as of the last round. The next round waits for it.
   void inspect(const std::function<void(const ClusterSnapshot&)>& look) const;
 

@@ -5,6 +5,7 @@
 
 #include "base/number_text.h"
 #include "ingest/task_spec.h"
+#include "roles/coordinator/lookup_routes.h"
 #include "roles/coordinator/views.h"
 #include "roles/stored_rules.h"
 
@@ -60,6 +61,7 @@ Routes coordinator_routes(Coordinator& coordinator, const Directory& directory) 
   add_datasource_views(views);
   add_loading_views(views);
   add_server_views(views);
+  add_lookup_routes(coordinator.epoch(), coordinator.metadata(), directory.notices(), routes);
 
   routes.add("GET", "/druid/coordinator/v1/rules/history", refuse_history);
   routes.add("GET", "/druid/coordinator/v1/rules/*/history", refuse_history);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "roles/overlord/overlord.h"
+#include "roles/stored_lookups.h"
 
 // The Overlord's answers to Peons. A reply can be lost, so each must bear repeating.
 
@@ -48,6 +49,10 @@ TaskActionReply Overlord::act(const std::string& id, const FetchSpec& /*request*
         SupervisorStore(metadata_).spec_json(task.lane->supervisor, task.lane->revision);
   }
   return brief;
+}
+
+TaskActionReply Overlord::act(const std::string& /*id*/, const FetchLookup& request) {
+  return LookupBrief{stored_lookup_spec(metadata_, request.name)};
 }
 
 TaskActionReply Overlord::act(const std::string& id, const ChooseChunk& request) {

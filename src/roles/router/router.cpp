@@ -104,7 +104,8 @@ void Router::route(HttpExchange& exchange) {
     local_.internal->handle(exchange);
   } else if (under(kPushPath)) {
     push_router_.route(exchange, may_forward(exchange));
-  } else if (under("/druid/v2") || under("/druid/broker")) {
+  } else if (under("/druid/v2") || under("/druid/broker") || under("/druid/v1/lookups") ||
+             under("/druid/listen")) {
     route_to_broker(exchange);
   } else if (under("/druid/coordinator") && !asks_about_leader(path)) {
     route_to_leader(Leader::kCoordinator, exchange);
