@@ -39,6 +39,8 @@ dependencies:
   - mariadb-connector-c=3.4
   - libmemcached=1.0
   - aws-sdk-cpp=1.11
+  - libarrow=25.0
+  - libparquet=25.0
   - librdkafka=2.14
   - libedit=3.1
   # Tests, benchmarks and linters
@@ -52,6 +54,7 @@ dependencies:
   - pydruid=0.6
   - sqlalchemy=1.4
   - numpy
+  - pyarrow-core=25.0
   - pytz
   - ruff=0.16
   - mypy=1.20
