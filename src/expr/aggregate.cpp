@@ -26,6 +26,7 @@ std::span<const AggregateFunction> aggregate_functions() {
     all.append_range(array_aggregates());
     all.append_range(variance_aggregates());
     all.append_range(bitwise_aggregates());
+    all.append_range(sketch_aggregates());
     return all;
   }();
   return kFunctions;
@@ -38,6 +39,10 @@ const AggregateFunction* find_aggregate(std::string_view name) {
 }
 
 AggregateCall resolve_aggregate(std::string_view name, std::vector<Expr> args, bool distinct) {
+  // As in Druid, this counts the values in sketches, not the sketches.
+  if (name == "count" && distinct && args.size() == 1 && args[0].type.is_state()) {
+    name = "approx_count_distinct";
+  }
   const AggregateFunction* function = find_aggregate(name);
   ensure(function != nullptr, "no such aggregate");
   AggregateCall call = {

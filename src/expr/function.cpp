@@ -44,6 +44,7 @@ const FunctionRegistry& FunctionRegistry::instance() {
     add_pattern_functions(registry);
     add_format_functions(registry);
     add_lookup_functions(registry);
+    add_sketch_functions(registry);
     add_encoding_functions(registry);
     add_address_functions(registry);
     add_time_functions(registry);

@@ -19,5 +19,6 @@ std::vector<AggregateFunction> string_aggregates();
 std::vector<AggregateFunction> array_aggregates();
 std::vector<AggregateFunction> variance_aggregates();
 std::vector<AggregateFunction> bitwise_aggregates();
+std::vector<AggregateFunction> sketch_aggregates();
 
 }  // namespace ogham

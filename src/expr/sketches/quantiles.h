@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "expr/sketches/sketch.h"
+
+namespace ogham {
+
+/// DataSketches' classic quantiles sketch of doubles. It is exact below 2k values, and beyond that
+/// keeps a random sample, so answers differ a little from run to run.
+class Quantiles {
+ public:
+  static constexpr std::int64_t kKMin = 2;
+  static constexpr std::int64_t kKMax = 32768;
+  static constexpr std::int64_t kKDefault = 128;
+
+  explicit Quantiles(std::uint16_t k = kKDefault);
+  Quantiles(Quantiles&& other) noexcept;
+  Quantiles& operator=(Quantiles&& other) noexcept;
+  ~Quantiles();
+
+  /// Throws kInvalidInput, as merge() does.
+  static Quantiles read(std::string_view bytes);
+
+  /// Ignores NaN.
+  void add(double value);
+  void merge(std::string_view bytes);
+
+  std::string bytes();
+  std::string state() { return bytes(); }
+
+  std::uint64_t count() const;
+  /// The least value that is not below this fraction of them. NaN if it is empty.
+  double quantile(double fraction) const;
+  /// The fraction of the values that are less. NaN if it is empty.
+  double rank(double value) const;
+  std::string summary();
+  std::size_t memory_bytes() const;
+
+ private:
+  class Library;
+
+  Library& library();
+
+  std::uint16_t k_;
+  std::unique_ptr<Library> library_;  // Made when needed, as many groups stay empty.
+};
+
+/// Throws kInvalidInput unless it is from 0 to 1.
+void check_fraction(double fraction);
+
+}  // namespace ogham
