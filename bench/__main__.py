@@ -64,14 +64,11 @@ def run_workload(workload: Workload, arguments: argparse.Namespace, root: Path) 
     load_once(folder, load)
     print(report.describe_start(measure.measure_start(workload, folder, CORES)), flush=True)
 
-    chosen = [query for query in workload.queries() if arguments.match in query.name]
-    queries = [query for query in chosen if not query.is_approximate]
+    queries = [query for query in workload.queries() if arguments.match in query.name]
     for threads in arguments.threads if queries else []:
         measure.say(f"{workload.name}: timing queries with {threads} of {CORES} cores")
         timings = measure.time_queries(queries, folder, threads, arguments.rounds)
         print(report.describe_timings(timings, threads), flush=True)
-    if waiting := [query.name for query in chosen if query.is_approximate]:
-        print(f"Not yet run, as Ogham has no sketches: {', '.join(waiting)}.\n")
 
 
 def run_cluster(arguments: argparse.Namespace, root: Path, scratch: Path) -> None:

@@ -75,3 +75,32 @@ class ExpectedAnswer:
                 return f"row {number} is {row} instead of {unused[0]}"
             unused.remove(match)
         return None
+
+
+class ExpectedEstimates:
+    """For a query, in order of its keys, whose last column is a sketch's estimate.
+
+    The margins are four times the standard error of an HLL sketch, and twice the bound on the rank
+    error of a quantiles sketch, both of the default size.
+    """
+
+    COUNT_MARGIN = 0.065
+    RANK_MARGIN = 0.03
+
+    def __init__(self, sql: str, run: Callable[[str], list[Any]]) -> None:
+        self.lows, self.highs = (normalise(run(self.bound(sql, sign))) for sign in (-1, 1))
+
+    def bound(self, sql: str, sign: int) -> str:
+        count = rf"COUNT(DISTINCT \1) * {1 + sign * self.COUNT_MARGIN}"
+        quantile = rf"quantile_disc(\1, \2 + {sign * self.RANK_MARGIN})"
+        sql = re.sub(r"APPROX_COUNT_DISTINCT_DS_HLL\((\w+)\)", count, sql)
+        return re.sub(r"APPROX_QUANTILE_DS\((\w+), ([\d.]+)\)", quantile, sql)
+
+    def difference(self, answer: Iterable[Sequence[Any]]) -> str | None:
+        rows = normalise(answer)
+        if len(rows) != len(self.lows):
+            return f"{len(rows)} rows instead of {len(self.lows)}"
+        for row, low, high in zip(rows, self.lows, self.highs, strict=True):
+            if row[:-1] != low[:-1] or not low[-1] <= row[-1] <= high[-1]:
+                return f"a row is {row} instead of one from {low} to {high}"
+        return None

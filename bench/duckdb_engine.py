@@ -14,6 +14,7 @@ ENUM_VALUES_MAX = 20_000
 
 
 def respell(druid_sql: str) -> str:
+    druid_sql = re.sub(r"(APPROX_\w+?)_DS(_HLL)?\(", r"\1(", druid_sql)
     return re.sub(
         r"TIME_FLOOR\((\w+), '(\w+)'\)",
         lambda call: f"date_trunc('{TIME_UNITS[call[2]]}', {call[1]})",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bench.answers import ExpectedAnswer
+from bench.answers import ExpectedAnswer, ExpectedEstimates
 from bench.duckdb_engine import DuckDb
 from bench.ogham_engine import Ogham
 from bench.workloads import EVENTS, Query, Workload
@@ -106,10 +106,16 @@ def load(workload: Workload, rows: int, folder: Path, threads: int) -> Load:
     return result
 
 
+def expect(query: Query, reference: DuckDb) -> ExpectedAnswer | ExpectedEstimates:
+    if query.is_approximate:
+        return ExpectedEstimates(query.sql, reference.query)
+    return ExpectedAnswer(query.sql, reference.query)
+
+
 def time_queries(queries: list[Query], folder: Path, threads: int, rounds: int) -> list[Timing]:
     """Starts each engine afresh, and interleaves engines and queries. A wrong answer is fatal."""
     with DuckDb(DUCKDB, folder / "varchar.duckdb", threads) as reference:
-        expected = {query: ExpectedAnswer(query.sql, reference.query) for query in queries}
+        expected = {query: expect(query, reference) for query in queries}
     for path in folder.rglob("*"):
         if path.is_file():
             read_through(path)
@@ -125,7 +131,9 @@ def time_queries(queries: list[Query], folder: Path, threads: int, rounds: int) 
             for timing in timings:
                 for engine in engines:
                     seconds, rows = timed(partial(engine.query, timing.query.sql))
-                    if difference := expected[timing.query].difference(rows):
+                    # DuckDB's own sketches promise less.
+                    is_checked = isinstance(engine, Ogham) or not timing.query.is_approximate
+                    if is_checked and (difference := expected[timing.query].difference(rows)):
                         raise SystemExit(
                             f"{engine.name} got {timing.query.name} wrong: {difference}"
                         )

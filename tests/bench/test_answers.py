@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from bench.answers import ExpectedAnswer
+from bench.answers import ExpectedAnswer, ExpectedEstimates
 
 QUERY = """SELECT name, score
 FROM (VALUES ('a', 9.0::DOUBLE), ('b', 9), ('c', 5), ('d', 5), ('e', 1)) AS t (name, score)
@@ -39,3 +39,15 @@ def test_ties_may_come_in_any_order_and_be_cut_anywhere(expected, answer):
 )
 def test_a_wrong_answer_is_reported(expected, answer):
     assert "instead of" in expected.difference(answer)
+
+
+@pytest.mark.parametrize(
+    ("call", "near", "far"),
+    [("APPROX_COUNT_DISTINCT_DS_HLL(n)", 1040, 1100), ("APPROX_QUANTILE_DS(n, 0.9)", 880.0, 850.0)],
+)
+def test_an_estimate_must_be_near(call, near, far):
+    query = f"SELECT 'k', {call} FROM range(1000) AS numbers(n)"
+    expected = ExpectedEstimates(query, lambda sql: duckdb.sql(sql).fetchall())
+    assert expected.difference([("k", near)]) is None
+    assert "instead of" in expected.difference([("k", far)])
+    assert "instead of" in expected.difference([("j", near)])
