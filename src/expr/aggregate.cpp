@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "expr/aggregates/distinct.h"
 #include "expr/aggregates/families.h"
+#include "expr/aggregates/reduction.h"
 
 namespace ogham {
 
@@ -56,6 +57,7 @@ AggregateCall resolve_aggregate(std::string_view name, std::vector<Expr> args, b
 }
 
 std::unique_ptr<Accumulator> make_accumulator(const AggregateCall& call) {
+  if (call.function == kReduce) return make_reducer(call);
   const AggregateFunction* function = find_aggregate(call.function);
   if (function == nullptr) {
     fail(ErrorKind::kUnsupported, "This server has no aggregate named {}.", call.function);

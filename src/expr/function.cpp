@@ -39,7 +39,6 @@ const FunctionRegistry& FunctionRegistry::instance() {
     add_native_math_functions(registry);
     add_lambda_functions(registry);
     add_sort_key_functions(registry);
-    add_text_map_functions(registry);
     add_string_functions(registry);
     add_pattern_functions(registry);
     add_format_functions(registry);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -68,37 +69,27 @@ class Binder {
     for (std::size_t i = 1; i < term.args.size() - (folds ? 1 : 0); ++i) {
       lambda.arrays.push_back(as_array(bind(term.args[i], scope)));
     }
-    if (folds) lambda.start = as_native(bind(term.args.back(), scope));
-    bind_body(term.args[0], scope, lambda);
     if (folds) {
-      settle_accumulator(term.args[0], scope, lambda);
-    } else if (application.function != functions::kMap) {
-      lambda.body = as_condition(std::move(lambda.body));
+      Expr start = as_native(bind(term.args.back(), scope));
+      lambda.body = bind_accumulation(
+          start, [&](Type type) { return bind_body(term.args[0], scope, lambda, type); });
+      lambda.start = std::move(start);
+    } else {
+      Expr body = bind_body(term.args[0], scope, lambda, std::nullopt);
+      const bool is_condition = application.function != functions::kMap;
+      lambda.body = is_condition ? as_condition(std::move(body)) : std::move(body);
     }
     return make_application(application.function, std::move(lambda));
   }
 
-  /// A fold that starts from 0 may add doubles, so the accumulator widens to what the body gives.
-  void settle_accumulator(const Term& term, const Scope& scope, Lambda& lambda) {
-    constexpr int kWideningsMax = 3;
-    for (int round = 0; round < kWideningsMax && lambda.start; ++round) {
-      const Type type = widen(lambda.start->type, lambda.body.type);
-      if (type == lambda.start->type) {
-        lambda.body = as_type(std::move(lambda.body), type);
-        return;
-      }
-      lambda.start = as_type(*std::move(lambda.start), type);
-      bind_body(term, scope, lambda);
-    }
-    fail(ErrorKind::kInvalidInput, "The lambda of a fold must give the type of its accumulator.");
-  }
-
-  void bind_body(const Term& term, const Scope& outer, Lambda& lambda) {
+  /// Also notes in `lambda` what the body captures.
+  Expr bind_body(const Term& term, const Scope& outer, Lambda& lambda,
+                 std::optional<Type> accumulator) {
     std::vector<Field> inputs;
     for (const Expr& array : lambda.arrays) {
       inputs.push_back({term.args[inputs.size()].name, array.type.element()});
     }
-    if (lambda.start) inputs.push_back({term.args[inputs.size()].name, lambda.start->type});
+    if (accumulator) inputs.push_back({term.args[inputs.size()].name, *accumulator});
     lambda.captured.clear();
     Scope inner = outer;
     inner.column = [&](std::string_view name) {
@@ -110,7 +101,7 @@ class Binder {
       lambda.captured.push_back(std::move(value));
       return make_column(inputs.size() - 1, inputs.back().type);
     };
-    lambda.body = as_native(bind(term.args.back(), inner));
+    return as_native(bind(term.args.back(), inner));
   }
 
   std::size_t steps_ = 0;
@@ -120,6 +111,21 @@ class Binder {
 
 Expr bind_expression(std::string_view text, const Scope& scope) {
   return as_native(Binder().bind(parse_expression(text), scope));
+}
+
+Expr bind_expression(const JsonField& text, const Scope& scope) {
+  return text.parsed([&scope](std::string_view given) { return bind_expression(given, scope); });
+}
+
+Expr bind_accumulation(Expr& start, const std::function<Expr(Type accumulator)>& bind) {
+  constexpr int kRoundsMax = 3;
+  for (int round = 0; round < kRoundsMax; ++round) {
+    Expr step = bind(start.type);
+    const Type type = widen(start.type, step.type);
+    if (type == start.type && type != kNullType) return as_type(std::move(step), type);
+    start = as_type(std::move(start), type == kNullType ? kLongType : type);
+  }
+  fail(ErrorKind::kInvalidInput, "The step of a fold must give the type of its accumulator.");
 }
 
 }  // namespace ogham::native

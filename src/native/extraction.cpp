@@ -6,10 +6,10 @@
 
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
+#include "expr/lookup.h"
 #include "native/calls.h"
 #include "native/times.h"
 #include "native/values.h"
-#include "vector/nested.h"
 
 namespace ogham::native {
 namespace {
@@ -98,16 +98,11 @@ Expr bucket(const JsonField& function, Expr text) {
 Expr through_map(const JsonField& lookup, Expr key) {
   if (lookup.required()["type"].text_or("map") != "map") lookup["type"].unsupported("map");
   const JsonField map = lookup["map"].required();
-  std::string entries;
-  NestedWriter writer(entries);
-  writer.begin_object();
+  LookupEntries entries;
   for (const std::string& name : map.field_names()) {
-    if (map[name].is_null()) continue;
-    writer.add(name);
-    writer.add(map[name].scalar_text());
+    if (!map[name].is_null()) entries.emplace_back(name, map[name].scalar_text());
   }
-  writer.end();
-  return call("map_text", std::move(key), make_literal(std::move(entries), kJsonType));
+  return apply_map(std::move(entries), std::move(key));
 }
 
 Expr extract_from_text(const JsonField& function, Expr text, const Scope& scope) {

@@ -30,7 +30,6 @@ Expr subject_of(const JsonField& filter, const Scope& scope) {
 /// The same for a filter that knows only text and numbers.
 Expr scalar_subject_of(const JsonField& filter, const Scope& scope) {
   Expr value = subject_of(filter, scope);
-  if (value.type.is_array()) return call(functions::kArrayToMv, std::move(value));
   return value.type.is_scalar() ? std::move(value) : as_text(std::move(value));
 }
 
@@ -85,10 +84,6 @@ Expr is_among_texts(Expr value, const std::vector<JsonField>& texts) {
     constants.push_back(text.is_null() ? make_null() : make_text(text.scalar_text()));
   }
   return is_among(std::move(value), std::move(constants));
-}
-
-Expr selector(const JsonField& filter, const Scope& scope) {
-  return is_among_texts(scalar_subject_of(filter, scope), {filter["value"]});
 }
 
 Expr in(const JsonField& filter, const Scope& scope) {
@@ -220,8 +215,7 @@ Expr column_comparison(const JsonField& filter, const Scope& scope) {
 }
 
 Expr expression(const JsonField& filter, const Scope& scope) {
-  return as_condition(filter["expression"].parsed(
-      [&scope](std::string_view text) { return bind_expression(text, scope); }));
+  return as_condition(bind_expression(filter["expression"], scope));
 }
 
 std::vector<Expr> fields_of(const JsonField& filter, const Scope& scope) {
@@ -255,10 +249,14 @@ Expr is_false(const JsonField& filter, const Scope& scope) {
 
 }  // namespace
 
+Expr bind_selector(const JsonField& filter, const Scope& scope) {
+  return is_among_texts(scalar_subject_of(filter, scope), {filter["value"]});
+}
+
 Expr bind_filter(const JsonField& filter, const Scope& scope) {
   static const std::map<std::string_view, Expr (*)(const JsonField&, const Scope&)> kFilters = {
-      {"selector", selector},
-      {"extraction", selector},
+      {"selector", bind_selector},
+      {"extraction", bind_selector},
       {"equals", equals},
       {"null", null},
       {"in", in},

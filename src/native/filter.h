@@ -9,4 +9,7 @@ namespace ogham::native {
 /// kUnsupported or kResourceLimit.
 Expr bind_filter(const JsonField& filter, const Scope& scope);
 
+/// A selector filter, whatever type `filter` says it has.
+Expr bind_selector(const JsonField& filter, const Scope& scope);
+
 }  // namespace ogham::native

@@ -14,22 +14,20 @@ namespace {
 
 // In the order of Ordering.
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"lexicographic", "alphanumeric", "numeric", "strlen", "version"});
+    {"lexicographic", "alphanumeric", "numeric", "strlen", "version", "natural"});
 
 }  // namespace
 
 Ordering read_ordering(const JsonField& spec, Ordering fallback) {
   if (spec.is_null()) return fallback;
   const JsonField name = spec.is_object() ? spec["type"] : spec;
-  // SQL's plans say "natural" for the order of a value's own type.
-  if (name.text() == "natural") return fallback;
   const auto* found = std::ranges::find(kNames, ascii_lower(name.text()));
   if (found == kNames.end()) name.reject("lexicographic, alphanumeric, numeric, strlen or version");
   return static_cast<Ordering>(found - kNames.begin());
 }
 
 Expr sort_key(Expr value, Ordering ordering) {
-  if (!value.type.is_scalar()) return value;
+  if (!value.type.is_scalar() || ordering == Ordering::kNatural) return value;
   if (ordering == Ordering::kNumeric && value.type != kStringType) return value;
   value = as_text(std::move(value));
   if (ordering == Ordering::kLexicographic) return value;

@@ -8,7 +8,14 @@
 namespace ogham::native {
 
 /// Druid's orders of text.
-enum class Ordering : std::uint8_t { kLexicographic, kAlphanumeric, kNumeric, kStrlen, kVersion };
+enum class Ordering : std::uint8_t {
+  kLexicographic,
+  kAlphanumeric,
+  kNumeric,
+  kStrlen,
+  kVersion,
+  kNatural
+};
 
 /// Takes a name, or an object with that as its type.
 Ordering read_ordering(const JsonField& spec, Ordering fallback = Ordering::kLexicographic);

@@ -87,6 +87,10 @@ std::vector<Interval> read_intervals(const JsonField& spec) {
   for (const JsonField& item : spec.required().is_text() ? std::vector{spec} : spec.items()) {
     item.parsed(add);
   }
+  return condense(std::move(given));
+}
+
+std::vector<Interval> condense(std::vector<Interval> given) {
   std::ranges::sort(given);
   std::vector<Interval> intervals;
   for (const Interval interval : given) {
@@ -95,6 +99,11 @@ std::vector<Interval> read_intervals(const JsonField& spec) {
     intervals.back().end = std::max(intervals.back().end, interval.end);
   }
   return intervals;
+}
+
+Expr time_of(std::string_view column, const Scope& scope) {
+  Expr time = scope.column(column);
+  return as_time(time.type == kNullType && column == kTimeColumn ? make_long(0) : std::move(time));
 }
 
 Expr is_within(const Expr& time, std::span<const Interval> intervals) {

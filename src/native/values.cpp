@@ -92,7 +92,10 @@ Expr as_native(Expr expr) {
 }
 
 Expr as_type(Expr expr, Type type) {
-  return expr.type == type ? std::move(expr) : convert(as_native(std::move(expr)), type, {});
+  if (expr.type == type) return expr;
+  if (expr.type.is_array() && type == kStringType)
+    return call(functions::kArrayToMv, std::move(expr));
+  return convert(as_native(std::move(expr)), type, {});
 }
 
 Expr as_text(Expr expr) {

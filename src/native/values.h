@@ -36,7 +36,7 @@ Expr json_literal(const JsonField& value);
 
 /// A LONG for a boolean or a time, and anything else as it is.
 Expr as_native(Expr expr);
-/// Druid's cast, to which a time is its milliseconds.
+/// Druid's cast, to which a time is its milliseconds, and an array as text is a multi-value string.
 Expr as_type(Expr expr, Type type);
 Expr as_text(Expr expr);
 /// A LONG if it is an integer, and otherwise a DOUBLE.

@@ -22,7 +22,6 @@ void add_pattern_functions(FunctionRegistry& registry);
 void add_sort_key_functions(FunctionRegistry& registry);
 void add_sketch_functions(FunctionRegistry& registry);
 void add_string_functions(FunctionRegistry& registry);
-void add_text_map_functions(FunctionRegistry& registry);
 void add_time_functions(FunctionRegistry& registry);
 
 }  // namespace ogham

@@ -27,6 +27,8 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   }
   std::vector<std::string> lookup_names() const override { return lookups_.names(); }
 
+  const View& view() const { return *view_; }
+
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);
 

@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/time.h"
 #include "exec/query_context.h"
 
 namespace ogham {
+
+class JsonField;
 
 /// How a query is to run, whichever language it came in.
 struct QueryOptions {
@@ -19,5 +22,8 @@ struct QueryOptions {
   bool populate_cache = true;
   bool allow_partial_results = false;
 };
+
+/// Reads a query's context, which has its id under `id_key`. Gives it an id if it has none.
+QueryOptions read_query_options(const JsonField& context, std::string_view id_key);
 
 }  // namespace ogham

@@ -15,7 +15,6 @@
 #include "formats/json_field.h"
 #include "formats/row_problem.h"
 #include "net/http_exchange.h"
-#include "roles/random_id.h"
 #include "sql/settings.h"
 
 namespace ogham {
@@ -24,7 +23,6 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::size_t kJsonDepthMax = 1000;
-constexpr std::size_t kQueryIdBytesMax = 1024;
 
 struct ParameterType {
   std::string_view name;
@@ -86,31 +84,13 @@ Expr read_parameter(const JsonField& parameter, const TimeZone& zone) {
   return make_literal(read_value(parameter["value"], known->type, zone), known->type);
 }
 
-IndexUse read_index_use(const JsonField& field) {
-  const std::string choice = ascii_lower(field.text_or("auto"));
-  if (choice == "auto") return IndexUse::kByCost;
-  if (choice == "always") return IndexUse::kAlways;
-  if (choice == "never") return IndexUse::kNever;
-  field.reject("auto, always or never");
-}
-
 std::optional<std::int64_t> read_count(const JsonField& field) {
   return field.is_null() ? std::nullopt : std::optional(field.integer(0));
 }
 
 // Druid's other keys tune its own engines, and are ignored.
 void apply_context(const JsonField& context, SqlRequest& request) {
-  QueryOptions& options = request.options;
-  if (const JsonField id = context["sqlQueryId"]; !id.is_null()) {
-    options.id = id.scalar_text();
-    if (options.id.size() > kQueryIdBytesMax) id.reject("at most 1,024 bytes");
-  }
-  options.timeout = context["timeout"].integer_or(options.timeout, 0);
-  options.memory_bytes = read_count(context["maxMemoryBytes"]);
-  options.index_use = read_index_use(context["indexUse"]);
-  options.use_cache = context["useCache"].flag_or(true);
-  options.populate_cache = context["populateCache"].flag_or(true);
-  options.allow_partial_results = context["allowPartialResults"].flag_or(false);
+  request.options = read_query_options(context, "sqlQueryId");
   request.outer_limit = read_count(context["sqlOuterLimit"]);
   if (const JsonField skip = context["skipEmptyBuckets"]; !skip.is_null()) {
     request.skip_empty_buckets = skip.flag();
@@ -176,7 +156,9 @@ SqlRequest read_text_request(std::string query) {
   return request;
 }
 
-SqlRequest read_request(std::string_view content_type, std::string body) {
+}  // namespace
+
+SqlRequest parse_sql_request(std::string_view content_type, std::string body) {
   const std::string media = ascii_lower(content_type.substr(0, content_type.find_first_of("; ")));
   if (media == kJsonMedia || media.empty()) return read_json_request(body);
   if (media == "text/plain") return read_text_request(std::move(body));
@@ -184,14 +166,6 @@ SqlRequest read_request(std::string_view content_type, std::string body) {
     return read_text_request(decode_form_text(body));
   fail(ErrorKind::kInvalidInput,
        "Content-Type must be application/json, text/plain or application/x-www-form-urlencoded.");
-}
-
-}  // namespace
-
-SqlRequest parse_sql_request(std::string_view content_type, std::string body) {
-  SqlRequest request = read_request(content_type, std::move(body));
-  if (request.options.id.empty()) request.options.id = random_id();
-  return request;
 }
 
 }  // namespace ogham

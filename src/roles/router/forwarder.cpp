@@ -147,21 +147,19 @@ void Forwarder::to_any_broker(HttpExchange& exchange) {
   }
 }
 
-bool Forwarder::to_other_brokers(const std::string& own_address, HttpExchange& exchange) {
+bool Forwarder::to_other_brokers(const std::string& own_address, const HttpExchange& exchange) {
   HttpCall call = call_like(exchange);
   call.silence_timeout = kConnectMillis;
+  bool succeeded = false;
   for (const std::string& address : brokers()) {
     if (address == own_address) continue;
     try {
-      const HttpReply reply = send(address, call);
-      if (!reply.ok()) continue;
-      exchange.reply(reply.status, reply.header("Content-Type"), reply.body);
-      return true;
+      succeeded |= send(address, call).ok();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kUnavailable) throw;
     }
   }
-  return false;
+  return succeeded;
 }
 
 void Forwarder::to_leader(Leader office, HttpExchange& exchange) {

@@ -36,8 +36,8 @@ class Forwarder {
   /// anything.
   void to_any_broker(HttpExchange& exchange);
 
-  /// For a request without a body. Returns whether one succeeded, whose reply the client then has.
-  bool to_other_brokers(const std::string& own_address, HttpExchange& exchange);
+  /// For a request without a body. Asks each of them, and returns whether any succeeded.
+  bool to_other_brokers(const std::string& own_address, const HttpExchange& exchange);
 
   /// Waits a few seconds for there to be one. Never repeats a change that may have been made.
   void to_leader(Leader office, HttpExchange& exchange);

@@ -122,9 +122,11 @@ void Router::route(HttpExchange& exchange) {
 }
 
 void Router::route_to_broker(HttpExchange& exchange) {
-  // Nobody knows which Broker has the query.
+  // Nobody knows which Broker has the query. Only SQL's cancellation tells whether one had it.
   const bool cancels = exchange.method() == "DELETE";
-  if (cancels && may_forward(exchange) && forwarder_.to_other_brokers(options_.address, exchange)) {
+  if (cancels && may_forward(exchange) && forwarder_.to_other_brokers(options_.address, exchange) &&
+      (local_.broker == nullptr || path_starts_with(exchange.path(), "/druid/v2/sql"))) {
+    exchange.reply(202, kJsonMedia, "");
     return;
   }
   if (local_.broker != nullptr) {
