@@ -182,11 +182,13 @@ def test_rows_roll_up_though_a_column_widens_after_some_were_spilled(table, tuni
     numbers = [{"t": moment, "pad": f"{key % 3:0150}", "key": key, "n": 1} for key in keys]
     texts = [row | {"key": str(row["key"]), "n": 3} for row in reversed(numbers)]
     metrics = [metric("longSum", "n"), metric("longLast", "n"), metric("variance", "n")]
+    metrics.append(metric("thetaSketch", "n"))
     schema = dimensions("pad", useSchemaDiscovery=True) | ROLLUP | {"metricsSpec": metrics}
     table.load(table.files(numbers, texts), schema, tuning=tuning)
     assert table.types()["key"] == "STRING"
     totals = 'COUNT(*), MIN(longSum), MAX(longSum), LATEST(longLast), VAR_POP("variance")'
-    assert table.select(totals) == [[len(keys), 4, 4, 3, pytest.approx(1)]]
+    totals += ", MIN(THETA_SKETCH_ESTIMATE(thetaSketch))"
+    assert table.select(totals) == [[len(keys), 4, 4, 3, pytest.approx(1), 2]]
 
 
 ORDER = {
@@ -294,6 +296,35 @@ def test_metrics_roll_up_to_what_the_rows_would_give(table, way):
         assert taken == [24, 0, 0, 0]
         assert table.select(", ".join(expected)) == [list(expected.values())]
     assert table.select("COUNT(*)") == [[2]]
+
+
+@either_way
+def test_sketches_roll_up_and_can_be_loaded_again(table, way):
+    rows = [{"k": n % 2, "user": f"u{n % 10}", "n": n, "tags": [n, n + 1]} for n in range(21)]
+    metrics = [
+        metric("HLLSketchBuild", "user", lgK=10),
+        metric("hyperUnique", "tags"),
+        metric("thetaSketch", "n"),
+        metric("quantilesDoublesSketch", "n", k=64),
+    ]
+    estimates = """APPROX_COUNT_DISTINCT_DS_HLL(HLLSketchBuild),
+        APPROX_COUNT_DISTINCT_BUILTIN(hyperUnique), APPROX_COUNT_DISTINCT_DS_THETA(thetaSketch),
+        APPROX_QUANTILE_DS(quantilesDoublesSketch, 0.5)"""
+    for taken in arrivals(table, way, rows, ROLLUP | {"metricsSpec": metrics}):
+        assert taken == [21, 0, 0, 0]
+        assert table.select(estimates) == [[10, 22, 21, 10]]
+
+    stored = table.select("HLLSketchBuild, thetaSketch")
+    assert len(stored) == 2
+    rows = [{"h": hll.strip('"'), "s": theta.strip('"')} for hll, theta in stored]
+    metrics = [metric("HLLSketchMerge", "h"), metric("thetaSketch", "s", isInputThetaSketch=True)]
+    again = Table(table.server, f"{table.name}_again")
+    estimates = "APPROX_COUNT_DISTINCT_DS_HLL(HLLSketchMerge), "
+    estimates += "APPROX_COUNT_DISTINCT_DS_THETA(thetaSketch)"
+    rows += [{"h": "AAAA"}, {"s": "no sketch"}, {}]
+    for taken in arrivals(again, way, rows, ROLLUP | {"metricsSpec": metrics}):
+        assert taken == [3, 2, 0, 0]
+        assert again.select(estimates) == [[10, 21]]
 
 
 def flattening(**field):

@@ -193,15 +193,15 @@ def test_local_files_are_confined_to_the_allowed_folders(start_server, tmp_path)
 
 def test_what_is_wrong_or_not_supported_is_refused_by_name(server):
     refusals = {
-        "transformSpec": task("", schema={"transformSpec": {"filter": {"type": "true"}}}),
+        "projections": task("", schema={"projections": [{"name": "p"}]}),
         "flattenSpec": task("", input_format={"type": "json", "flattenSpec": {"fields": [{}]}}),
         "parquet": task("", input_format={"type": "parquet"}),
         "findColumnsFromHeader": task("", input_format={"type": "csv"}),
         "linear": task("", tuning={"partitionsSpec": {"type": "linear"}}),
         "maxRowsPerSegment": task("", tuning={"maxRowsPerSegment": 0}),
-        "auto": task("", [{"type": "auto", "name": "a"}]),
+        "spatial": task("", [{"type": "spatial", "name": "a"}]),
         r"dimensions\[1\].*another column": task("", ["a", "a"]),
-        "hyperUnique": task("", schema={"metricsSpec": [{"type": "hyperUnique", "name": "u"}]}),
+        "bloom": task("", schema={"metricsSpec": [{"type": "bloom", "name": "u"}]}),
         "segmentGranularity": task("", segmentGranularity="fortnight"),
         "cannot name a datasource": task("", schema={"dataSource": "../d"}),
         "s3": task({"type": "s3"}),
