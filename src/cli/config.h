@@ -30,6 +30,7 @@ struct Config {
     std::vector<std::string> allow_env;
     std::uint32_t threads = 0;
     std::uint64_t memory_bytes = 0;
+    std::uint64_t spill_bytes = 0;  // 0 for half of what is free on the disk.
   };
 
   struct Coordination {

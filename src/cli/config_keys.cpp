@@ -123,6 +123,7 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"server.allow_env", &server.allow_env, any},
       {"server.threads", &server.threads, any},
       {"server.memory", Size{&server.memory_bytes}, any},
+      {"server.spill_size", Size{&server.spill_bytes}, any},
 
       {"coordination.type", Choice{&config.coordination.type, {"embedded", "zookeeper"}}, any},
       {"coordination.hosts", &zookeeper.hosts, {"zookeeper"}},

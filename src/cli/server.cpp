@@ -9,6 +9,7 @@
 #include "backends/log.h"
 #include "backends/storage/local_files.h"
 #include "cli/backends.h"
+#include "exec/spill/spill_space.h"
 #include "net/addresses.h"
 #include "net/http_server.h"
 #include "protocol/internal_routes.h"
@@ -43,6 +44,12 @@ File lock_data_dir(const std::string& folder) {
 std::string emptied(std::string folder) {
   remove_path(folder);
   return folder;
+}
+
+SpillSpace open_spill_space(const std::string& folder, std::uint64_t bytes_max,
+                            const MemoryBudget& memory) {
+  make_folders(folder);
+  return {folder, bytes_max > 0 ? bytes_max : std::filesystem::space(folder).available / 2, memory};
 }
 
 void persist(const std::function<void()>& attempt, const std::function<void()>& pause) {
@@ -174,7 +181,8 @@ class Server::Parts {
 
   void start_broker() {
     cache_ = open_result_cache(config_);
-    broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get());
+    broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get(),
+                    &spill_);
     broker_routes_ = broker_routes(*broker_);
     routes_.broker = &broker_routes_;
   }
@@ -296,6 +304,8 @@ class Server::Parts {
   WorkerPool workers_{config_.server.threads};
   MemoryBudget memory_{config_.server.memory_bytes, "--memory"};
   std::string scratch_folder_ = emptied(path("ogham-scratch"));
+  SpillSpace spill_ =
+      open_spill_space(scratch_folder_ + "/spill", config_.server.spill_bytes, memory_);
 
   std::unique_ptr<Coordination> coordination_ = open_coordination(config_);
   Notices notices_{*coordination_};
@@ -328,7 +338,7 @@ class Server::Parts {
   Routes middle_manager_routes_;
   Routes push_routes_;
   Routes historical_routes_ = historical_routes();
-  Routes internal_routes_ = internal_routes(services_, workers_, memory_);
+  Routes internal_routes_ = internal_routes(services_, workers_, memory_, &spill_);
   LocalRoutes routes_;
   std::optional<Router> router_;
   Gate gate_;

@@ -7,10 +7,12 @@
 
 #include "exec/operators/hash_join.h"
 #include "exec/operators/operators.h"
+#include "exec/operators/sort_rows.h"
 #include "exec/operators/unnest.h"
 #include "exec/operators/window.h"
 #include "exec/probe_join.h"
 #include "exec/profile.h"
+#include "exec/spill/spill_space.h"
 #include "exec/stream.h"
 #include "plan/split.h"
 
@@ -60,7 +62,11 @@ class Executor {
     if (!std::holds_alternative<JoinStep>(plan.step) || !may_become_probes(plan)) return;
 
     Plan& right = plan.inputs[1];
-    const Table& table = join_inputs_.emplace_back(run_now(right, "Join input", reader));
+    Table rows =
+        collect_some(*open_early(right, "Join input", reader), types_of(right), 0, context_);
+    // Rows that do not fit are given up, and made again for a join that spills.
+    if (!rows.is_whole) return;
+    const Table& table = join_inputs_.emplace_back(std::move(rows));
     if (std::optional<Plan> probes = as_probes(plan, table.rows)) {
       plan = std::move(*probes);
     } else {
@@ -72,15 +78,22 @@ class Executor {
     const SharedStep step = std::get<SharedStep>(plan.step);
     if (!shared_.contains(step)) {
       run_early_steps(plan.inputs[0], reader);
-      shared_.emplace(step, run_now(plan.inputs[0], "Shared", reader));
+      const Stream rows = open_early(plan.inputs[0], "Shared", reader);
+      shared_.emplace(step, collect(*rows, types_of(plan), context_));
     }
     return shared_.at(step).rows;
   }
 
-  Table run_now(const Plan& plan, const std::string& purpose, Profile* reader) {
+  Stream open_early(const Plan& plan, const std::string& purpose, Profile* reader) {
     Profile* profile = reader == nullptr ? nullptr : &reader->add_input(purpose, "run first");
-    const Stream rows = measure(profile, open(plan, profile, std::nullopt));
-    return collect(*rows, types_of(plan), context_);
+    return measure(profile, open(plan, profile, std::nullopt));
+  }
+
+  /// Keeping the top rows is faster than sorting all, but cannot spill.
+  bool has_room_for_top(std::uint64_t rows, const Plan& plan) const {
+    constexpr std::size_t kBytesPerValue = 128;
+    if (rows <= kBatchRows || !can_spill(context_)) return true;
+    return rows <= free_memory_bytes(context_) / (kBytesPerValue * plan.fields.size());
   }
 
   /// `rows_wanted` is how many rows the reader will take at most.
@@ -125,7 +138,8 @@ class Executor {
       return limit_rows(input(0, rows_read_by(*limit)), *limit);
     }
     if (const auto* sort = std::get_if<SortStep>(&plan.step)) {
-      if (!rows_wanted) return sort_rows(input(0), types_of(plan), sort->keys, context_);
+      if (!rows_wanted || !has_room_for_top(*rows_wanted, plan))
+        return sort_rows(input(0), types_of(plan), sort->keys, context_);
       return top_rows(open_for_top(plan.inputs[0], sort->keys, *rows_wanted, profile), sort->keys,
                       *rows_wanted, context_);
     }

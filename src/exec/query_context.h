@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
 #include "base/worker_pool.h"
 
 namespace ogham {
+
+class SpillSpace;
 
 /// Whether string filters go through bitmap indexes. The answer is the same either way.
 enum class IndexUse : std::uint8_t { kByCost, kAlways, kNever };
@@ -18,7 +19,7 @@ struct QueryContext {
   MemoryBudget& memory;
   const Cancellation& cancellation;
   IndexUse index_use = IndexUse::kByCost;
-  std::string_view spill_folder;  // Empty if what outgrows `memory` must fail instead.
+  SpillSpace* spill = nullptr;  // Null if what outgrows `memory` must fail instead.
 };
 
 }  // namespace ogham

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "exec/generated.h"
+#include "exec/spill/spill_space.h"
 #include "vector/vector_builder.h"
 
 namespace ogham {
@@ -37,10 +38,18 @@ Batches in_pieces(Batch whole) {
 }
 
 Table collect(BatchStream& input, std::span<const Type> types, const QueryContext& context) {
+  QueryContext in_memory = context;
+  in_memory.spill = nullptr;
+  return collect_some(input, types, 0, in_memory);
+}
+
+Table collect_some(BatchStream& input, std::span<const Type> types, std::size_t extra_row_bytes,
+                   const QueryContext& context) {
   constexpr std::size_t kRowsMax = std::size_t{1} << 31;
   Table table = {.memory = Reservation(context.memory)};
   // Pieces, unlike one growing array, never take memory that has not been granted yet.
   std::vector<std::vector<Vector>> pieces(types.size());
+  std::size_t held_bytes = 0;
   while (const std::optional<Batch> batch = input.next()) {
     context.cancellation.check();
     table.rows.rows += batch->rows;
@@ -50,14 +59,17 @@ Table collect(BatchStream& input, std::span<const Type> types, const QueryContex
     for (std::size_t column = 0; column < types.size(); ++column) {
       const Vector& piece = pieces[column].emplace_back(
           concatenate(types[column], std::span(&batch->columns[column], 1)));
-      table.memory.resize(table.memory.bytes() + piece.memory_bytes());
+      held_bytes += piece.memory_bytes();
     }
+    held_bytes += batch->rows * extra_row_bytes;
+    table.is_whole = hold_or_spill(table.memory, held_bytes, context);
+    if (!table.is_whole) break;
   }
   for (std::size_t column = 0; column < types.size(); ++column) {
     std::size_t bytes = 0;
     for (const Vector& piece : pieces[column]) bytes += piece.memory_bytes();
     Reservation copy(context.memory);
-    copy.resize(bytes);
+    hold_or_spill(copy, bytes, context);  // One that can spill has left room for this.
     table.rows.columns.push_back(concatenate(types[column], std::exchange(pieces[column], {})));
   }
   return table;

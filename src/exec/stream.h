@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <generator>
 #include <memory>
 #include <span>
@@ -25,10 +26,16 @@ Batches in_pieces(Batch whole);
 struct Table {
   Batch rows;
   Reservation memory;
+  bool is_whole = true;  // Otherwise its input may have more.
 };
 
 /// Reads the rest of `input`, whose columns have these types.
 Table collect(BatchStream& input, std::span<const Type> types, const QueryContext& context);
+
+/// The same, but it stops, after at least one batch, when it is time to spill. Each row is booked
+/// with `extra_row_bytes` for the caller's use.
+Table collect_some(BatchStream& input, std::span<const Type> types, std::size_t extra_row_bytes,
+                   const QueryContext& context);
 
 /// The batches, of which there is at least one, as one batch of flat vectors.
 Batch concatenate(std::span<const Batch> batches);

@@ -47,7 +47,8 @@ FragmentFrame send_pieces(DataService& server, FragmentRequest request, const Qu
 }
 
 void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server,
-                     LookupShelf& shelf, WorkerPool& workers, MemoryBudget& server_memory) {
+                     LookupShelf& shelf, WorkerPool& workers, MemoryBudget& server_memory,
+                     SpillSpace* spill) {
   auto call = decode_message<FragmentCall>(exchange.read_body());
   FragmentRequest request = {.fragment = unpack(std::move(call.fragment)),
                              .slices = std::move(call.slices),
@@ -57,7 +58,8 @@ void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server
   const QueryContext context = {.workers = workers,
                                 .memory = memory,
                                 .cancellation = cancellation,
-                                .index_use = call.index_use};
+                                .index_use = call.index_use,
+                                .spill = spill};
   FrameSender sender(exchange, ticker, cancellation);
   sender.send_last(encode_outcome<FragmentFrame>([&]() -> FragmentFrame {
     const LookupShelf::Taken lookups = shelf.take(call.lookups);
@@ -68,7 +70,8 @@ void answer_fragment(HttpExchange& exchange, Ticker& ticker, DataService& server
 
 }  // namespace
 
-Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBudget& memory) {
+Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBudget& memory,
+                       SpillSpace* spill) {
   const auto ticker = std::make_shared<Ticker>();
   const auto shelf = std::make_shared<LookupShelf>(memory.limit_bytes() / kLookupShare);
   Routes routes;
@@ -82,10 +85,11 @@ Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBu
       return required(local.workers, "MiddleManager").answer(request);
     });
   });
-  routes.add("POST", kFragmentPath, [&, ticker, shelf](HttpExchange& exchange, const std::string&) {
-    answer_fragment(exchange, *ticker, required(local.data_servers, "data"), *shelf, workers,
-                    memory);
-  });
+  routes.add("POST", kFragmentPath,
+             [&, ticker, shelf, spill](HttpExchange& exchange, const std::string&) {
+               answer_fragment(exchange, *ticker, required(local.data_servers, "data"), *shelf,
+                               workers, memory, spill);
+             });
   return routes;
 }
 

@@ -9,6 +9,7 @@ namespace ogham {
 
 /// Where the calls of other processes arrive, under /ogham/internal/v1/. One for a role that is not
 /// in `local` is kUnavailable. The arguments outlive the routes.
-Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBudget& memory);
+Routes internal_routes(const LocalServices& local, WorkerPool& workers, MemoryBudget& memory,
+                       SpillSpace* spill = nullptr);
 
 }  // namespace ogham

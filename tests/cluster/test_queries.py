@@ -172,6 +172,12 @@ def test_cancelling_reaches_the_historical(cluster, ending):
     assert relay.requests == 1
 
 
+def test_historicals_and_the_broker_spill_what_outgrows_the_limit(cluster):
+    query = "SELECT s, MAX(n) FROM twice GROUP BY 1 ORDER BY 2"
+    rows = cluster["query"].sql(query, context={"maxMemoryBytes": 1 << 20})
+    assert rows == [[f"s{n}", n] for n in range(ROWS)]
+
+
 def test_the_memory_limit_and_errors_reach_across(cluster):
     router = cluster["query"]
     with pytest.raises(ApiError, match="raise maxMemoryBytes") as raised:

@@ -37,11 +37,12 @@ struct Scatter {
 
 GroupMerger::GroupMerger(const AggregateStep& step, const std::vector<KeyDomain>& domains,
                          std::uint64_t expected_groups, const QueryContext& context)
-    : domains_(domains) {
+    : domains_(domains),
+      space_(context, count_partitions(expected_groups, context.workers.threads())) {
   const std::size_t count = count_partitions(expected_groups, context.workers.threads());
   const auto add_partition = [&](std::vector<KeyDomain> own) {
     partitions_.emplace_back().aggregator.emplace(step, std::move(own), expected_groups / count,
-                                                  context.memory);
+                                                  space_);
   };
   if (count == 1 || domains.size() != 1 || !domains[0].dictionary) {
     for (std::size_t partition = 0; partition < count; ++partition) add_partition(domains);
@@ -59,13 +60,15 @@ GroupMerger::GroupMerger(const AggregateStep& step, const std::vector<KeyDomain>
 }
 
 void GroupMerger::add_rows(Batch rows) {
-  distribute(explode_keys(std::move(rows), domains_.size()),
-             [](Aggregator& aggregator, Batch part) { aggregator.add_rows(std::move(part)); });
+  distribute(
+      explode_keys(std::move(rows), domains_.size()),
+      [](SpillingAggregator& aggregator, Batch part) { aggregator.add_rows(std::move(part)); });
 }
 
 void GroupMerger::add_states(Batch states) {
-  distribute(std::move(states),
-             [](Aggregator& aggregator, const Batch& part) { aggregator.add_states(part); });
+  distribute(std::move(states), [](SpillingAggregator& aggregator, const Batch& part) {
+    aggregator.add_states(part);
+  });
 }
 
 template <typename Add>
@@ -108,9 +111,13 @@ std::vector<std::uint8_t> GroupMerger::choose_partitions(const Batch& batch) con
 
 Batches GroupMerger::groups(AggregateForm form) {
   const std::size_t batch_rows = form == AggregateForm::kStates ? kMergeBatchRows : kBatchRows;
-  for (Partition& partition : partitions_) {
-    co_yield std::ranges::elements_of(partition.aggregator->groups(form, batch_rows));
-    partition.aggregator.reset();
+  for (Partition& partition : partitions_) partition.aggregator->spill_rest();
+  // Those in memory go first, to make room for merging the others.
+  for (const bool spilled : {false, true}) {
+    for (Partition& partition : partitions_) {
+      if (partition.aggregator->has_spilled() != spilled) continue;
+      co_yield std::ranges::elements_of(partition.aggregator->groups(form, batch_rows));
+    }
   }
 }
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "exec/group/aggregator.h"
+#include "exec/group/spilling_aggregator.h"
 
 namespace ogham {
 
@@ -17,8 +17,9 @@ constexpr std::uint64_t kUnpartitionedGroupsMax = 50'000;
 /// Batches for a merger are large, because it divides each among its partitions.
 constexpr std::size_t kMergeBatchRows = 16 * kBatchRows;
 
-/// An Aggregator that several threads may add to at once. Many groups are spread over partitions
-/// with a lock each: by id range if the only key is a dictionary's, and otherwise by hash.
+/// A SpillingAggregator that several threads may add to at once. Many groups are spread over
+/// partitions with a lock each: by id range if the only key is a dictionary's, and otherwise by
+/// hash.
 class GroupMerger {
  public:
   GroupMerger(const AggregateStep& step, const std::vector<KeyDomain>& domains,
@@ -33,7 +34,7 @@ class GroupMerger {
  private:
   struct Partition {
     std::mutex mutex;
-    std::optional<Aggregator> aggregator;
+    std::optional<SpillingAggregator> aggregator;
   };
 
   template <typename Add>
@@ -42,6 +43,7 @@ class GroupMerger {
 
   std::vector<KeyDomain> domains_;
   std::optional<int> id_shift_;  // An id shifted right by this is its partition.
+  GroupSpace space_;
   std::deque<Partition> partitions_;
   std::atomic<std::size_t> turn_ = 0;
 };

@@ -13,11 +13,11 @@ AggregateStep with_keys(const AggregateStep& whole, std::span<const std::uint32_
 
 }  // namespace
 
-GroupingSet::GroupingSet(const AggregateStep& whole, std::size_t number, MemoryBudget& memory)
+GroupingSet::GroupingSet(const AggregateStep& whole, std::size_t number, GroupSpace& space)
     : whole_(whole),
       number_(number),
       own_(with_keys(whole, whole.sets[number])),
-      aggregator_(own_, open_domains(own_), 0, memory) {}
+      aggregator_(own_, open_domains(own_), 0, space) {}
 
 void GroupingSet::add_states(const Batch& states) {
   Batch own = {.rows = states.rows};

@@ -1,8 +1,10 @@
 #include "exec/operators/hash_join.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
+#include "exec/spill/spilled_rows.h"
 #include "expr/probe.h"
 #include "vector/kernels.h"
 #include "vector/key_table.h"
@@ -11,6 +13,7 @@ namespace ogham {
 namespace {
 
 constexpr std::uint32_t kNoRow = KeyTable::kAbsent;
+constexpr std::size_t kIndexBytesPerRow = 32;
 
 std::vector<Type> types_of(std::span<const Expr> exprs) {
   std::vector<Type> types(exprs.size());
@@ -31,12 +34,10 @@ Batch side_by_side(Batch left, const Batch& right) {
 
 class HashJoin {
  public:
-  HashJoin(JoinInput right, const JoinStep& step, const QueryContext& context)
-      : right_(collect(*right.rows, right.types, context)),
-        right_types_(std::move(right.types)),
+  HashJoin(Table right, const JoinStep& step, const QueryContext& context)
+      : right_(std::move(right)),
         left_keys_(step.left_keys.begin(), step.left_keys.end()),
-        keeps_left_(step.kind == JoinKind::kLeft || step.kind == JoinKind::kFull),
-        cancellation_(context.cancellation),
+        context_(context),
         keys_(types_of(step.right_keys)),
         next_row_(right_.rows.rows, kNoRow),
         right_matched_(right_.rows.rows),
@@ -45,6 +46,7 @@ class HashJoin {
     index_right(std::vector<Evaluator>(step.right_keys.begin(), step.right_keys.end()));
   }
 
+  /// The pairs that match.
   Batches probe(Batch left) {
     const JoinKeys keys = evaluate_join_keys(left_keys_, left);
     std::vector<std::uint32_t> numbers(keys.rows.size());
@@ -60,11 +62,10 @@ class HashJoin {
       }
     }
     co_yield take_pairs(left);
-
-    if (!keeps_left_) co_return;
-    const std::vector<std::uint32_t> alone = list_flags(left_matched_, 0);
-    co_yield side_by_side(left.take(Rows::list(alone)), all_null(right_types_, alone.size()));
   }
+
+  /// 1 for each row of the batch last probed that was in a pair.
+  std::span<const std::uint8_t> left_matched() const { return left_matched_; }
 
   Batch unmatched_right(std::span<const Type> left_types) const {
     const std::vector<std::uint32_t> alone = list_flags(right_matched_, 0);
@@ -75,7 +76,7 @@ class HashJoin {
   void index_right(std::span<const Evaluator> right_keys) {
     // From the end, so that each key's chain lists its rows in their order.
     for (std::size_t end = right_.rows.rows; end > 0;) {
-      cancellation_.check();
+      context_.cancellation.check();
       const std::size_t first = end - std::min(end, kBatchRows);
       const JoinKeys keys =
           evaluate_join_keys(right_keys, right_.rows.take(Rows::range(first, end - first)));
@@ -86,15 +87,17 @@ class HashJoin {
         const auto row = static_cast<std::uint32_t>(first + keys.rows[i]);
         next_row_[row] = std::exchange(first_row_[numbers[i]], row);
       }
-      index_memory_.resize(keys_.memory_bytes() +
-                           ((first_row_.capacity() + next_row_.size()) * sizeof(std::uint32_t)));
+      // One that can spill has left room for this.
+      const std::size_t chain_bytes =
+          (first_row_.capacity() + next_row_.size()) * sizeof(std::uint32_t);
+      hold_or_spill(index_memory_, keys_.memory_bytes() + chain_bytes, context_);
       end = first;
     }
   }
 
   /// The pairs collected so far that meet the condition.
   Batch take_pairs(const Batch& left) {
-    cancellation_.check();
+    context_.cancellation.check();
     Batch pairs =
         side_by_side(left.take(Rows::list(left_rows_)), right_.rows.take(Rows::list(right_rows_)));
     Rows kept = Rows::range(0, pairs.rows);
@@ -114,11 +117,9 @@ class HashJoin {
   }
 
   Table right_;
-  std::vector<Type> right_types_;
   std::vector<Evaluator> left_keys_;
   std::optional<Evaluator> condition_;
-  bool keeps_left_;
-  const Cancellation& cancellation_;
+  QueryContext context_;
 
   KeyTable keys_;
   std::vector<std::uint32_t> first_row_;  // By key.
@@ -130,6 +131,114 @@ class HashJoin {
   std::vector<std::uint32_t> left_rows_;
   std::vector<std::uint32_t> right_rows_;
   std::vector<std::uint8_t> left_matched_;
+};
+
+/// Joins in memory if the right input fits there. Otherwise it divides both inputs by their keys
+/// and joins each pair of divisions in the same way. Rows that keys cannot divide are joined one
+/// tableful at a time.
+class Joiner {
+ public:
+  Joiner(JoinStep step, std::vector<Type> left_types, std::vector<Type> right_types,
+         const QueryContext& context)
+      : step_(std::move(step)),
+        left_types_(std::move(left_types)),
+        right_types_(std::move(right_types)),
+        context_(context) {}
+
+  Batches join(Stream left, Stream right, std::size_t depth) const {
+    Table table = collect_right(*right);
+    if (table.is_whole) {
+      right.reset();
+      co_yield std::ranges::elements_of(in_memory(std::move(left), std::move(table)));
+      co_return;
+    }
+    const auto file = std::make_shared<SpillFile>(*context_.spill);
+    SpillBuckets rights(file, depth);
+    divide(stream_of(in_pieces(std::move(table.rows))), step_.right_keys, rights);
+    table.memory.resize(0);
+    const std::size_t right_rows =
+        table.rows.rows + divide(std::move(right), step_.right_keys, rights);
+    SpillBuckets lefts(file, depth);
+    divide(std::move(left), step_.left_keys, lefts);
+
+    for (std::size_t bucket = 0; bucket < SpillBuckets::kCount; ++bucket) {
+      if (lefts[bucket].rows() == 0 && !keeps_right()) continue;
+      Stream own_right = rights[bucket].read(context_.cancellation);
+      if (rights[bucket].rows() == right_rows || depth + 1 == SpillBuckets::kDepthMax) {
+        co_yield std::ranges::elements_of(by_tablefuls(lefts[bucket], std::move(own_right)));
+      } else {
+        co_yield std::ranges::elements_of(
+            join(lefts[bucket].read(context_.cancellation), std::move(own_right), depth + 1));
+      }
+    }
+  }
+
+ private:
+  bool keeps_left() const { return step_.kind == JoinKind::kLeft || step_.kind == JoinKind::kFull; }
+  bool keeps_right() const {
+    return step_.kind == JoinKind::kRight || step_.kind == JoinKind::kFull;
+  }
+
+  Table collect_right(BatchStream& right) const {
+    return collect_some(right, right_types_, can_spill(context_) ? kIndexBytesPerRow : 0, context_);
+  }
+
+  Batch unmatched_left(const Batch& left, std::span<const std::uint8_t> matched) const {
+    const std::vector<std::uint32_t> alone = list_flags(matched, 0);
+    return side_by_side(left.take(Rows::list(alone)), all_null(right_types_, alone.size()));
+  }
+
+  /// Returns the number of rows.
+  std::size_t divide(Stream rows, std::span<const Expr> keys, SpillBuckets& buckets) const {
+    const std::vector<Evaluator> evaluators(keys.begin(), keys.end());
+    std::size_t count = 0;
+    while (const std::optional<Batch> batch = rows->next()) {
+      context_.cancellation.check();
+      std::vector<Vector> values;
+      for (const Evaluator& key : evaluators)
+        check_join_key(values.emplace_back(key.evaluate(*batch).flatten()));
+      buckets.add(*batch, values);
+      count += batch->rows;
+    }
+    return count;
+  }
+
+  Batches in_memory(Stream left, Table right) const {
+    HashJoin join(std::move(right), step_, context_);
+    while (const std::optional<Batch> batch = left->next()) {
+      co_yield std::ranges::elements_of(join.probe(*batch));
+      if (keeps_left()) co_yield unmatched_left(*batch, join.left_matched());
+    }
+    if (keeps_right())
+      co_yield std::ranges::elements_of(in_pieces(join.unmatched_right(left_types_)));
+  }
+
+  Batches by_tablefuls(SpilledRows left, Stream right) const {
+    std::vector<bool> matched(left.rows());
+    for (bool is_last = false; !is_last;) {
+      Table table = collect_right(*right);
+      is_last = table.is_whole;
+      HashJoin join(std::move(table), step_, context_);
+      auto so_far = matched.begin();
+      const Stream batches = left.read(context_.cancellation);
+      while (const std::optional<Batch> batch = batches->next()) {
+        co_yield std::ranges::elements_of(join.probe(*batch));
+        std::vector<std::uint8_t> flags(std::from_range, join.left_matched());
+        for (std::uint8_t& flag : flags) {
+          if (*so_far) flag = 1;
+          *so_far++ = flag != 0;
+        }
+        if (is_last && keeps_left()) co_yield unmatched_left(*batch, flags);
+      }
+      if (keeps_right())
+        co_yield std::ranges::elements_of(in_pieces(join.unmatched_right(left_types_)));
+    }
+  }
+
+  JoinStep step_;
+  std::vector<Type> left_types_;
+  std::vector<Type> right_types_;
+  QueryContext context_;
 };
 
 }  // namespace
@@ -148,13 +257,8 @@ JoinKeys evaluate_join_keys(std::span<const Evaluator> keys, const Batch& rows) 
 }
 
 Batches join_rows(JoinInput left, JoinInput right, JoinStep step, QueryContext context) {
-  HashJoin join(std::move(right), step, context);
-  while (std::optional<Batch> batch = left.rows->next()) {
-    co_yield std::ranges::elements_of(join.probe(std::move(*batch)));
-  }
-  if (step.kind == JoinKind::kRight || step.kind == JoinKind::kFull) {
-    co_yield std::ranges::elements_of(in_pieces(join.unmatched_right(left.types)));
-  }
+  const Joiner joiner(std::move(step), std::move(left.types), std::move(right.types), context);
+  co_yield std::ranges::elements_of(joiner.join(std::move(left.rows), std::move(right.rows), 0));
 }
 
 }  // namespace ogham

@@ -15,7 +15,7 @@ struct JoinInput {
   std::vector<Type> types;
 };
 
-/// Holds `right` in memory and streams `left` past it.
+/// Holds `right` in memory and streams `left` past it, or else spills both.
 Batches join_rows(JoinInput left, JoinInput right, JoinStep step, QueryContext context);
 
 /// The values of a join's keys for some rows, and the rows that can match: those with no NULL key.

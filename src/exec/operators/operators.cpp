@@ -5,9 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "exec/group/aggregator.h"
 #include "exec/group/grouping_set.h"
-#include "exec/operators/sorting.h"
+#include "exec/group/spilling_aggregator.h"
 #include "exec/operators/top_rows.h"
 #include "expr/evaluator.h"
 
@@ -48,20 +47,6 @@ Batches limit_rows(Stream input, LimitStep limit) {
   }
 }
 
-Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> keys,
-                  QueryContext context) {
-  constexpr std::size_t kSortBytesPerRow = 20;
-  Table table = collect(*input, types, context);
-  table.memory.resize(table.memory.bytes() + (table.rows.rows * kSortBytesPerRow));
-  const std::vector<std::uint32_t> order =
-      sorted_order(table.rows, keys, table.rows.rows, context.cancellation);
-  for (std::size_t first = 0; first < order.size(); first += kBatchRows) {
-    context.cancellation.check();
-    co_yield table.rows.take(
-        Rows::list(order).slice(first, std::min(kBatchRows, order.size() - first)));
-  }
-}
-
 Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
                  QueryContext context) {
   TopRows top(keys, limit, context);
@@ -74,16 +59,18 @@ Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
 }
 
 Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context) {
-  Aggregator aggregator(step, open_domains(step), 0, context.memory);
+  GroupSpace space(context, 1);
+  SpillingAggregator aggregator(step, open_domains(step), 0, space);
   const Stream inputs = stream_of(project_rows(std::move(input), aggregate_inputs(step), context));
   while (std::optional<Batch> rows = inputs->next()) aggregator.add_rows(std::move(*rows));
   co_yield std::ranges::elements_of(aggregator.groups(final_form(step), kBatchRows));
 }
 
 Batches merge_grouping_sets(Stream states, AggregateStep step, QueryContext context) {
+  GroupSpace space(context, step.sets.size());
   std::deque<GroupingSet> sets;
   for (std::size_t number = 0; number < step.sets.size(); ++number) {
-    sets.emplace_back(step, number, context.memory);
+    sets.emplace_back(step, number, space);
   }
   while (const std::optional<Batch> batch = states->next()) {
     for (GroupingSet& set : sets) {
@@ -91,6 +78,7 @@ Batches merge_grouping_sets(Stream states, AggregateStep step, QueryContext cont
       set.add_states(*batch);
     }
   }
+  for (GroupingSet& set : sets) set.end_input();
   for (; !sets.empty(); sets.pop_front()) co_yield std::ranges::elements_of(sets.front().rows());
 }
 

@@ -16,8 +16,6 @@ Batches filter_rows(Stream input, Expr condition, QueryContext context);
 Batches project_rows(Stream input, std::vector<Expr> columns, QueryContext context);
 Batches limit_rows(Stream input, LimitStep limit);
 
-Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> keys,
-                  QueryContext context);
 Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
                  QueryContext context);
 

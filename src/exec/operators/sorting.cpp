@@ -50,26 +50,38 @@ std::vector<Item> make_items(const Vector& column, SortKey key) {
   return items;
 }
 
-int compare_flat(const Vector& column, SortKey key, std::uint32_t a, std::uint32_t b) {
-  const std::span<const std::uint8_t> nulls = column.nulls();
-  if (!nulls.empty() && (nulls[a] | nulls[b]) != 0) {
-    return key.nulls_first ? nulls[b] - nulls[a] : nulls[a] - nulls[b];
+/// One row of a flat vector, or of a list of flat values.
+struct Place {
+  const Vector& column;
+  std::uint32_t row;
+
+  bool is_null() const { return !column.nulls().empty() && column.nulls()[row] != 0; }
+  std::uint32_t value_count() const {
+    return column.is_multi_value() ? column.offsets()[row + 1] - column.offsets()[row] : 1;
   }
-  if (key.descending) std::swap(a, b);
-  return with_storage(column.type(), [&]<typename T> {
-    return compare_values(column.values<T>()[a], column.values<T>()[b]);
+  Place value(std::uint32_t i) const {
+    return column.is_multi_value() ? Place{column.elements(), column.offsets()[row] + i} : *this;
+  }
+};
+
+int compare_flat(Place a, Place b, SortKey key) {
+  if (a.is_null() || b.is_null()) {
+    const int order = static_cast<int>(a.is_null()) - static_cast<int>(b.is_null());
+    return key.nulls_first ? -order : order;
+  }
+  const int order = with_storage(a.column.type(), [&]<typename T> {
+    return compare_values(a.column.values<T>()[a.row], b.column.values<T>()[b.row]);
   });
+  return key.descending ? -order : order;
 }
 
 /// Multi-value rows compare value by value, and then the shorter is the lesser.
-int compare_rows(const Vector& column, SortKey key, std::uint32_t a, std::uint32_t b) {
-  if (!column.is_multi_value()) return compare_flat(column, key, a, b);
-  const std::span<const std::uint32_t> offsets = column.offsets();
-  const std::int64_t a_size = offsets[a + 1] - offsets[a];
-  const std::int64_t b_size = offsets[b + 1] - offsets[b];
+int compare_places(Place a, Place b, SortKey key) {
+  if (!a.column.is_multi_value() && !b.column.is_multi_value()) return compare_flat(a, b, key);
+  const std::int64_t a_size = a.value_count();
+  const std::int64_t b_size = b.value_count();
   for (std::uint32_t i = 0; i < std::min(a_size, b_size); ++i) {
-    const int order = compare_flat(column.elements(), key, offsets[a] + i, offsets[b] + i);
-    if (order != 0) return order;
+    if (const int order = compare_flat(a.value(i), b.value(i), key); order != 0) return order;
   }
   return key.descending ? compare_values(b_size, a_size) : compare_values(a_size, b_size);
 }
@@ -92,15 +104,22 @@ void sort_items(std::span<Item> items, const Less& less, const Cancellation& can
 
 }  // namespace
 
+int compare_rows(const Batch& left, std::uint32_t a, const Batch& right, std::uint32_t b,
+                 std::span<const SortKey> keys) {
+  for (const SortKey key : keys) {
+    const int order =
+        compare_places({left.columns[key.column], a}, {right.columns[key.column], b}, key);
+    if (order != 0) return order;
+  }
+  return 0;
+}
+
 std::vector<std::uint32_t> sorted_order(const Batch& rows, std::span<const SortKey> keys,
                                         std::size_t limit, const Cancellation& cancellation) {
   const auto less = [&](const Item& a, const Item& b) {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    for (const SortKey key : keys) {
-      const int order = compare_rows(rows.columns[key.column], key, a.row, b.row);
-      if (order != 0) return order < 0;
-    }
-    return a.row < b.row;
+    const int order = compare_rows(rows, a.row, rows, b.row, keys);
+    return order != 0 ? order < 0 : a.row < b.row;
   };
   std::vector<Item> items = make_items(rows.columns[keys[0].column], keys[0]);
   if (limit < items.size()) {
@@ -116,8 +135,7 @@ std::vector<std::uint32_t> sorted_order(const Batch& rows, std::span<const SortK
 }
 
 bool rows_tie(const Batch& rows, std::span<const SortKey> keys, std::uint32_t a, std::uint32_t b) {
-  return std::ranges::all_of(
-      keys, [&](SortKey key) { return compare_rows(rows.columns[key.column], key, a, b) == 0; });
+  return compare_rows(rows, a, rows, b, keys) == 0;
 }
 
 }  // namespace ogham

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "exec/operators/frame_aggregate.h"
 #include "exec/operators/operators.h"
+#include "exec/operators/sort_rows.h"
 #include "exec/operators/sorting.h"
 #include "vector/vector_builder.h"
 
@@ -171,27 +173,47 @@ std::vector<Expr> held_columns(std::span<const Type> types, const WindowStep& st
   return columns;
 }
 
-Table collect_sorted(Stream input, const std::vector<Expr>& columns,
-                     const std::vector<SortKey>& order, const QueryContext& context) {
-  std::vector<Type> types(columns.size());
-  std::ranges::transform(columns, types.begin(), &Expr::type);
-  Stream rows = stream_of(project_rows(std::move(input), columns, context));
-  if (!order.empty()) rows = stream_of(sort_rows(std::move(rows), types, order, context));
-  return collect(*rows, types, context);
-}
+/// Cuts sorted rows into stretches of whole partitions, so that they need not all be in memory.
+class Stretches final : public BatchStream {
+ public:
+  Stretches(Stream sorted, std::span<const SortKey> partition_keys)
+      : sorted_(std::move(sorted)), keys_(partition_keys) {}
 
-}  // namespace
+  void start_next() { last_.reset(); }
 
-Batches window_rows(Stream input, std::vector<Type> types, WindowStep step, QueryContext context) {
-  Table table = collect_sorted(std::move(input), held_columns(types, step), step.order, context);
-  if (table.rows.rows == 0) co_return;
+  /// A stretch is one batch, and the rest of the partition in which that ends.
+  std::optional<Batch> next() override {
+    if (!waiting_) waiting_ = sorted_->next();
+    if (!waiting_) return std::nullopt;
+    const auto rows = std::views::iota(0U, static_cast<std::uint32_t>(waiting_->rows));
+    const auto continues = [this](std::uint32_t row) {
+      return !last_ || compare_rows(*last_, 0, *waiting_, row, keys_) == 0;
+    };
+    const std::size_t count = std::ranges::partition_point(rows, continues) - rows.begin();
+    if (count == 0) return std::nullopt;
+    const Batch batch = *std::exchange(waiting_, std::nullopt);
+    if (count < batch.rows) waiting_ = batch.take(Rows::range(count, batch.rows - count));
+    last_ = batch.take(Rows::range(count - 1, 1));
+    return batch.take(Rows::range(0, count));
+  }
+
+ private:
+  Stream sorted_;
+  std::span<const SortKey> keys_;
+  std::optional<Batch> last_;  // The last row of this stretch so far.
+  std::optional<Batch> waiting_;
+};
+
+/// The table has the held columns of whole partitions, and the input has `width` columns.
+Batch with_windows(Table& table, std::size_t width, const WindowStep& step,
+                   const QueryContext& context) {
   constexpr std::size_t kWorkingBytesPerRow = 64;
   table.memory.resize(table.memory.bytes() + (table.rows.rows * kWorkingBytesPerRow));
 
   const Windows windows(table.rows, step, context);
   std::span<const Vector> rest = std::span(table.rows.columns).subspan(step.keys.size());
-  Batch result = {.columns = {std::from_range, rest.first(types.size())}, .rows = table.rows.rows};
-  rest = rest.subspan(types.size());
+  Batch result = {.columns = {std::from_range, rest.first(width)}, .rows = table.rows.rows};
+  rest = rest.subspan(width);
   for (const WindowCall& window : step.calls) {
     context.cancellation.check();
     const std::size_t inputs = window.call.args.size() + (window.call.filter ? 1 : 0);
@@ -199,7 +221,24 @@ Batches window_rows(Stream input, std::vector<Type> types, WindowStep step, Quer
     table.memory.resize(table.memory.bytes() + values.memory_bytes());
     rest = rest.subspan(inputs);
   }
-  co_yield std::ranges::elements_of(in_pieces(std::move(result)));
+  return result;
+}
+
+}  // namespace
+
+Batches window_rows(Stream input, std::vector<Type> types, WindowStep step, QueryContext context) {
+  const std::vector<Expr> columns = held_columns(types, step);
+  const std::vector<Type> held_types(std::from_range, columns | std::views::transform(&Expr::type));
+  Stream rows = stream_of(project_rows(std::move(input), columns, context));
+  if (!step.order.empty())
+    rows = stream_of(sort_rows(std::move(rows), held_types, step.order, context));
+
+  for (Stretches stretches(std::move(rows), std::span(step.order).first(step.partition_keys));;
+       stretches.start_next()) {
+    Table table = collect(stretches, held_types, context);
+    if (table.rows.rows == 0) break;
+    co_yield std::ranges::elements_of(in_pieces(with_windows(table, types.size(), step, context)));
+  }
 }
 
 }  // namespace ogham

@@ -39,7 +39,8 @@ class GroupWorker {
         merger_(merger),
         apart_(apart),
         stats_(stats),
-        only_time_bounds_(wants_only_time_bounds(step_, scan.fragment().columns)) {}
+        only_time_bounds_(wants_only_time_bounds(step_, scan.fragment().columns)),
+        memory_(scan.context().memory) {}
 
   void add(const Morsel& morsel) {
     Rows rows = scan_.select(morsel, selection_, stats_);
@@ -75,6 +76,7 @@ class GroupWorker {
       }
     }
     aggregator_.reset();
+    memory_.resize(0);
     stats_.merge_nanos += stopwatch.nanos();
   }
 
@@ -102,9 +104,10 @@ class GroupWorker {
     rows_grouped_ += rows.size();
     stats_.output_nanos += stopwatch.lap();
     const GroupTable& table = aggregator.table();
-    if (!table.is_dense() && table.capacity() >= kHashedGroupsMax) {
+    const bool has_room = hold_or_spill(memory_, tally_.used_bytes(), scan_.context());
+    if (!has_room || (!table.is_dense() && table.capacity() >= kHashedGroupsMax)) {
       // When nearly every row is its own group, grouping twice is wasted work.
-      passes_rows_on_ = table.capacity() * 3 > rows_grouped_ * 2;
+      passes_rows_on_ = !table.is_dense() && table.capacity() * 3 > rows_grouped_ * 2;
       flush();
     }
   }
@@ -116,9 +119,18 @@ class GroupWorker {
       domains.push_back(projection.domain(key));
     grouped_segment_ = projection.segment();
     rows_grouped_ = 0;
-    return aggregator_.emplace(step_, std::move(domains),
-                               scan_.expected_rows(projection.segment(), stats_),
-                               scan_.context().memory, /*may_repeat=*/true);
+    const std::uint64_t rows =
+        std::min(scan_.expected_rows(projection.segment(), stats_), affordable_rows());
+    return aggregator_.emplace(step_, std::move(domains), rows, tally_, /*may_repeat=*/true);
+  }
+
+  /// A table that expects more rows may have more slots than each worker has room for.
+  std::uint64_t affordable_rows() const {
+    constexpr std::size_t kBytesPerRowAndAggregate = 64;
+    const QueryContext& context = scan_.context();
+    if (!can_spill(context)) return std::numeric_limits<std::uint64_t>::max();
+    return free_memory_bytes(context) / context.workers.threads() /
+           (kBytesPerRowAndAggregate * (step_.aggregates.size() + 1));
   }
 
   Scan& scan_;
@@ -130,6 +142,8 @@ class GroupWorker {
   FragmentStats& stats_;
   bool only_time_bounds_;
 
+  MemoryBudget tally_ = unlimited_budget();
+  Reservation memory_;
   Selection selection_;
   std::optional<Projection> projection_;
   std::optional<Aggregator> aggregator_;

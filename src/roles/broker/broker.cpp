@@ -18,13 +18,14 @@ Broker::Presence::Presence(Notices notices, std::string address)
 }
 
 Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
-               WorkerPool& workers, MemoryBudget& memory, ResultCache* cache)
+               WorkerPool& workers, MemoryBudget& memory, ResultCache* cache, SpillSpace* spill)
     : metadata_(metadata),
       notices_(notices),
       transport_(transport),
       workers_(workers),
       memory_(memory),
       cache_(cache),
+      spill_(spill),
       lookups_(address, metadata, notices),
       presence_(notices, std::move(address)),
       directory_(notices),

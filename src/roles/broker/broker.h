@@ -24,9 +24,10 @@ namespace ogham {
 /// through later outages it goes on from what it last knew. Thread-safe.
 class Broker {
  public:
-  /// `cache` may be null.
+  /// `cache` and `spill` may be null.
   Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
-         WorkerPool& workers, MemoryBudget& memory, ResultCache* cache = nullptr);
+         WorkerPool& workers, MemoryBudget& memory, ResultCache* cache = nullptr,
+         SpillSpace* spill = nullptr);
   ~Broker();
 
   /// No segment of a view is dropped while the view is held, which must not outlast the Broker.
@@ -75,6 +76,7 @@ class Broker {
   WorkerPool& workers_;
   MemoryBudget& memory_;
   ResultCache* cache_;
+  SpillSpace* spill_;
   LookupFollower lookups_;
   Presence presence_;
   std::optional<Stopwatch> failing_;  // To read the metadata store.

@@ -30,7 +30,8 @@ BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options)
       context_{.workers = broker.workers_,
                .memory = memory_,
                .cancellation = cancellation_,
-               .index_use = options.index_use},
+               .index_use = options.index_use,
+               .spill = broker.spill_},
       missing_(options.allow_partial_results) {}
 
 std::shared_ptr<const TableSchema> BrokerQuery::find_table(std::string_view name) const {

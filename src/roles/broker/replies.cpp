@@ -74,26 +74,53 @@ void WholeReplies::adopt(const Scatter::Calls& calls) {
   }
 }
 
+void WholeReplies::hold(FragmentPiece piece, Reading& reading) {
+  const QueryContext& context = scatter_.context();
+  Reply& reply = reading.reply;
+  const std::size_t bytes = reply.memory.bytes();
+  const std::size_t total = bytes + piece.rows.memory_bytes();
+  // Pieces keep their order, so all that follow one on disk go there too.
+  if (reading.spilled.empty() && hold_or_spill(reply.memory, total, context) &&
+      reply.memory.bytes() == total) {
+    reply.pieces.push_back(std::move(piece));
+    return;
+  }
+  reply.memory.resize(bytes);
+  if (!file_) file_ = std::make_unique<SpillFile>(*context.spill);
+  const SpillFile::Extent rows = file_->write(std::exchange(piece.rows, {}));
+  reading.spilled.push_back({.piece = std::move(piece), .rows = rows});
+}
+
+WholeReplies::Reply WholeReplies::reply_of(FragmentPiece piece) const {
+  return {.pieces = {std::move(piece)}, .memory = Reservation(scatter_.context().memory)};
+}
+
 std::optional<WholeReplies::Reply> WholeReplies::next() {
+  if (!due_.empty()) {
+    SpilledPiece first = std::move(due_.front());
+    due_.pop_front();
+    first.piece.rows = file_->read(first.rows);
+    return reply_of(std::move(first.piece));
+  }
   while (!readings_.empty()) {
     if (turn_ >= std::min(kRepliesAtOnce, readings_.size())) turn_ = 0;
     Reading& reading = readings_[turn_];
     if (std::optional<FragmentPiece> piece = scatter_.read(*reading.call)) {
       ++turn_;
-      Reply& reply = reading.reply;
       if (piece->finished && reading.call->is_local) {
         // This process cannot die half-way and leave the query running, so nothing need be held.
         reading.passed_on = true;
-        return Reply{.pieces = {std::move(*piece)},
-                     .memory = Reservation(scatter_.context().memory)};
+        return reply_of(std::move(*piece));
       }
-      reply.memory.resize(reply.memory.bytes() + piece->rows.memory_bytes());
-      reply.pieces.push_back(std::move(*piece));
+      hold(std::move(*piece), reading);
       continue;
     }
     Reading ended = std::move(reading);
     readings_.erase(readings_.begin() + turn_);
-    if (!ended.call->failure) return std::move(ended.reply);
+    if (!ended.call->failure) {
+      due_ = std::move(ended.spilled);
+      return std::move(ended.reply);
+    }
     if (ended.passed_on) throw Error(*ended.call->failure);
     adopt(scatter_.resend(*ended.call));
   }
