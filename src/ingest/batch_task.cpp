@@ -43,7 +43,11 @@ void run_phases(const TaskSpec& task, const std::vector<Step>& reads, std::uint3
 }  // namespace
 
 TaskSummary summarise_task(std::string_view task_json) {
-  return parse_task(task_json).summary;
+  // Lookups are fetched only once the task runs.
+  const auto any_lookup = [](std::string_view /*name*/, const Expr& /*key*/) {
+    return make_literal({}, kStringType);
+  };
+  return parse_task(task_json, any_lookup).summary;
 }
 
 void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,

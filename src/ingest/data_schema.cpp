@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -161,15 +163,14 @@ void parse_dimensions_spec(const JsonField& given, DataSchema& schema) {
 }
 
 /// Filters take a list as queries will: as a multi-value string, unless it is stored as an array.
-Formula::IsMultiValue multi_value_fields_of(const RowSpec& rows) {
-  return [&rows](std::string_view field) {
-    const auto listed = std::ranges::find(rows.dimensions, field, &DimensionSource::field);
-    return listed == rows.dimensions.end() ? !rows.discovers_types : listed->list_order.has_value();
-  };
+bool is_multi_value(const RowSpec& rows, std::string_view field) {
+  const auto listed = std::ranges::find(rows.dimensions, field, &DimensionSource::field);
+  return listed == rows.dimensions.end() ? !rows.discovers_types : listed->list_order.has_value();
 }
 
-void parse_metric(const JsonField& given, DataSchema& schema) {
-  MetricSource metric = MetricSource::parse(given, multi_value_fields_of(schema.rows));
+void parse_metric(const JsonField& given, const Formula::Surroundings& surroundings,
+                  DataSchema& schema) {
+  MetricSource metric = MetricSource::parse(given, surroundings);
   add_column(given["name"], metric.column, schema);
   schema.rows.metrics.push_back(std::move(metric));
 }
@@ -206,7 +207,7 @@ void check_datasource_name(std::string_view name) {
        excerpt(name), kDatasourceBytesMax);
 }
 
-DataSchema parse_data_schema(const JsonField& given) {
+DataSchema parse_data_schema(const JsonField& given, const Formula::LookUp& look_up) {
   given.refuse({"parser", "projections"});
   given["dataSource"].parsed(check_datasource_name);
   DataSchema schema{.datasource = given["dataSource"].text()};
@@ -214,11 +215,15 @@ DataSchema parse_data_schema(const JsonField& given) {
       {.field = {.name = std::string(kTimeColumn), .type = kTimestampType}});
   parse_timestamp_spec(given["timestampSpec"].required(), schema.rows);
   parse_dimensions_spec(given["dimensionsSpec"], schema);
-  for (const JsonField& metric : given["metricsSpec"].items()) parse_metric(metric, schema);
+  const Formula::Surroundings surroundings = {
+      .is_multi_value = std::bind_front(is_multi_value, std::cref(schema.rows)),
+      .look_up = look_up};
+  for (const JsonField& metric : given["metricsSpec"].items())
+    parse_metric(metric, surroundings, schema);
   parse_granularity_spec(given["granularitySpec"], schema);
 
   RowSpec& rows = schema.rows;
-  rows.transforms = Transforms::parse(given["transformSpec"], multi_value_fields_of(rows));
+  rows.transforms = Transforms::parse(given["transformSpec"], surroundings);
   rows.not_discovered.insert(rows.time_field);
   for (const StoredColumn& column : schema.sink.columns)
     rows.not_discovered.insert(column.field.name);

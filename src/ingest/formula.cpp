@@ -94,7 +94,7 @@ class Formula::Evaluation {
       if (field == fields.size() || types[field] == kNullType) return make_literal({}, kNullType);
       return make_column(field, is_multi_value(field, types[field]) ? kStringType : types[field]);
     };
-    return formula_.bind_({.column = column});
+    return formula_.bind_({.column = column, .look_up = formula_.look_up_});
   }
 
   Batch read(const Alike& group) const {
@@ -140,19 +140,21 @@ class Formula::Evaluation {
   std::vector<const CellColumn*> columns_;  // Null for a field that the block lacks.
 };
 
-Formula::Formula(Bind bind, const IsMultiValue& is_multi_value) : bind_(std::move(bind)) {
+Formula::Formula(Bind bind, const Surroundings& surroundings)
+    : bind_(std::move(bind)), look_up_(surroundings.look_up) {
   const auto note = [&](std::string_view name) {
     if (name == kTimeColumn) return make_column(0, kTimestampType);
     if (!std::ranges::contains(fields_, name)) fields_.emplace_back(name);
-    if (is_multi_value && is_multi_value(name)) multi_value_fields_.emplace(name);
+    if (surroundings.is_multi_value && surroundings.is_multi_value(name))
+      multi_value_fields_.emplace(name);
     return make_literal({}, kNullType);
   };
-  bind_({.column = note});
+  bind_({.column = note, .look_up = look_up_});
 }
 
-Formula Formula::of_expression(const JsonField& given) {
-  return given.parsed([](const std::string& text) {
-    return Formula([text](const native::Scope& scope) {
+Formula Formula::of_expression(const JsonField& given, const Surroundings& surroundings) {
+  return given.parsed([&](const std::string& text) {
+    const auto bind = [text](const native::Scope& scope) {
       Expr expr = native::bind_expression(text, scope);
       if (expr.type.is_state()) {
         fail(ErrorKind::kUnsupported,
@@ -160,21 +162,23 @@ Formula Formula::of_expression(const JsonField& given) {
              expr.type.native_name());
       }
       return expr;
-    });
+    };
+    return Formula(bind, {.look_up = surroundings.look_up});
   });
 }
 
-Formula Formula::of_filter(const JsonField& given, const IsMultiValue& is_multi_value) {
+Formula Formula::of_filter(const JsonField& given, const Surroundings& surroundings) {
   // Bound where it stands first, so that errors give its path.
   native::bind_filter(given,
-                      {.column = [](std::string_view) { return make_literal({}, kNullType); }});
+                      {.column = [](std::string_view) { return make_literal({}, kNullType); },
+                       .look_up = surroundings.look_up});
   const auto copy =
       std::make_shared<const boost::json::value>(parse_json(given.json_text(), "The filter"));
   return Formula(
       [copy](const native::Scope& scope) {
         return native::bind_filter(JsonField(copy.get(), "filter"), scope);
       },
-      is_multi_value);
+      surroundings);
 }
 
 void Formula::evaluate(const BlockRows& input, const Take& take, const OnError& on_error) const {

@@ -31,8 +31,13 @@ struct BlockRows {
 class Formula {
  public:
   using Bind = std::function<Expr(const native::Scope& scope)>;
-  /// Whether a list in that field is a multi-value string, rather than an array.
-  using IsMultiValue = std::function<bool(std::string_view field)>;
+  using LookUp = decltype(native::Scope::look_up);
+
+  struct Surroundings {
+    /// Whether a list in that field is a multi-value string. If unset, all are arrays.
+    std::function<bool(std::string_view field)> is_multi_value;
+    LookUp look_up;  // If unset, lookups are refused.
+  };
 
   /// Places count within BlockRows::rows.
   using Places = std::span<const std::uint32_t>;
@@ -41,10 +46,11 @@ class Formula {
   using OnError = std::function<void(std::uint32_t place, std::string_view cause)>;
 
   /// Throws what `bind` throws when every field is NULL.
-  explicit Formula(Bind bind, const IsMultiValue& is_multi_value = {});
+  explicit Formula(Bind bind, const Surroundings& surroundings = {});
 
-  static Formula of_expression(const JsonField& given);
-  static Formula of_filter(const JsonField& given, const IsMultiValue& is_multi_value);
+  /// It takes every list as an array.
+  static Formula of_expression(const JsonField& given, const Surroundings& surroundings);
+  static Formula of_filter(const JsonField& given, const Surroundings& surroundings);
 
   /// Those that it reads, but for kTimeColumn.
   const std::vector<std::string>& fields() const { return fields_; }
@@ -62,6 +68,7 @@ class Formula {
   class Evaluation;
 
   Bind bind_;
+  LookUp look_up_;
   std::vector<std::string> fields_;
   std::set<std::string> multi_value_fields_;
 };

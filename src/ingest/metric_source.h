@@ -24,7 +24,7 @@ struct MetricSource {
   /// A row counts only if it passes all.
   std::vector<Formula> filters;
 
-  static MetricSource parse(const JsonField& given, const Formula::IsMultiValue& is_multi_value);
+  static MetricSource parse(const JsonField& given, const Formula::Surroundings& surroundings);
 
   /// Those that any of it reads.
   std::vector<std::string> fields() const;

@@ -32,16 +32,20 @@ StoredColumn combined_by(std::string_view combiner, Type type, std::vector<Expr>
           .combiner_settings = std::move(settings)};
 }
 
-MetricSource of_field(const JsonField& given, StoredColumn column, Type input_type) {
-  MetricSource metric = {.column = std::move(column), .input_type = input_type};
+/// Of a field or an expression, which the caller then sets.
+MetricSource of_values(StoredColumn column, Type input_type) {
+  return {.column = std::move(column), .input_type = input_type};
+}
+
+void parse_input(const JsonField& given, const Formula::Surroundings& surroundings,
+                 MetricSource& metric) {
   if (given["expression"].is_null()) {
     metric.field = given["fieldName"].text();
   } else if (given["fieldName"].is_null()) {
-    metric.formula = Formula::of_expression(given["expression"]);
+    metric.formula = Formula::of_expression(given["expression"], surroundings);
   } else {
     given.invalid("must not have both a fieldName and an expression");
   }
-  return metric;
 }
 
 std::optional<MetricSource> parse_typed(const JsonField& given, std::string_view type) {
@@ -49,10 +53,10 @@ std::optional<MetricSource> parse_typed(const JsonField& given, std::string_view
     if (!type.starts_with(value.name)) continue;
     const std::string_view kind = type.substr(value.name.size());
     if (value.type.is_numeric() && (kind == "Sum" || kind == "Min" || kind == "Max"))
-      return of_field(given, combined_by(ascii_lower(kind), value.type), value.type);
+      return of_values(combined_by(ascii_lower(kind), value.type), value.type);
     if (kind != "First" && kind != "Last") continue;
     const std::string_view combiner = kind == "First" ? "earliest_state" : "latest_state";
-    MetricSource metric = of_field(given, combined_by(combiner, {value.timed}), value.type);
+    MetricSource metric = of_values(combined_by(combiner, {value.timed}), value.type);
     metric.time_field = given["timeColumn"].text_or(kTimeColumn);
     return metric;
   }
@@ -69,7 +73,7 @@ MetricSource sketch_of_values(const JsonField& given, StoredColumn column) {
     return scope.column(name);
   };
   return {.column = std::move(column),
-          .formula = Formula(bind, [](std::string_view) { return true; })};
+          .formula = Formula(bind, {.is_multi_value = [](std::string_view) { return true; }})};
 }
 
 MetricSource sketch_of_sketches(const JsonField& given, StoredColumn column,
@@ -102,17 +106,16 @@ std::optional<MetricSource> parse_sketch(const JsonField& given, std::string_vie
     return sketch_of_values(given, combined_by("hyper_unique", {TypeKind::kHyperUnique}));
   }
   if (type != "quantilesDoublesSketch") return std::nullopt;
-  return of_field(given,
-                  combined_by("ds_quantiles_sketch", {TypeKind::kQuantilesSketch},
-                              {size_setting(given["k"], 128)}),
-                  kDoubleType);
+  return of_values(combined_by("ds_quantiles_sketch", {TypeKind::kQuantilesSketch},
+                               {size_setting(given["k"], 128)}),
+                   kDoubleType);
 }
 
 MetricSource parse_unfiltered(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type == "count") return {.column = combined_by("sum", kLongType), .input_type = kLongType};
   if (type == "variance")
-    return of_field(given, combined_by("variance_state", {TypeKind::kVariance}), kDoubleType);
+    return of_values(combined_by("variance_state", {TypeKind::kVariance}), kDoubleType);
   if (std::optional<MetricSource> metric = parse_typed(given, type)) return *std::move(metric);
   if (std::optional<MetricSource> metric = parse_sketch(given, type)) return *std::move(metric);
   given["type"].unsupported(
@@ -124,14 +127,15 @@ MetricSource parse_unfiltered(const JsonField& given) {
 }  // namespace
 
 MetricSource MetricSource::parse(const JsonField& given,
-                                 const Formula::IsMultiValue& is_multi_value) {
+                                 const Formula::Surroundings& surroundings) {
   if (given["type"].text() == "filtered") {
-    MetricSource metric = parse(given["aggregator"].required(), is_multi_value);
-    metric.filters.push_back(Formula::of_filter(given["filter"].required(), is_multi_value));
+    MetricSource metric = parse(given["aggregator"].required(), surroundings);
+    metric.filters.push_back(Formula::of_filter(given["filter"].required(), surroundings));
     metric.column.field.name = given["name"].text_or(metric.column.field.name);
     return metric;
   }
   MetricSource metric = parse_unfiltered(given);
+  if (!metric.formula && given["type"].text() != "count") parse_input(given, surroundings, metric);
   metric.column.field.name = given["name"].text_or("");
   // The aggregate checks its own settings.
   given["type"].parsed([&](const std::string& /*type*/) {

@@ -58,7 +58,7 @@ DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
   return format;
 }
 
-TaskSpec parse_task_object(const JsonField& given) {
+TaskSpec parse_task_object(const JsonField& given, const Formula::LookUp& look_up) {
   const std::string type = given["type"].text();
   if (type != "index_parallel" && type != "index")
     given["type"].unsupported("index_parallel or index");
@@ -66,7 +66,7 @@ TaskSpec parse_task_object(const JsonField& given) {
   const JsonField io = spec["ioConfig"].required();
   io.refuse({"dropExisting", "firehose"});
 
-  TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required()),
+  TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required(), look_up),
                 .source = parse_input_source(io["inputSource"].required()),
                 .format = parse_input_format(io["inputFormat"].required())};
   task.summary = {.type = type,
@@ -97,9 +97,9 @@ InputFormat parse_input_format(const JsonField& given) {
                     .flatten = parse_flatten_spec(given["flattenSpec"])};
 }
 
-TaskSpec parse_task(std::string_view task_json) {
+TaskSpec parse_task(std::string_view task_json, const Formula::LookUp& look_up) {
   const boost::json::value task = parse_json(task_json, "The task");
-  return parse_task_object(JsonField(&task, ""));
+  return parse_task_object(JsonField(&task, ""), look_up);
 }
 
 }  // namespace ogham

@@ -90,9 +90,10 @@ struct TaskSpec {
 };
 
 /// Throws as summarise_task does.
-TaskSpec parse_task(std::string_view task_json);
+TaskSpec parse_task(std::string_view task_json, const Formula::LookUp& look_up = {});
 
-DataSchema parse_data_schema(const JsonField& given);
+/// A stream has no lookups, since its replicas and replays must all make the same rows.
+DataSchema parse_data_schema(const JsonField& given, const Formula::LookUp& look_up = {});
 InputFormat parse_input_format(const JsonField& given);
 std::shared_ptr<const FlattenSpec> parse_flatten_spec(const JsonField& given);
 /// For a task that has its summary and its schema.

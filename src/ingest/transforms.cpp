@@ -68,7 +68,7 @@ void set_column(const Transforms::Transform& transform, std::vector<Cell> cells,
 
 }  // namespace
 
-Transforms Transforms::parse(const JsonField& given, const Formula::IsMultiValue& is_multi_value) {
+Transforms Transforms::parse(const JsonField& given, const Formula::Surroundings& surroundings) {
   Transforms parsed;
   for (const JsonField& item : given["transforms"].items()) {
     if (item["type"].text_or("expression") != "expression") item["type"].unsupported("expression");
@@ -76,10 +76,9 @@ Transforms Transforms::parse(const JsonField& given, const Formula::IsMultiValue
     if (std::ranges::contains(parsed.transforms, name, &Transform::name))
       item["name"].invalid("is the name of an earlier transform");
     parsed.transforms.push_back(
-        {.name = name, .formula = Formula::of_expression(item["expression"])});
+        {.name = name, .formula = Formula::of_expression(item["expression"], surroundings)});
   }
-  if (!given["filter"].is_null())
-    parsed.filter = Formula::of_filter(given["filter"], is_multi_value);
+  if (!given["filter"].is_null()) parsed.filter = Formula::of_filter(given["filter"], surroundings);
   return parsed;
 }
 

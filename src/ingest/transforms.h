@@ -20,7 +20,7 @@ struct Transforms {
   std::vector<Transform> transforms;
   std::optional<Formula> filter;
 
-  static Transforms parse(const JsonField& given, const Formula::IsMultiValue& is_multi_value);
+  static Transforms parse(const JsonField& given, const Formula::Surroundings& surroundings);
 
   /// Those that any of it reads.
   std::vector<std::string> fields() const;

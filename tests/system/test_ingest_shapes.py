@@ -253,6 +253,19 @@ def test_transforms_see_each_row_in_its_own_types(table, way):
         ]
 
 
+def test_a_task_applies_lookups_and_a_stream_refuses_them(table):
+    lookup = {"version": "1", "lookupExtractorFactory": {"type": "map", "map": {"ie": "Ireland"}}}
+    config = {"__default": {"lands": lookup}}
+    assert table.server.request("POST", "/druid/coordinator/v1/lookups/config", config).status < 300
+    schema = transforms(land="lookup(land, 'lands')")
+    table.load([{"land": "ie"}, {"land": "xx"}], schema)
+    assert table.select("land", "ORDER BY 1") == [[None], ["Ireland"]]
+    with pytest.raises(ApiError, match=r"(?i)lookup"):
+        table.push([], schema)
+    unknown = table.task([{}], transforms(land="lookup(land, 'seas')"))
+    assert "seas" in table.server.wait_for(table.server.submit(unknown))["errorMsg"]
+
+
 def test_a_filter_takes_a_list_as_its_dimension_does(table):
     rows = [{"tags": ["a", "b"]}, {"tags": "b"}, {"tags": ["c"]}, {}]
     keep = {"type": "selector", "dimension": "tags", "value": "b"}

@@ -8,6 +8,7 @@
 #include "net/error_reply.h"
 #include "roles/peon/kafka/kafka_task.h"
 #include "roles/peon/subtask_runner.h"
+#include "roles/stored_lookups.h"
 #include "roles/task_log.h"
 #include "roles/uploads.h"
 
@@ -72,7 +73,10 @@ void Peon::work() {
     return;
   }
   const std::string& parent = brief.parent;
-  const TaskSpec task = parse_task(brief.spec_json);
+  const FetchedLookups lookups(
+      [this](const TaskAction& action) { return ask_overlord(action.request); });
+  const TaskSpec task =
+      parse_task(brief.spec_json, std::bind_front(apply_lookup, std::cref(lookups)));
   Uploads uploads(*storage_, place_.scratch_folder);
   const TaskEnvironment environment = {.pool = resources_.pool,
                                        .memory = resources_.memory,
