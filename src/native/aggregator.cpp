@@ -59,7 +59,7 @@ class AggregatorBinder {
       for (const auto& [suffix, function] : kOperations) {
         if (type != std::string(prefix).append(suffix)) continue;
         if (value_type != kStringType || (suffix != "Sum" && !suffix.starts_with('M'))) {
-          return {.value = typed(spec, function, value_type)};
+          return typed(spec, function, value_type);
         }
       }
     }
@@ -70,7 +70,7 @@ class AggregatorBinder {
     return measure;
   }
 
-  Expr typed(const JsonField& spec, std::string_view function, Type type) {
+  Measure typed(const JsonField& spec, std::string_view function, Type type) {
     Expr value = input(spec);
     const bool is_timed = function.ends_with("_by");
     // Rolled-up first and last values carry their own times.
@@ -78,7 +78,7 @@ class AggregatorBinder {
     if (function == "any_value" && type == kStringType) value = whole_row(spec, std::move(value));
     std::vector<Expr> args = arguments(std::move(value));
     if (is_timed) args.push_back(time_of(spec["timeColumn"].text_or(kTimeColumn), scope_));
-    return as_type(add(function, std::move(args)), type);
+    return {.value = as_type(add(function, std::move(args)), type), .is_timed = is_timed};
   }
 
   /// One text for a multi-value row: its first value, or all of them as Java prints a list.
@@ -150,6 +150,7 @@ class AggregatorBinder {
   }
 
   Expr sketch_input(const JsonField& spec) const {
+    spec.refuse({"processAsArray"});
     Expr value = as_native(input(spec));
     // Each element of an array counts.
     if (value.type.is_array()) return call(functions::kArrayToMv, std::move(value));

@@ -20,6 +20,8 @@ struct Measure {
   /// What it sorts by, if not by `value`.
   std::optional<Expr> rank;
   bool has_own_comparator = false;
+  /// A first or last value. Only of those does an inverted topN put NULL first.
+  bool is_timed = false;
 
   /// A variance aggregator's answers by each estimator.
   struct Variances {

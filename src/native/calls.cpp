@@ -147,6 +147,15 @@ Expr json_value(Arguments args) {
   return as_type(call(functions::kJsonValue, std::move(args[0]), std::move(args[1])), type);
 }
 
+/// Unlike SQL's, this looks for a NULL like any other element.
+Expr array_contains(Arguments args) {
+  if (const Type type = args[1].type; type.is_scalar() && !args[1].is_literal()) {
+    args[1] = call(functions::kCoalesce, as_array(std::move(args[1])),
+                   array_literal({make_null()}, type));
+  }
+  return resolve_call("array_contains", std::move(args));
+}
+
 /// From counting from 0, as Java does, to counting from 1.
 Expr one_based(Expr index) {
   return call("add", std::move(index), make_long(1));
@@ -272,6 +281,7 @@ const std::map<std::string_view, Signature>& signatures() {
       {"bitwiseconvertdoubletolongbits", {"d", "double_to_bits"}},
       {"bitwiseconvertlongbitstodouble", {"l", "bits_to_double"}},
       // Arrays and JSON. The registry has the others under their own names.
+      {"array_contains", {"vv", {}, array_contains}},
       {"json_value", {"vs?s", {}, json_value}},
       {"mv_harmonize_nulls", {"v", functions::kMvToArray}},
   };
@@ -284,7 +294,8 @@ constexpr auto kRealFunctions = std::to_array<std::string_view>({
 });
 
 bool has_registry_name(std::string_view name) {
-  constexpr auto kMarks = std::to_array<std::string_view>({"array", "mv_", "json", "_sketch_"});
+  constexpr auto kMarks =
+      std::to_array<std::string_view>({"array", "mv_", "json", "_sketch_", "complex_"});
   return std::ranges::any_of(kMarks, [name](auto mark) { return name.contains(mark); }) &&
          std::ranges::contains(FunctionRegistry::instance().all(), name, &ScalarFunction::name);
 }

@@ -1,5 +1,6 @@
 #include "native/dimension.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -10,48 +11,64 @@
 namespace ogham::native {
 namespace {
 
-Output bind_filtered(const JsonField& spec, const std::string& type, const Scope& scope) {
-  Output output = bind_dimension(spec["delegate"], scope);
-  const Type output_type = output.value.type;
-  Expr text = as_text(std::move(output.value));
-  if (type == "listFiltered") {
-    text = keep_listed(spec, spec["isWhitelist"].flag_or(true), std::move(text));
-  } else if (type == "regexFiltered") {
-    text = keep_matching(spec, std::move(text));
-  } else {
-    text = keep_prefixed(spec, std::move(text));
-  }
-  output.value = as_type(std::move(text), output_type);
-  return output;
+bool is_filtered(const JsonField& spec) {
+  const std::string type = spec.is_text() ? "" : spec["type"].text_or("");
+  return type == "listFiltered" || type == "regexFiltered" || type == "prefixFiltered";
 }
 
-}  // namespace
+/// The spec that filtered ones delegate to in the end.
+JsonField innermost(JsonField spec) {
+  while (is_filtered(spec.required())) spec = spec["delegate"];
+  return spec;
+}
 
-Output bind_dimension(const JsonField& spec, const Scope& scope) {
-  if (spec.required().is_text()) return {spec.text(), as_text(scope.column(spec.text()))};
+/// Before its conversion to the output type.
+Expr value_of(const JsonField& spec, const Scope& scope) {
+  if (spec.is_text()) return scope.column(spec.text());
   const std::string type = spec["type"].text_or("default");
-  if (type == "listFiltered" || type == "regexFiltered" || type == "prefixFiltered") {
-    return bind_filtered(spec, type, scope);
+  if (is_filtered(spec)) {
+    Expr text = as_text(value_of(spec["delegate"], scope));
+    if (type == "regexFiltered") return keep_matching(spec, std::move(text));
+    if (type == "prefixFiltered") return keep_prefixed(spec, std::move(text));
+    return keep_listed(spec, spec["isWhitelist"].flag_or(true), std::move(text));
   }
   if (type != "default" && type != "extraction" && type != "lookup") {
     spec["type"].unsupported(
         "default, extraction, lookup, listFiltered, regexFiltered or prefixFiltered");
   }
-  const std::string column = spec["dimension"].text();
-  Expr value = scope.column(column);
-  if (type == "extraction") {
-    value = bind_extraction(spec["extractionFn"].required(), std::move(value), scope);
-  } else if (type == "lookup") {
-    value = bind_lookup(spec, spec["name"], as_text(std::move(value)), scope);
-  }
-  const Type output_type =
-      spec["outputType"].is_null() ? kStringType : spec["outputType"].parsed(parse_type);
-  if (output_type.is_array()) value = as_array(std::move(value));
+  Expr value = scope.column(spec["dimension"].text());
+  if (type == "default") return value;
+  if (type == "lookup") return bind_lookup(spec, spec["name"], as_text(std::move(value)), scope);
+  return bind_extraction(spec["extractionFn"].required(), std::move(value), scope);
+}
+
+bool keeps_null(const JsonField& spec) {
+  if (!is_filtered(spec)) return true;
+  if (spec["type"].text() != "listFiltered") return false;
+  const bool is_listed = std::ranges::any_of(spec["values"].items(), &JsonField::is_null);
+  return is_listed == spec["isWhitelist"].flag_or(true) && keeps_null(spec["delegate"]);
+}
+
+}  // namespace
+
+Output bind_dimension(const JsonField& spec, const Scope& scope) {
+  const JsonField inner = innermost(spec);
+  Expr value = value_of(spec, scope);
+  if (inner.is_text()) return {inner.text(), as_text(std::move(value))};
+  const Type type =
+      inner["outputType"].is_null() ? kStringType : inner["outputType"].parsed(parse_type);
+  if (type.is_array()) value = as_array(std::move(value));
   // A time stays one, so that the scan knows its buckets. Results write it as a LONG.
-  if (output_type != kLongType || value.type != kTimestampType) {
-    value = as_type(std::move(value), output_type);
-  }
-  return {spec["outputName"].text_or(column), std::move(value)};
+  if (type != kLongType || value.type != kTimestampType) value = as_type(std::move(value), type);
+  return {inner["outputName"].text_or(inner["dimension"].text()), std::move(value)};
+}
+
+Expr has_values_left(const JsonField& spec, const Scope& scope) {
+  if (!is_filtered(spec.required())) return make_boolean(true);
+  Expr has_text = negation(call(functions::kIsNull, value_of(spec, scope)));
+  if (!keeps_null(spec)) return has_text;
+  return call(functions::kOr, std::move(has_text),
+              call(functions::kIsNull, value_of(innermost(spec), scope)));
 }
 
 Expr keep_listed(const JsonField& spec, bool keeps_listed, Expr text) {

@@ -16,6 +16,9 @@ struct Output {
 /// A dimension spec, or the bare name of a column.
 Output bind_dimension(const JsonField& spec, const Scope& scope);
 
+/// FALSE for a row all of whose values a filtered dimension spec takes away.
+Expr has_values_left(const JsonField& spec, const Scope& scope);
+
 /// A multi-value string with only the values that `spec` lets through: those in its `values` (or
 /// not in them, unless `keeps_listed`), those that match its `pattern`, or those with its `prefix`.
 Expr keep_listed(const JsonField& spec, bool keeps_listed, Expr text);

@@ -91,8 +91,10 @@ Expr bucket(const JsonField& function, Expr text) {
   const Expr offset = real(function["offset"].is_null() ? 0 : function["offset"].number());
   Expr number = call("subtract", as_type(std::move(text), kDoubleType), offset);
   Expr index = call("floor", call("divide", std::move(number), size));
-  Expr start = call("add", call("multiply", std::move(index), size), offset);
-  return call("regexp_replace", as_text(std::move(start)), make_text(R"(\.0$)"), make_text(""));
+  const Expr start = call("add", call("multiply", std::move(index), size), offset);
+  const Expr whole = as_type(start, kLongType);
+  return call(functions::kCase, compare(Comparison::kEqual, start, whole), as_text(whole),
+              as_text(start));
 }
 
 Expr through_map(const JsonField& lookup, Expr key) {
@@ -133,7 +135,7 @@ Expr extract_from_text(const JsonField& function, Expr text, const Scope& scope)
 Expr bind_extraction(const JsonField& function, Expr value, const Scope& scope) {
   if (function.is_null()) return value;
   refuse_javascript(function, "another extraction function, or a virtual column");
-  check_copies(value, 3);
+  check_copies(value, 4);
   const std::string type = function["type"].text();
   if (type == "timeFormat") return format_time(function, std::move(value));
   if (type != "cascade") return extract_from_text(function, as_text(std::move(value)), scope);
@@ -175,7 +177,7 @@ Expr bind_search(const JsonField& query, Expr text) {
     conditions.push_back(call(minds_case ? "contains_string" : "icontains_string", text,
                               make_text(part.scalar_text())));
   }
-  return make_conjunction(std::move(conditions));
+  return conjunction_on(text, std::move(conditions));
 }
 
 }  // namespace ogham::native

@@ -146,7 +146,7 @@ Expr is_between(const Expr& value, std::vector<Limit> limits) {
       conditions.push_back(negation(never(value)));
     }
   }
-  return make_conjunction(std::move(conditions));
+  return conjunction_on(value, std::move(conditions));
 }
 
 Expr bound(const JsonField& filter, const Scope& scope) {

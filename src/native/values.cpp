@@ -81,6 +81,7 @@ Expr array_literal(std::vector<Expr> items, Type element) {
 Expr json_literal(const JsonField& value) {
   if (value.is_null()) return make_null();
   if (value.is_text()) return make_text(value.text());
+  if (value.is_number()) return number_literal(value.scalar_text());
   const auto packed = pack_json(value.json_text());
   if (!packed) value.invalid(fmt::format("cannot be read: {}", packed.error()));
   return convert(make_literal(*packed, kJsonType), type_of(Nested(*packed)), {});
@@ -150,6 +151,17 @@ Expr compare(Comparison comparison, Expr left, Expr right) {
 
 Expr negation(Expr condition) {
   return call(functions::kNot, std::move(condition));
+}
+
+Expr conjunction_on(const Expr& value, std::vector<Expr> conditions) {
+  const bool may_differ = value.type == kStringType && conditions.size() > 1;
+  Expr all = make_conjunction(std::move(conditions));
+  if (!may_differ) return all;
+  check_copies(all, 3);
+  // A CASE that gives text tests each value. The plain conditions stay, for indexes and pruning.
+  Expr verdicts = call(functions::kCase, all, make_text("yes"), negation(all), make_text("no"));
+  return call(functions::kAnd, std::move(all),
+              make_comparison(Comparison::kEqual, std::move(verdicts), make_text("yes")));
 }
 
 Expr disjunction(std::vector<Expr> conditions) {

@@ -51,6 +51,8 @@ Expr as_array(Expr expr);
 /// make_comparison, for arrays and JSON too.
 Expr compare(Comparison comparison, Expr left, Expr right);
 Expr negation(Expr condition);
+/// Conditions on `value` that, if it is a multi-value string, one and the same value must meet.
+Expr conjunction_on(const Expr& value, std::vector<Expr> conditions);
 /// FALSE for no conditions.
 Expr disjunction(std::vector<Expr> conditions);
 

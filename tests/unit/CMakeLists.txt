@@ -12,3 +12,6 @@ foreach(layer IN LISTS OGHAM_LAYERS)
     add_test(NAME ${layer} COMMAND test_${layer})
   endif()
 endforeach()
+
+# Compares its plans with those of SQL.
+target_link_libraries(test_native PRIVATE ogham_sql Boost::json)

@@ -68,10 +68,8 @@ void ColumnAnalysis::merge(const ColumnAnalysis& other) {
   greatest = std::max(greatest, other.greatest);
 }
 
-std::vector<ColumnAnalysis> analyse_columns(const std::string& table,
-                                            std::span<const Interval> intervals,
-                                            std::span<const Field> fields, Analyses wanted,
-                                            const Host& host) {
+TableAnalysis analyse_columns(const std::string& table, std::span<const Interval> intervals,
+                              std::span<const Field> fields, Analyses wanted, const Host& host) {
   Plan scan = {.step = ScanStep{.datasource = table},
                .fields = {{std::string(kTimeColumn), kTimestampType}}};
   std::vector<ColumnAnalysis> columns;
@@ -86,16 +84,18 @@ std::vector<ColumnAnalysis> analyse_columns(const std::string& table,
     }
     columns.push_back({.field = field});
   }
-  if (columns.empty()) return columns;
+  step.aggregates.push_back(resolve_aggregate("count", {}));
 
   Plan rows = with_filter(std::move(scan), is_within(make_column(0, kTimestampType), intervals));
   const std::unique_ptr<BatchStream> answers =
       host.run(optimise(with_aggregate(std::move(rows), std::move(step))));
-  const Batch batch = answers->next().value_or(Batch());
-  for (std::size_t i = 0; i < batch.columns.size(); ++i) {
-    note(facts[i].first, batch.columns[i].value_at(0), columns[facts[i].second]);
+  const std::optional<Batch> batch = answers->next();
+  if (!batch) fail_internal("an aggregate without keys gave no row");
+  for (std::size_t i = 0; i < facts.size(); ++i) {
+    note(facts[i].first, batch->columns[i].value_at(0), columns[facts[i].second]);
   }
-  return columns;
+  const auto count = std::get<std::int64_t>(batch->columns.back().value_at(0));
+  return {.rows = static_cast<std::uint64_t>(count), .columns = std::move(columns)};
 }
 
 }  // namespace ogham::native

@@ -32,10 +32,13 @@ struct ColumnAnalysis {
   void merge(const ColumnAnalysis& other);
 };
 
+struct TableAnalysis {
+  std::uint64_t rows = 0;
+  std::vector<ColumnAnalysis> columns;
+};
+
 /// Reads some columns of a table's rows within intervals, with one aggregate that the cache keeps.
-std::vector<ColumnAnalysis> analyse_columns(const std::string& table,
-                                            std::span<const Interval> intervals,
-                                            std::span<const Field> fields, Analyses wanted,
-                                            const Host& host);
+TableAnalysis analyse_columns(const std::string& table, std::span<const Interval> intervals,
+                              std::span<const Field> fields, Analyses wanted, const Host& host);
 
 }  // namespace ogham::native

@@ -38,8 +38,10 @@ Input::Input(const JsonField& query, Planning& planning, Reader reader,
     return *value;
   };
   bind_virtual_columns(query["virtualColumns"]);
-  if (query["filter"].is_null()) return;
-  Expr condition = bind_filter(query["filter"], scope_);
+  if (!query["filter"].is_null()) add_filter(bind_filter(query["filter"], scope_));
+}
+
+void Input::add_filter(Expr condition) {
   rows_ = with_filter(std::move(rows_), std::move(condition));
 }
 

@@ -29,6 +29,8 @@ class Input {
   /// Those of the datasource, then the virtual ones, each once.
   std::vector<std::string> column_names() const;
 
+  void add_filter(Expr condition);
+
   const std::vector<Interval>& intervals() const { return intervals_; }
   /// Where the query's time starts.
   Millis start() const { return intervals_.empty() ? kEternity.start : intervals_.front().start; }

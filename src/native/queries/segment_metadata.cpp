@@ -100,14 +100,15 @@ class MetadataWriter {
   /// Whether time chunks can be read together, and give what merging them would.
   bool can_join_chunks() const { return !wanted_.cardinality; }
 
-  std::vector<ColumnAnalysis> analyse(const std::string& table, Segments segments) const {
+  TableAnalysis analyse(const std::string& table, Segments segments) const {
     std::vector<ColumnAnalysis> known;
     const std::vector<Field>* last = nullptr;
     for (const SegmentFacts& segment : segments) {
       if (last != nullptr && *last == *segment.fields) continue;
       last = segment.fields.get();
       for (const Field& field : *segment.fields) {
-        if (!included_ || std::ranges::contains(*included_, field.name)) merge_into(known, {.field = field});
+        if (!included_ || std::ranges::contains(*included_, field.name))
+          merge_into(known, {.field = field});
       }
     }
     std::vector<Field> fields(known.size());
@@ -196,6 +197,13 @@ std::vector<ColumnAnalysis> columns_of(const SegmentFacts& segment,
   return columns;
 }
 
+/// Nobody knows the rows of a segment that is still being filled, so it is given those left over.
+void count_live_rows(std::span<SegmentFacts> segments, std::uint64_t rows) {
+  for (const SegmentFacts& segment : segments) rows -= std::min(rows, segment.rows);
+  const auto live = std::ranges::find(segments, 0U, &SegmentFacts::rows);
+  if (live != segments.end()) live->rows = rows;
+}
+
 }  // namespace
 
 void write_segment_metadata(const JsonField& query, const Host& host, std::string& text,
@@ -215,9 +223,10 @@ void write_segment_metadata(const JsonField& query, const Host& host, std::strin
   std::vector<SegmentFacts> all;
   std::vector<ColumnAnalysis> merged;
   for (const std::string& table : tables) {
-    const std::vector<SegmentFacts> segments = segments_asked_for(query["intervals"], table, host);
+    std::vector<SegmentFacts> segments = segments_asked_for(query["intervals"], table, host);
     for (const auto chunk : segments | std::views::chunk_by(are_read_together)) {
-      const std::vector<ColumnAnalysis> columns = writer.analyse(table, chunk);
+      const auto [rows, columns] = writer.analyse(table, chunk);
+      count_live_rows(chunk, rows);
       for (const ColumnAnalysis& column : columns) merge_into(merged, column);
       for (const SegmentFacts& segment : merges ? Segments() : Segments(chunk)) {
         write(writer.describe(segment.id.to_string(), {&segment, 1}, columns_of(segment, columns)));

@@ -26,7 +26,9 @@ Order bind_metric(const JsonField& metric, bool inverted, Groups& groups) {
   if (type == "inverted") return bind_metric(metric["metric"], !inverted, groups);
   if (type == "numeric") {
     const Measure& measure = groups.measure(metric.is_text() ? metric : metric["metric"]);
-    return {.key = rank_of(measure), .descending = !inverted, .nulls_first = false};
+    return {.key = rank_of(measure),
+            .descending = !inverted,
+            .nulls_first = inverted && measure.is_timed};
   }
   const Ordering ordering = ordering_of(metric, type);
   Expr key = sort_key(groups.dimensions()[0].value, ordering);
@@ -43,7 +45,9 @@ Order bind_metric(const JsonField& metric, bool inverted, Groups& groups) {
 }  // namespace
 
 Result plan_top_n(const JsonField& query, Planning& planning, Reader reader) {
-  const Input input(query, planning, Reader::kOther);
+  Input input(query, planning, Reader::kOther);
+  // A groupBy counts these rows as NULL, but Druid's topN does not.
+  input.add_filter(has_values_left(query["dimension"], input.scope()));
   const auto threshold = static_cast<std::uint64_t>(query["threshold"].integer(1));
   Groups groups(query, input, input.buckets(), {bind_dimension(query["dimension"], input.scope())});
   Order order = bind_metric(query["metric"], false, groups);
