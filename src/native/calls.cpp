@@ -25,6 +25,7 @@ struct Signature {
   /// setting (o) is text that counts as NULL if empty. Those after ? may be left out, and * repeats
   /// the last.
   std::string_view parameters;
+  // NOLINTNEXTLINE(readability-redundant-member-init): it lets the table leave this out.
   std::string_view function = {};           // If it has another name.
   Expr (*lower)(Arguments args) = nullptr;  // If it is more than a call.
 };

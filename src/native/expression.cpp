@@ -86,6 +86,7 @@ class Binder {
   Expr bind_body(const Term& term, const Scope& outer, Lambda& lambda,
                  std::optional<Type> accumulator) {
     std::vector<Field> inputs;
+    inputs.reserve(term.args.size());
     for (const Expr& array : lambda.arrays) {
       inputs.push_back({term.args[inputs.size()].name, array.type.element()});
     }

@@ -83,9 +83,6 @@ class ListWriter : public ReplyWriter {
   }
 
  protected:
-  virtual void write_row(std::size_t row) = 0;
-  virtual void write_rest() {}
-
   const Layout& layout() const { return layout_; }
   std::span<const Field> fields() const { return fields_; }
   void append(std::string_view text) { out_ += text; }
@@ -133,6 +130,9 @@ class ListWriter : public ReplyWriter {
   }
 
  private:
+  virtual void write_row(std::size_t row) = 0;
+  virtual void write_rest() {}
+
   std::vector<Field> fields_;
   Layout layout_;
   std::string& out_;

@@ -176,7 +176,7 @@ class Parser {
         end = TextCursor(power.rest().substr(digits));
     }
     const std::string_view digits = rest.substr(0, rest.size() - end.rest().size());
-    const Expr literal = number_literal(digits);
+    Expr literal = number_literal(digits);
     if (is_null(literal.value)) expected("a number within range");
     cursor_ = end;
     return literal;

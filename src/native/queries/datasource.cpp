@@ -138,7 +138,8 @@ class SourcePlanner {
     Plan left = filtered(plan(spec["left"], intervals), spec["leftFilter"]);
     Plan right = SourcePlanner(planning_, Reader::kOther).plan(spec["right"], {&kEternity, 1});
     const std::size_t left_width = left.fields.size();
-    Plan joined = make_join(std::move(left), std::move(right), {.kind = read_join_kind(spec["joinType"])});
+    Plan joined =
+        make_join(std::move(left), std::move(right), {.kind = read_join_kind(spec["joinType"])});
     for (Field& field : std::span(joined.fields).subspan(left_width)) field.name.insert(0, prefix);
     std::get<JoinStep>(joined.step).condition =
         as_condition(bind_expression(spec["condition"], scope_of(joined, planning_)));

@@ -152,7 +152,7 @@ class MetadataWriter {
     return types_.contains(type) ? std::move(value) : json::value();
   }
 
-  json::object describe(const ColumnAnalysis& column) const {
+  static json::object describe(const ColumnAnalysis& column) {
     const Type type = column.field.type;
     const auto text_or_null = [type](const std::optional<std::string>& text) {
       return text && type == kStringType ? json::value(*text) : json::value();
