@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <ranges>
+#include <utility>
 #include <vector>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/number_text.h"
+#include "formats/input_format.h"
 #include "formats/nested_cells.h"
 #include "vector/nested_text.h"
 
@@ -42,15 +45,37 @@ Vector make_strings(std::size_t count, const RecordBlock& block, const TextAt& t
   return vector;
 }
 
+/// An array within a multi-value string is written as Druid writes it: [3, [a, null]].
+std::string inner_text(Nested value) {
+  if (value.kind() == Nested::Kind::kString) return value.as_string();
+  if (!value.is_array()) return to_json(value);
+  return fmt::format("[{}]", fmt::join(value.items() | std::views::transform(inner_text), ", "));
+}
+
+bool has_several_values(Cell cell) {
+  return cell.kind() == Kind::kList ||
+         (cell.kind() == Kind::kNested && Nested(cell.packed()).is_array());
+}
+
+void append_texts(Cell cell, RecordBlock& block, std::vector<Text>& texts) {
+  if (cell.kind() == Kind::kList) {
+    for (const Cell item : cell.items(block.list_items))
+      texts.push_back(text_of(item, *block.heap));
+  } else if (has_several_values(cell) &&
+             std::cmp_less_equal(std::ranges::distance(Nested(cell.packed())), kListItemsMax)) {
+    for (const Nested item : Nested(cell.packed()))
+      texts.push_back(item.is_null() ? Text() : block.heap->add(inner_text(item)));
+  } else {
+    texts.push_back(text_of(cell, *block.heap));
+  }
+}
+
 Vector read_lists(RecordBlock& block, const CellColumn& column, Rows rows, ListOrder order) {
   std::vector<Text> texts;
   std::vector<std::uint32_t> offsets = {0};
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Cell& cell = column.cells[rows[i]];
-    const auto items =
-        cell.kind() == Kind::kList ? cell.items(block.list_items) : std::span(&cell, 1);
-    for (const Cell item : items) texts.push_back(text_of(item, *block.heap));
-    if (items.empty()) texts.emplace_back();
+    append_texts(column.cells[rows[i]], block, texts);
+    if (texts.size() == offsets.back()) texts.emplace_back();
 
     const auto first = texts.begin() + offsets.back();
     if (order != ListOrder::kAsGiven) std::sort(first, texts.end());
@@ -207,8 +232,8 @@ Vector read_single_strings(RecordBlock& block, const CellColumn& column, Rows ro
 
 Vector read_strings(RecordBlock& block, const CellColumn* column, Rows rows, ListOrder order) {
   if (column == nullptr) return Vector::constant(kStringType, {}, rows.size());
-  const auto is_list = [](Cell cell) { return cell.kind() == Kind::kList; };
-  if (std::ranges::any_of(column->cells, is_list)) return read_lists(block, *column, rows, order);
+  if (std::ranges::any_of(column->cells, has_several_values))
+    return read_lists(block, *column, rows, order);
   return make_strings(rows.size(), block,
                       [&](std::size_t i) { return text_of(column->cells[rows[i]], *block.heap); });
 }

@@ -159,6 +159,11 @@ def test_a_declared_type_is_kept_and_what_it_cannot_hold_is_counted(table, way):
         ]
 
 
+def test_a_string_dimension_has_a_value_for_each_element_of_any_array(table):
+    table.load([{"v": [1, ["a", [None]], {"k": "x"}, None]}], dimensions("v"))
+    assert table.select("MV_TO_ARRAY(v)") == [[[None, "1", "[a, [null]]", '{"k":"x"}']]]
+
+
 def test_odd_json_loses_nothing_unannounced(table):
     deep = "[" * 300 + "]" * 300
     lines = [

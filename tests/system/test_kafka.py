@@ -40,6 +40,28 @@ def test_rows_are_live_at_once_and_published_by_suspending(server, kafka):
     supervisor.wait_for_ids(range(69))
 
 
+def test_records_are_flattened_transformed_filtered_and_typed(server, kafka):
+    topic = Topic(kafka, "shapes")
+    topic.send([row | {"body": {"n": row["id"], "list": [row["id"], 0.5]}} for row in numbered(4)])
+    schema = {
+        "dimensionsSpec": {"dimensions": [{"name": "id", "type": "auto"}], "useSchemaDiscovery": True},
+        "transformSpec": {
+            "transforms": [{"type": "expression", "name": "n", "expression": "n * 10"}],
+            "filter": {"type": "expression", "expression": "n >= 20"},
+        },
+    }
+    fields = [{"type": "jq", "name": name, "expr": f".body.{name}"} for name in ("n", "list")]
+    flat = {"type": "json", "flattenSpec": {"fields": fields}}
+    supervisor = Supervisor(server, supervisor_spec(topic, schema=schema, inputFormat=flat))
+    supervisor.wait_for_ids([2, 3])
+    query = "SELECT n, ARRAY_OFFSET(list, 0), JSON_VALUE(body, '$.n') FROM events ORDER BY 1"
+    live = server.sql(query)
+    supervisor.post("suspend")
+    supervisor.wait_for_no_tasks()
+    assert supervisor.published_rows() == 2
+    assert server.sql(query) == live == [[20, 2.0, "2"], [30, 3.0, "3"]]
+
+
 def test_a_restart_reads_again_what_was_not_published(server, kafka):
     topic = Topic(kafka, "restart", partitions=2)
     supervisor = Supervisor(server, supervisor_spec(topic, tuning={"maxTotalRows": 50}))

@@ -98,10 +98,13 @@ struct RandomPieces : Pieces, testing::WithParamInterface<bool> {
 TEST_P(RandomPieces, HoldTheSameRowsHoweverTheyAreMerged) {
   schema.sink.rollup = GetParam();
   schema.sink.query_granularity = Granularity::named("hour");
+  schema.sink.columns.push_back({.field = {"tags", kStringType}});
   schema.sink.columns.push_back({.field = {"sum", kLongType}, .combiner = "sum"});
   schema.rows.metrics.push_back(
       {.column = schema.sink.columns.back(), .input_type = kLongType, .field = "n"});
-  schema.rows.not_discovered.insert("n");
+  schema.rows.dimensions.push_back(
+      {.field = "tags", .type = kStringType, .list_order = ListOrder::kSorted});
+  schema.rows.not_discovered.insert({"n", "tags"});
 
   std::map<Interval, std::vector<SharedPiece>> slots;
   for (int round = 0; round < 120; ++round) {

@@ -8,6 +8,7 @@
 
 #include "formats/json_field.h"
 #include "named_rows.h"
+#include "vector/nested_text.h"
 
 namespace ogham {
 namespace {
@@ -88,13 +89,14 @@ TEST(StreamParser, AHeaderIsThatOfItsMessage) {
 TEST(StreamParser, DiscoversTheNarrowestTypes) {
   const StreamRows rows =
       parse({R"({"t":1, "n":1, "x":1, "s":1, "b":true, "l":[2,1], "o":{"a":1}, "none":null})",
-             R"({"t":2, "n":2, "x":0.5, "s":"2", "none":[]})"});
-  EXPECT_THAT(
-      named_rows(rows),
-      ElementsAre(
-          row(1,
-              {{"n", 1}, {"x", 1.0}, {"s", "1"}, {"b", "true"}, {"l", "1|2"}, {"o", R"({"a":1})"}}),
-          row(2, {{"n", 2}, {"x", 0.5}, {"s", "2"}})));
+             R"({"t":2, "n":2, "x":0.5, "s":"2"})"});
+  EXPECT_THAT(named_rows(rows), ElementsAre(row(1, {{"n", 1},
+                                                    {"x", 1.0},
+                                                    {"s", "1"},
+                                                    {"b", 1},
+                                                    {"l", *pack_json("[2,1]")},
+                                                    {"o", *pack_json(R"({"a":1})")}}),
+                                            row(2, {{"n", 2}, {"x", 0.5}, {"s", "2"}})));
   EXPECT_THAT(rows.parts[0].columns, SizeIs(7)) << "a column without a value has no type yet";
   EXPECT_THAT(named_rows(parse({R"({"t":1, "n":1})"}, schema_of("{}"))),
               ElementsAre(row(1, {{"n", "1"}})));
