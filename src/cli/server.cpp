@@ -13,6 +13,7 @@
 #include "net/addresses.h"
 #include "net/http_server.h"
 #include "protocol/internal_routes.h"
+#include "roles/broker/avatica/routes.h"
 #include "roles/broker/query_routes.h"
 #include "roles/coordinator/routes.h"
 #include "roles/fragment_server.h"
@@ -184,6 +185,7 @@ class Server::Parts {
     broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get(),
                     &spill_);
     broker_routes_ = broker_routes(*broker_);
+    add_avatica_routes(*broker_, broker_routes_);
     routes_.broker = &broker_routes_;
   }
 

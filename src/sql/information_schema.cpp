@@ -54,18 +54,6 @@ Value yes_or_no(bool answer) {
   return answer ? "YES"s : "NO"s;
 }
 
-/// Of java.sql.Types.
-std::int64_t jdbc_code(Type type) {
-  static const std::map<TypeKind, std::int64_t> kCodes = {
-      {TypeKind::kNull, 0},       {TypeKind::kBoolean, 16}, {TypeKind::kLong, -5},
-      {TypeKind::kFloat, 6},      {TypeKind::kDouble, 8},   {TypeKind::kString, 12},
-      {TypeKind::kTimestamp, 93}, {TypeKind::kDate, 91}};
-  constexpr std::int64_t kArray = 2003;
-  constexpr std::int64_t kOther = 1111;
-  if (type.is_scalar()) return kCodes.at(type.kind);
-  return type.is_array() ? kArray : kOther;
-}
-
 std::vector<Row> schema_rows(const Catalog& /*catalog*/) {
   std::vector<Row> rows;
   for (const std::string& schema : {"druid"s, std::string(kInformationSchema), "lookup"s, "sys"s}) {
@@ -170,6 +158,17 @@ std::span<const InformationTable> information_tables() {
 }
 
 }  // namespace
+
+std::int64_t jdbc_code(Type type) {
+  static const std::map<TypeKind, std::int64_t> kCodes = {
+      {TypeKind::kNull, 0},       {TypeKind::kBoolean, 16}, {TypeKind::kLong, -5},
+      {TypeKind::kFloat, 6},      {TypeKind::kDouble, 8},   {TypeKind::kString, 12},
+      {TypeKind::kTimestamp, 93}, {TypeKind::kDate, 91}};
+  constexpr std::int64_t kArray = 2003;
+  constexpr std::int64_t kOther = 1111;
+  if (type.is_scalar()) return kCodes.at(type.kind);
+  return type.is_array() ? kArray : kOther;
+}
 
 Plan information_table(std::string_view name, TextPosition position, const Catalog& catalog) {
   const std::span<const InformationTable> tables = information_tables();

@@ -11,30 +11,9 @@
 #include "roles/broker/native_routes.h"
 #include "roles/broker/query_reply.h"
 #include "roles/broker/sql_request.h"
-#include "sql/empty_buckets.h"
-#include "sql/sql.h"
 
 namespace ogham {
 namespace {
-
-Plan limit_rows(Plan plan, std::optional<std::uint64_t> limit) {
-  if (!limit || std::holds_alternative<AnalyzeStep>(plan.step)) return plan;
-  Plan limited = {.step = LimitStep{.count = limit}, .fields = plan.fields};
-  limited.inputs.push_back(std::move(plan));
-  return limited;
-}
-
-Plan plan_request(const SqlRequest& request, const Catalog& catalog) {
-  Plan plan = plan_sql(request.query, catalog,
-                       {.time_zone = request.result.time_zone,
-                        .current_time = request.now,
-                        .parameters = request.parameters,
-                        .top_n = request.top_n});
-  if (request.skip_empty_buckets) {
-    plan = treat_empty_buckets(std::move(plan), *request.skip_empty_buckets);
-  }
-  return limit_rows(std::move(plan), request.outer_limit);
-}
 
 void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   const SqlRequest request =

@@ -15,6 +15,7 @@
 #include "formats/json_field.h"
 #include "formats/row_problem.h"
 #include "net/http_exchange.h"
+#include "sql/empty_buckets.h"
 #include "sql/settings.h"
 
 namespace ogham {
@@ -156,6 +157,13 @@ SqlRequest read_text_request(std::string query) {
   return request;
 }
 
+Plan limit_rows(Plan plan, std::optional<std::uint64_t> limit) {
+  if (!limit || std::holds_alternative<AnalyzeStep>(plan.step)) return plan;
+  Plan limited = {.step = LimitStep{.count = limit}, .fields = plan.fields};
+  limited.inputs.push_back(std::move(plan));
+  return limited;
+}
+
 }  // namespace
 
 SqlRequest parse_sql_request(std::string_view content_type, std::string body) {
@@ -166,6 +174,18 @@ SqlRequest parse_sql_request(std::string_view content_type, std::string body) {
     return read_text_request(decode_form_text(body));
   fail(ErrorKind::kInvalidInput,
        "Content-Type must be application/json, text/plain or application/x-www-form-urlencoded.");
+}
+
+Plan plan_request(const SqlRequest& request, const Catalog& catalog) {
+  Plan plan = plan_sql(request.query, catalog,
+                       {.time_zone = request.result.time_zone,
+                        .current_time = request.now,
+                        .parameters = request.parameters,
+                        .top_n = request.top_n});
+  if (request.skip_empty_buckets) {
+    plan = treat_empty_buckets(std::move(plan), *request.skip_empty_buckets);
+  }
+  return limit_rows(std::move(plan), request.outer_limit);
 }
 
 }  // namespace ogham

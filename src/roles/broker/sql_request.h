@@ -29,4 +29,7 @@ struct SqlRequest {
 /// it has none. Throws kInvalidInput or kUnsupported, naming the field.
 SqlRequest parse_sql_request(std::string_view content_type, std::string body);
 
+/// The plan of its query, as its context shapes it.
+Plan plan_request(const SqlRequest& request, const Catalog& catalog);
+
 }  // namespace ogham

@@ -4,6 +4,9 @@
 #include <thread>
 #include <utility>
 
+#include <boost/json/parse.hpp>
+
+#include "base/hash.h"
 #include "base/number_text.h"
 #include "base/stopwatch.h"
 #include "net/routes.h"
@@ -88,6 +91,17 @@ void stream_body(HttpExchange& exchange, HttpCall& call, bool& body_begun) {
   call.upload_size = parse_long(exchange.header("Content-Length"));
 }
 
+/// Of an Avatica request. Empty if it names none, which is for a Broker to refuse.
+std::string connection_id(std::string_view body) {
+  boost::system::error_code ignored;
+  const boost::json::value request = boost::json::parse(body, ignored);
+  for (const char* pointer : {"/connectionId", "/statementHandle/connectionId"}) {
+    const boost::json::value* id = request.find_pointer(pointer, ignored);
+    if (id != nullptr && id->is_string()) return std::string(id->get_string());
+  }
+  return {};
+}
+
 bool has_long_body(const HttpExchange& exchange) {
   return !exchange.header("Transfer-Encoding").empty() ||
          parse_long(exchange.header("Content-Length")).value_or(0) > kLongBodyBytes;
@@ -117,11 +131,28 @@ std::vector<std::string> Forwarder::brokers() const {
 void Forwarder::to_any_broker(HttpExchange& exchange) {
   HttpCall call = call_like(exchange);
   call.body = exchange.read_body();
-  call.repeatable = true;
   std::vector<std::string> addresses = brokers();
-  if (addresses.empty()) fail(ErrorKind::kUnavailable, "No Broker is running.");
-  std::ranges::rotate(addresses, addresses.begin() + turn_++ % addresses.size());
+  if (!addresses.empty()) {
+    std::ranges::rotate(addresses, addresses.begin() + turn_++ % addresses.size());
+  }
+  to_first_broker(exchange, call, addresses);
+}
 
+void Forwarder::to_broker_of_connection(HttpExchange& exchange) {
+  HttpCall call = call_like(exchange);
+  call.body = exchange.read_body();
+  const std::string connection = connection_id(call.body);
+  std::vector<std::string> addresses = brokers();
+  // So a Broker that comes or goes moves only its own share of the connections.
+  std::ranges::sort(addresses, {},
+                    [&](const std::string& address) { return hash_bytes(connection + address); });
+  to_first_broker(exchange, call, addresses);
+}
+
+void Forwarder::to_first_broker(HttpExchange& exchange, HttpCall& call,
+                                std::span<const std::string> addresses) {
+  if (addresses.empty()) fail(ErrorKind::kUnavailable, "No Broker is running.");
+  call.repeatable = true;
   for (const std::string& address : addresses) {
     const bool is_last = &address == &addresses.back();
     Relay relay(exchange, call);

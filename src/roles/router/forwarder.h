@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,9 @@ class Forwarder {
   /// anything.
   void to_any_broker(HttpExchange& exchange);
 
+  /// For JDBC. Every Router sends a connection's calls to the same Broker while that is there.
+  void to_broker_of_connection(HttpExchange& exchange);
+
   /// For a request without a body. Asks each of them, and returns whether any succeeded.
   bool to_other_brokers(const std::string& own_address, const HttpExchange& exchange);
 
@@ -46,6 +50,8 @@ class Forwarder {
   void to_push_host(const std::string& address, HttpExchange& exchange);
 
  private:
+  void to_first_broker(HttpExchange& exchange, HttpCall& call,
+                       std::span<const std::string> addresses);
   HttpReply send(const std::string& address, const HttpCall& call);
 
   const Directory& directory_;

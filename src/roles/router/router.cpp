@@ -129,7 +129,10 @@ void Router::route_to_broker(HttpExchange& exchange) {
     exchange.reply(202, kJsonMedia, "");
     return;
   }
-  if (local_.broker != nullptr) {
+  if (path_starts_with(exchange.path(), "/druid/v2/sql/avatica") && !cancels &&
+      may_forward(exchange) && (local_.broker == nullptr || forwarder_.brokers().size() > 1)) {
+    forwarder_.to_broker_of_connection(exchange);
+  } else if (local_.broker != nullptr) {
     local_.broker->handle(exchange);
   } else if (may_forward(exchange)) {
     forwarder_.to_any_broker(exchange);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "backends/metadata/lookup_store.h"
 #include "backends/metadata/used_segments.h"
 #include "backends/storage/keys.h"
 #include "backends/under_test.h"
@@ -150,6 +151,30 @@ TEST(StorageKeys, NamesStayWithinOneShortPart) {
   const std::string name(300, 'x');
   EXPECT_LT(path_part(name).size(), 255);
   EXPECT_NE(path_part(name), path_part(name + "y"));
+}
+
+TEST_F(Metadata, KeepsLookupsAndGivesOnlyTheSpecsThatChanged) {
+  LookupStore lookups(store);
+  const auto lookup = [](const char* tier, const char* name, const std::string& version) {
+    return LookupRecord{.tier = tier, .name = name, .version = version, .spec_json = "é" + version};
+  };
+  const LookupRevision first =
+      lookups.save(epoch, std::vector{lookup("t", "a", ""), lookup("t", "A", "2")});
+  EXPECT_THROW(lookups.save(epoch, std::vector{lookup("t", "a", "1"), lookup("t", "A", "10")}),
+               Error);
+  EXPECT_EQ(lookups.find("t", "a")->spec_json, "é");
+  const LookupRevision second = lookups.save(epoch, std::vector{lookup("u", "a", "1")});
+
+  const auto has_spec = [](const char* json) {
+    return testing::Field(&LookupRecord::spec_json, json);
+  };
+  EXPECT_THAT(lookups.list(first).lookups,
+              testing::ElementsAre(has_spec(""), has_spec(""), has_spec("é1")));
+  EXPECT_GT(lookups.remove(epoch, "t", "a"), second);
+  EXPECT_FALSE(lookups.remove(epoch, "t", "a"));
+  const std::optional<LookupRevision> last = lookups.remove(epoch, "u", {});
+  EXPECT_EQ(lookups.list().latest, last);
+  EXPECT_THAT(lookups.list(0).lookups, testing::ElementsAre(has_spec("é2")));
 }
 
 }  // namespace
