@@ -238,6 +238,21 @@ def test_refusals(db, expression, message):
         one(db, expression, "rolled")
 
 
+def test_sketches_in_many_groups_spill(db):
+    query = (
+        "SELECT n / 2, DS_HLL(s), DS_THETA(s), APPROX_QUANTILE_DS(x, 1) FROM t"
+        " GROUP BY ROLLUP(n / 2) ORDER BY 1"
+    )
+    whole = db.sql(query)
+    assert [row[3] for row in whole] == [1499.75] + [(n + 1) / 4 for n in range(0, 6000, 2)]
+    assert db.sql(query, context={"maxMemoryBytes": 1_500_000, "useCache": False}) == whole
+
+
+def test_a_running_count_of_distinct_values(db):
+    running = "SELECT APPROX_COUNT_DISTINCT_DS_THETA(n / 2) OVER (ORDER BY n) FROM t WHERE n < 6"
+    assert db.sql(f"{running} ORDER BY n") == [[1], [1], [2], [2], [3], [3]]
+
+
 def test_damaged_sketches_are_refused_or_read(db):
     draw = random.Random(5)
     hll = "HLL_SKETCH_TO_STRING(HLL_SKETCH_UNION({}))"

@@ -105,7 +105,8 @@ void apply_context(const JsonField& context, SqlRequest& request) {
   if (const JsonField now = context["sqlCurrentTimestamp"]; !now.is_null()) {
     request.now = read_time(now, request.result.time_zone);
   }
-  for (const std::string_view key : {"realtimeSegmentsOnly", "serializeDateTimeAsLong"}) {
+  for (const std::string_view key :
+       {"realtimeSegmentsOnly", "serializeDateTimeAsLong", "sqlFinalizeOuterSketches"}) {
     if (context[key].flag_or(false)) {
       fail(ErrorKind::kUnsupported, "context.{} is not supported. Leave it out.", key);
     }

@@ -113,7 +113,7 @@ class Call {
     return response("openConnection");
   }
 
-  // Clients choose features by these, so they are those of the Druid whose API this is.
+  // As /status does, this gives the version of the Druid whose API this is.
   static std::string database_properties() {
     return response("databaseProperties", {{"map",
                                             {{"GET_DATABASE_PRODUCT_NAME", "Druid"},
