@@ -22,7 +22,7 @@ find_package(fmt CONFIG REQUIRED)
 
 # The layers, lowest first. Each is a library that may include only those before it.
 set(OGHAM_LAYERS
-    base vector segment timeline expr plan exec sql formats native net backends ingest protocol
+    base vector segment timeline expr plan exec formats sql native net backends ingest protocol
     roles cli)
 
 # Declares the library ogham_<name> from every source in the calling folder and below.

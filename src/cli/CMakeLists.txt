@@ -6,7 +6,7 @@ pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ogham ${sources})
-target_link_libraries(ogham PRIVATE ogham_roles ogham_formats Boost::json CLI11::CLI11 mimalloc
+target_link_libraries(ogham PRIVATE ogham_roles ogham_formats ogham_sql Boost::json CLI11::CLI11 mimalloc
                                     PkgConfig::libedit tomlplusplus::tomlplusplus
                                     utf8proc::utf8proc)
 # CLI11_COMPILE leaves only declarations in its headers; cli11.cpp compiles the rest once.

@@ -13,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/ingest_run.h"
+#include "cli/task_client.h"
 #include "cli/terminal.h"
 #include "ingest/infer/format.h"
 #include "ingest/task_spec.h"

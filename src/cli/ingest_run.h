@@ -2,14 +2,10 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 
 #include "cli/ingest_plan.h"
 
 namespace ogham {
-
-/// Replaces the line of progress on standard error, if that is a terminal. Empty text clears it.
-void show_progress(std::string_view text);
 
 /// The types of a datasource's columns; none if it is new. Throws kUnavailable unless a server
 /// answers at `url`.

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
+#include "cli/result_printer.h"
 #include "net/http_client.h"
 
 namespace ogham {
-
-enum class OutputFormat : std::uint8_t { kTable, kCsv, kJson };
 
 /// Sends statements to a server, and prints their results as they arrive.
 class SqlSession {
@@ -19,6 +17,7 @@ class SqlSession {
 
  private:
   void send(const std::string& statement, const std::string& query_id);
+  void send_as_task(const std::string& statement);
 
   HttpClient client_;
   OutputFormat format_;

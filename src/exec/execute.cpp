@@ -50,6 +50,12 @@ class Executor {
     return open(plan, reader, std::nullopt);
   }
 
+  std::optional<Fragment> reduce(Plan plan) {
+    while (std::holds_alternative<ProjectStep>(plan.step)) plan = Plan(std::move(plan.inputs[0]));
+    run_early_steps(plan, nullptr);
+    return fuse_aggregate(plan.inputs[0], std::get<AggregateStep>(plan.step));
+  }
+
  private:
   /// Runs the shared steps, and the right inputs of joins that may turn out small enough to travel
   /// in a fragment.
@@ -211,6 +217,11 @@ Batches run_plan(Plan plan, Executor executor) {
 std::unique_ptr<BatchStream> execute(Plan plan, Dispatcher& dispatcher,
                                      const QueryContext& context) {
   return stream_of(run_plan(std::move(plan), Executor(dispatcher, context)));
+}
+
+std::optional<Fragment> reduce_to_fragment(Plan aggregate, Dispatcher& dispatcher,
+                                           const QueryContext& context) {
+  return Executor(dispatcher, context).reduce(std::move(aggregate));
 }
 
 }  // namespace ogham

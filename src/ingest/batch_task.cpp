@@ -3,8 +3,11 @@
 #include <cstdio>
 #include <utility>
 
+#include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "formats/json_field.h"
+#include "ingest/query/query_task.h"
 #include "ingest/step_plans.h"
 #include "ingest/step_worker.h"
 #include "ingest/task_spec.h"
@@ -43,11 +46,14 @@ void run_phases(const TaskSpec& task, const std::vector<Step>& reads, std::uint3
 }  // namespace
 
 TaskSummary summarise_task(std::string_view task_json) {
+  const boost::json::value task = parse_json(task_json, "The task");
+  const JsonField given(&task, "");
+  if (is_query_task(given["type"].text())) return summarise_query_task(task);
   // Lookups are fetched only once the task runs.
   const auto any_lookup = [](std::string_view /*name*/, const Expr& /*key*/) {
     return make_literal({}, kStringType);
   };
-  return parse_task(task_json, any_lookup).summary;
+  return parse_task(given, any_lookup).summary;
 }
 
 void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
@@ -55,6 +61,13 @@ void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
   LocalShelf shelf(environment.scratch_folder);
   StepWorker worker(task, environment, shelf, progress);
   run_phases(task, {ReadStep{list_items(task.source, environment)}}, 1, worker);
+}
+
+void write_rows(BatchStream& rows, const TaskSpec& task, const TaskEnvironment& environment,
+                TaskProgress& progress) {
+  LocalShelf shelf(environment.scratch_folder);
+  StepWorker worker(task, environment, shelf, progress, &rows);
+  run_phases(task, {ReadStep()}, 1, worker);
 }
 
 void supervise_batch_task(const TaskSpec& task, const TaskEnvironment& environment,

@@ -18,7 +18,9 @@
 
 namespace ogham {
 
+class BatchStream;
 class StepRunner;
+class StoredData;
 struct TaskSpec;
 
 /// Druid's default. That of streaming tasks is 75, and that of compaction 25.
@@ -27,7 +29,7 @@ constexpr std::int64_t kBatchPriority = 50;
 /// What the Overlord needs to know of a task to lock and schedule it.
 struct TaskSummary {
   std::optional<std::string> id;  // Empty if the Overlord is to choose one.
-  std::string type;               // "index_parallel" or "index".
+  std::string type;               // As Druid names it.
   std::string datasource;
   bool append = false;
   /// Whole chunks, ascending and disjoint. Empty if the rows decide which chunks are written.
@@ -37,6 +39,8 @@ struct TaskSummary {
   std::int64_t priority = kBatchPriority;
   /// It leaves all of its work to subtasks.
   bool supervises = false;
+  /// What it does not write of its intervals becomes empty.
+  bool drops_existing = false;
 };
 
 /// Checks all of Druid's JSON for a batch task. Throws kInvalidInput, or kUnsupported for what
@@ -59,12 +63,18 @@ struct TaskEnvironment {
   std::function<void(std::string_view)> log;
   Allocator& allocator;
   Publisher& publisher;
+  /// What is in datasources already. Null if the task needs none of it.
+  StoredData* stored = nullptr;
 };
 
 /// Does all of a task here, up to adding its last segment to the publisher. Throws Error if it
 /// fails.
 void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
                     TaskProgress& progress);
+
+/// The same for rows that have the columns of the task's sink, in place of its source.
+void write_rows(BatchStream& rows, const TaskSpec& task, const TaskEnvironment& environment,
+                TaskProgress& progress);
 
 /// The same for a task that supervises: it only lists the input and plans the steps.
 void supervise_batch_task(const TaskSpec& task, const TaskEnvironment& environment,

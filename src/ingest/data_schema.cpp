@@ -29,23 +29,6 @@ Millis parse_instant(const std::string& text) {
   return *time;
 }
 
-Granularity parse_granularity(const JsonField& given, const Granularity& fallback) {
-  if (given.is_null()) return fallback;
-  if (given.is_text()) return given.parsed(Granularity::named);
-
-  const std::string type = given["type"].text();
-  std::optional<Millis> origin;
-  if (!given["origin"].is_null()) origin = given["origin"].parsed(parse_instant);
-  if (type == "duration") {
-    return Granularity({.millis = given["duration"].required().integer_or(0, 1)}, {}, origin);
-  }
-  if (type != "period") return given["type"].parsed(Granularity::named);
-  const TimeZone zone =
-      given["timeZone"].is_null() ? TimeZone() : given["timeZone"].parsed(TimeZone::parse);
-  return given["period"].parsed(
-      [&](const std::string& period) { return Granularity(Period::parse(period), zone, origin); });
-}
-
 /// Widened to whole chunks, in order, and joined where they meet.
 std::vector<Interval> parse_intervals(const JsonField& given, const Granularity& chunks) {
   std::vector<Interval> widened;
@@ -180,6 +163,23 @@ bool has_control_character(std::string_view text) {
 }
 
 }  // namespace
+
+Granularity parse_granularity(const JsonField& given, const Granularity& fallback) {
+  if (given.is_null()) return fallback;
+  if (given.is_text()) return given.parsed(Granularity::named);
+
+  const std::string type = given["type"].text();
+  std::optional<Millis> origin;
+  if (!given["origin"].is_null()) origin = given["origin"].parsed(parse_instant);
+  if (type == "duration") {
+    return Granularity({.millis = given["duration"].required().integer_or(0, 1)}, {}, origin);
+  }
+  if (type != "period") return given["type"].parsed(Granularity::named);
+  const TimeZone zone =
+      given["timeZone"].is_null() ? TimeZone() : given["timeZone"].parsed(TimeZone::parse);
+  return given["period"].parsed(
+      [&](const std::string& period) { return Granularity(Period::parse(period), zone, origin); });
+}
 
 void check_column_name(std::string_view name) {
   if (!name.empty() && name.size() <= kNameBytesMax) return;

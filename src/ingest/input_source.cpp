@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
+#include "ingest/query/druid_source.h"
 #include "ingest/read_roots.h"
 
 namespace ogham {
@@ -52,6 +53,10 @@ std::vector<InputItem> items_of(const UploadSource& source, const TaskEnvironmen
   return items;
 }
 
+std::vector<InputItem> items_of(const DruidSource& source, const TaskEnvironment& /*unused*/) {
+  return {{.name = "datasource " + source.datasource}};
+}
+
 }  // namespace
 
 std::vector<InputItem> list_items(const InputSource& source, const TaskEnvironment& environment) {
@@ -66,6 +71,8 @@ std::vector<InputFile> open_items(const InputSource& source, std::span<const Inp
   for (const InputItem& item : items) {
     const auto open = [&source, &item, &environment, roots] {
       if (const auto* text = std::get_if<InlineSource>(&source)) return stream_text(text->data);
+      if (const auto* table = std::get_if<DruidSource>(&source))
+        return stream_rows(*table, environment);
       return stream_file(std::holds_alternative<LocalSource>(source)
                              ? roots->open(item.location)
                              : environment.open_upload(item.location));

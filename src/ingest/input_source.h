@@ -30,7 +30,14 @@ struct UploadSource {
   std::vector<Upload> files;
 };
 
-using InputSource = std::variant<LocalSource, InlineSource, UploadSource>;
+/// The rows of a datasource.
+struct DruidSource {
+  std::string datasource;
+  Interval interval;
+  std::string filter_json;
+};
+
+using InputSource = std::variant<LocalSource, InlineSource, UploadSource, DruidSource>;
 
 /// One file of a source, as a plain value.
 struct InputItem {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "timeline/partitioning.h"
 #include "vector/type.h"
 
 namespace ogham {
@@ -16,6 +18,8 @@ struct PartitionsSpec {
   std::vector<Field> dimensions;         // None to hash the time and every dimension.
   std::optional<std::uint32_t> buckets;  // Empty if `target_rows` decides.
   std::uint64_t target_rows = 5'000'000;
+  /// For dynamic partitions of rows that are known to lie in one bucket or range.
+  std::shared_ptr<const Partitioning> label;
 };
 
 }  // namespace ogham

@@ -87,7 +87,7 @@ SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
          "granularity, or check the format of the times.",
          kChunksMax, format_iso_time(time));
   }
-  Interval interval = allocator_->chunk_for(time, spec_.segment_granularity.bucket(time));
+  Interval interval = allocator_->chunk_for(time, spec_.chunk_of(time));
   // Chunks of this task must not overlap, whatever other tasks have done meanwhile.
   if (after != chunks_.end()) interval.end = std::min(interval.end, after->second.interval.start);
   if (after != chunks_.begin()) interval.start = std::max(interval.start, std::prev(after)->first);

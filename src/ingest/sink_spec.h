@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/granularity.h"
@@ -13,6 +14,9 @@ namespace ogham {
 /// The type of an `auto` column until it has a value. It widens to any other, and so changes the
 /// type of no datasource.
 constexpr Type kNarrowestType = kLongType;
+
+/// Marks a metric of rows that are not rolled up any further.
+constexpr std::string_view kUnknownCombiner = "unknown";
 
 /// The time, a dimension or a metric.
 struct StoredColumn {
@@ -35,12 +39,17 @@ struct SinkSpec {
   Granularity query_granularity = Granularity::named("none");
   bool rollup = true;
   std::size_t rows_per_segment = 5'000'000;
+  /// Holds every row. Chunks end where it does.
+  Interval bounds = kEternity;
 
   bool truncates_times() const { return query_granularity != Granularity::named("none"); }
 
   /// The times that are stored as one. They never cross a boundary of the segment granularity.
   Interval stored_bucket(Millis time) const {
-    return query_granularity.bucket(time).intersect(segment_granularity.bucket(time));
+    return query_granularity.bucket(time).intersect(chunk_of(time));
+  }
+  Interval chunk_of(Millis time) const {
+    return segment_granularity.bucket(time).intersect(bounds);
   }
 };
 

@@ -56,7 +56,7 @@ class StepWorker::RunShelver final : public Allocator, public Publisher {
  public:
   RunShelver(StepWorker& worker, StepResult& result) : worker_(worker), result_(result) {}
 
-  // Only an overwrite is partitioned.
+  // The chunks of an append are settled when the runs are merged.
   Interval chunk_for(Millis /*time*/, Interval preferred) override { return preferred; }
   SegmentId allocate(Interval chunk) override { return {.interval = chunk}; }
 
@@ -82,11 +82,12 @@ class StepWorker::RunShelver final : public Allocator, public Publisher {
 };
 
 StepWorker::StepWorker(const TaskSpec& task, const TaskEnvironment& environment, Shelf& shelf,
-                       TaskProgress& progress)
+                       TaskProgress& progress, BatchStream* rows)
     : task_(task),
       environment_(environment),
       shelf_(shelf),
       progress_(progress),
+      rows_(rows),
       memory_(environment.memory) {}
 
 std::vector<StepResult> StepWorker::run(const std::vector<Step>& steps) {
@@ -101,8 +102,10 @@ std::vector<StepResult> StepWorker::run(const std::vector<Step>& steps) {
 StepResult StepWorker::perform(const ReadStep& step) {
   StepResult result;
   if (task_.partitions.kind == PartitionsSpec::Kind::kDynamic) {
+    std::optional<PartitionLabeller> labeller;
+    if (task_.partitions.label) labeller.emplace(*task_.partitions.label, environment_.publisher);
     SegmentSink sink(task_.schema.sink, environment_, memory_, environment_.allocator,
-                     environment_.publisher);
+                     labeller ? *labeller : environment_.publisher);
     read_into(sink, step);
     return result;
   }
@@ -116,6 +119,10 @@ StepResult StepWorker::perform(const ReadStep& step) {
 }
 
 std::vector<std::string> StepWorker::read_into(SegmentSink& sink, const ReadStep& step) {
+  if (rows_ != nullptr) {
+    pour_rows_into(sink);
+    return {};
+  }
   environment_.log(
       fmt::format("Reading {} file(s), from {} on.", step.items.size(), step.items.front().name));
   const bool indexed = task_.partitions.kind == PartitionsSpec::Kind::kDynamic;
@@ -137,6 +144,24 @@ std::vector<std::string> StepWorker::read_into(SegmentSink& sink, const ReadStep
   environment_.log("The input has been read.");
   sink.finish();
   return discovered;
+}
+
+void StepWorker::pour_rows_into(SegmentSink& sink) {
+  constexpr std::size_t kBatchesAtOnce = 32;
+  std::vector<Batch> batches;
+  std::size_t bytes = 0;
+  while (std::optional<Batch> batch = rows_->next()) {
+    environment_.cancellation.check();
+    progress_.add({.counts = {.processed = batch->rows}});
+    batch->columns[0] = batch->columns[0].flatten();
+    bytes += batch->memory_bytes();
+    batches.push_back(*std::move(batch));
+    if (bytes < memory_.in_flight_bytes() && batches.size() < kBatchesAtOnce) continue;
+    sink.add(std::exchange(batches, {}));
+    bytes = 0;
+  }
+  sink.add(std::move(batches));
+  sink.finish();
 }
 
 StepResult StepWorker::perform(const CutStep& step) {

@@ -18,8 +18,9 @@ class SegmentSink;
 /// Does steps here and now, one after another. The references must outlive it.
 class StepWorker final : public StepRunner {
  public:
+  /// If `rows` are given, they are what a step reads, in place of the task's source.
   StepWorker(const TaskSpec& task, const TaskEnvironment& environment, Shelf& shelf,
-             TaskProgress& progress);
+             TaskProgress& progress, BatchStream* rows = nullptr);
 
   std::vector<StepResult> run(const std::vector<Step>& steps) override;
 
@@ -32,6 +33,7 @@ class StepWorker final : public StepRunner {
 
   /// Returns the dimensions that it discovered.
   std::vector<std::string> read_into(SegmentSink& sink, const ReadStep& step);
+  void pour_rows_into(SegmentSink& sink);
   void cut(const Segment& run, Interval chunk, const ChunkPlan& plan, std::vector<Run>& pieces);
   void merge(const BucketToMerge& bucket, const SinkSpec& spec);
   std::string new_path();
@@ -40,6 +42,7 @@ class StepWorker final : public StepRunner {
   const TaskEnvironment& environment_;
   Shelf& shelf_;
   TaskProgress& progress_;
+  BatchStream* rows_;
   TaskMemory memory_;
   std::size_t files_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <fmt/format.h>
 
 #include "base/error.h"
 
@@ -72,7 +73,17 @@ std::string TaskProgress::report_json(std::string_view task_id) const {
   json::object report;
   report["ingestionStatsAndErrors"] = {
       {"type", "ingestionStatsAndErrors"}, {"taskId", task_id}, {"payload", std::move(payload)}};
-  return json::serialize(report);
+  std::string text = json::serialize(report);
+  if (results_json_.empty()) return text;
+  text.pop_back();
+  return fmt::format(
+      R"({},"multiStageQuery":{{"type":"multiStageQuery","taskId":{},"payload":{{"results":{}}}}}}})",
+      text, json::serialize(task_id), results_json_);
+}
+
+void TaskProgress::set_results(std::string results_json) {
+  const std::scoped_lock lock(mutex_);
+  results_json_ = std::move(results_json);
 }
 
 TaskTotals TaskProgress::totals() const {

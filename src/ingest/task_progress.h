@@ -42,12 +42,16 @@ class TaskProgress {
 
   void add(const TaskTotals& more);
 
+  /// For the report of a query that writes nothing.
+  void set_results(std::string results_json);
+
   /// Throws kInvalidInput if there have been more bad rows than this.
   void check_bad_rows(std::uint64_t bad_rows_max) const;
 
  private:
   mutable std::mutex mutex_;
   TaskTotals totals_;
+  std::string results_json_;
 };
 
 }  // namespace ogham

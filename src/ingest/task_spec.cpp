@@ -5,6 +5,7 @@
 #include <boost/json/value.hpp>
 
 #include "formats/json_field.h"
+#include "ingest/query/druid_source.h"
 
 namespace ogham {
 namespace {
@@ -24,15 +25,6 @@ UploadSource parse_upload_source(const JsonField& given) {
   }
   if (source.files.empty()) given["files"].invalid("must list at least one upload");
   return source;
-}
-
-InputSource parse_input_source(const JsonField& given) {
-  given.refuse({"systemFields"});
-  const std::string type = given["type"].text();
-  if (type == "local") return parse_local_source(given);
-  if (type == "inline") return InlineSource{.data = given["data"].text()};
-  if (type == "upload") return parse_upload_source(given);
-  given["type"].unsupported("local, inline or upload");
 }
 
 DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
@@ -58,35 +50,26 @@ DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
   return format;
 }
 
-TaskSpec parse_task_object(const JsonField& given, const Formula::LookUp& look_up) {
-  const std::string type = given["type"].text();
-  if (type != "index_parallel" && type != "index")
-    given["type"].unsupported("index_parallel or index");
-  const JsonField spec = given["spec"].required();
-  const JsonField io = spec["ioConfig"].required();
-  io.refuse({"dropExisting", "firehose"});
+}  // namespace
 
-  TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required(), look_up),
-                .source = parse_input_source(io["inputSource"].required()),
-                .format = parse_input_format(io["inputFormat"].required())};
-  task.summary = {.type = type,
-                  .datasource = task.schema.datasource,
-                  .append = io["appendToExisting"].flag_or(false),
-                  .intervals = task.schema.rows.intervals,
-                  .priority = given["context"]["priority"].integer_or(
-                      kBatchPriority, std::numeric_limits<std::int64_t>::min())};
-  parse_tuning_config(spec["tuningConfig"], task);
-  task.summary.supervises = type == "index_parallel" && task.subtasks.concurrent_max > 1 &&
-                            !std::holds_alternative<InlineSource>(task.source);
-  if (!given["id"].is_null()) task.summary.id = given["id"].text();
-  if (const auto* uploads = std::get_if<UploadSource>(&task.source)) {
-    for (const UploadSource::Upload& upload : uploads->files)
-      task.summary.uploads.push_back(upload.id);
-  }
-  return task;
+InputSource parse_input_source(const JsonField& given) {
+  given.refuse({"systemFields"});
+  const std::string type = given["type"].text();
+  if (type == "local") return parse_local_source(given);
+  if (type == "inline") return InlineSource{.data = given["data"].text()};
+  if (type == "upload") return parse_upload_source(given);
+  if (type == "druid") return parse_druid_source(given);
+  given["type"].unsupported("local, inline, upload or druid");
 }
 
-}  // namespace
+TaskSummary summarise_basics(const JsonField& task, std::string datasource, std::int64_t priority) {
+  TaskSummary summary = {.type = task["type"].text(),
+                         .datasource = std::move(datasource),
+                         .priority = task["context"]["priority"].integer_or(
+                             priority, std::numeric_limits<std::int64_t>::min())};
+  if (!task["id"].is_null()) summary.id = task["id"].text();
+  return summary;
+}
 
 InputFormat parse_input_format(const JsonField& given) {
   const std::string type = given["type"].text();
@@ -97,9 +80,40 @@ InputFormat parse_input_format(const JsonField& given) {
                     .flatten = parse_flatten_spec(given["flattenSpec"])};
 }
 
+TaskSpec parse_task(const JsonField& given, const Formula::LookUp& look_up) {
+  const std::string type = given["type"].text();
+  if (type != "index_parallel" && type != "index")
+    given["type"].unsupported("index_parallel, index or compact");
+  const JsonField spec = given["spec"].required();
+  const JsonField io = spec["ioConfig"].required();
+  io.refuse({"firehose"});
+
+  TaskSpec task{.schema = parse_data_schema(spec["dataSchema"].required(), look_up),
+                .source = parse_input_source(io["inputSource"].required())};
+  task.format = std::holds_alternative<DruidSource>(task.source)
+                    ? JsonFormat{.only_lines = true}
+                    : parse_input_format(io["inputFormat"].required());
+  task.summary = summarise_basics(given, task.schema.datasource);
+  task.summary.append = io["appendToExisting"].flag_or(false);
+  task.summary.intervals = task.schema.rows.intervals;
+  task.summary.drops_existing = io["dropExisting"].flag_or(false);
+  if (task.summary.drops_existing && (task.summary.append || task.summary.intervals.empty())) {
+    io["dropExisting"].invalid("needs granularitySpec.intervals, and appendToExisting to be false");
+  }
+  parse_tuning_config(spec["tuningConfig"], task);
+  task.summary.supervises = type == "index_parallel" && task.subtasks.concurrent_max > 1 &&
+                            !std::holds_alternative<InlineSource>(task.source) &&
+                            !std::holds_alternative<DruidSource>(task.source);
+  if (const auto* uploads = std::get_if<UploadSource>(&task.source)) {
+    for (const UploadSource::Upload& upload : uploads->files)
+      task.summary.uploads.push_back(upload.id);
+  }
+  return task;
+}
+
 TaskSpec parse_task(std::string_view task_json, const Formula::LookUp& look_up) {
   const boost::json::value task = parse_json(task_json, "The task");
-  return parse_task_object(JsonField(&task, ""), look_up);
+  return parse_task(JsonField(&task, ""), look_up);
 }
 
 }  // namespace ogham

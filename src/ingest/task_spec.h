@@ -91,7 +91,14 @@ struct TaskSpec {
 
 /// Throws as summarise_task does.
 TaskSpec parse_task(std::string_view task_json, const Formula::LookUp& look_up = {});
+TaskSpec parse_task(const JsonField& given, const Formula::LookUp& look_up);
 
+/// With the type, id and priority that any kind of task has.
+TaskSummary summarise_basics(const JsonField& task, std::string datasource,
+                             std::int64_t priority = kBatchPriority);
+
+InputSource parse_input_source(const JsonField& given);
+Granularity parse_granularity(const JsonField& given, const Granularity& fallback);
 /// A stream has no lookups, since its replicas and replays must all make the same rows.
 DataSchema parse_data_schema(const JsonField& given, const Formula::LookUp& look_up = {});
 InputFormat parse_input_format(const JsonField& given);

@@ -48,6 +48,18 @@ struct ChunkGrant {
 struct PublishSegments {
   std::vector<SegmentRecord> segments;
   std::string report_json;
+  std::vector<Interval> cleared;  // Where it has no segment in these, tombstones hide older rows.
+  /// For a task that has read its own datasource: streams' later publications are not replaced.
+  std::optional<ChangeId> read_as_of;
+};
+
+/// Answered with SegmentList.
+struct ListSegments {
+  std::string datasource;
+};
+
+struct SegmentList {
+  std::vector<SegmentRecord> segments;
 };
 
 struct StartSubtask {
@@ -96,14 +108,15 @@ struct LaneOrders {
 /// From a Peon to the Overlord. Any of them can be repeated, and should be after kUnavailable.
 /// kConflict means that the task has been failed.
 struct TaskAction {
-  using Request = std::variant<FetchSpec, ChooseChunk, PublishSegments, StartSubtask, CheckSubtasks,
-                               FinishSubtask, GiveUp, StreamCall, Heartbeat, FetchLookup>;
+  using Request =
+      std::variant<FetchSpec, ListSegments, ChooseChunk, PublishSegments, StartSubtask,
+                   CheckSubtasks, FinishSubtask, GiveUp, StreamCall, Heartbeat, FetchLookup>;
 
   std::string task_id;  // Empty for the StreamCall of a pushed datasource, which is no task.
   Request request;
 };
 
-using TaskActionReply = std::variant<Done, TaskBrief, ChunkGrant, TaskRecord,
+using TaskActionReply = std::variant<Done, SegmentList, TaskBrief, ChunkGrant, TaskRecord,
                                      std::vector<TaskRecord>, StreamReply, LaneOrders, LookupBrief>;
 
 /// The error of a task whose server stopped under it.

@@ -1,1 +1,1 @@
-ogham_library(sql PUBLIC ogham_plan PRIVATE Boost::json)
+ogham_library(sql PUBLIC ogham_plan ogham_formats PRIVATE Boost::json)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 
 #include "base/error.h"
 #include "plan/plan.h"
+#include "sql/change.h"
 #include "vector/type.h"
 
 /// A query as it was written: names are not yet looked up and nothing has a type.
@@ -93,6 +95,11 @@ struct Unnest {
   Node array;
 };
 
+struct ExternalTable {
+  std::array<std::optional<Node>, 3> arguments;  // In the order of ExternalInput.
+  std::vector<ExternalColumn> columns;
+};
+
 struct Join {
   JoinKind kind = JoinKind::kInner;
   std::unique_ptr<Table> left;
@@ -103,7 +110,8 @@ struct Join {
 
 /// Something that a FROM clause reads.
 struct Table {
-  std::variant<NamedTable, AppendedTables, Unnest, std::unique_ptr<Query>, Join> source;
+  std::variant<NamedTable, AppendedTables, ExternalTable, Unnest, std::unique_ptr<Query>, Join>
+      source;
   TextPosition position;
   std::string alias;
   std::vector<std::string> column_aliases;
@@ -146,11 +154,18 @@ struct Query {
   std::optional<Node> offset;
 };
 
+struct Write {
+  Change change;
+  std::optional<Node> overwrite;  // Empty for ALL.
+  std::vector<Node> clustered_by;
+};
+
 struct Statement {
   enum class Purpose : std::uint8_t { kRun, kAnalyze, kExplain };
 
   Query query;
   Purpose purpose = Purpose::kRun;
+  std::optional<Write> write;
 };
 
 }  // namespace ogham::ast

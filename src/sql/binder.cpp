@@ -11,6 +11,7 @@
 #include "expr/function.h"
 #include "plan/builder.h"
 #include "plan/lookup_table.h"
+#include "plan/optimiser.h"
 #include "plan/sharing.h"
 #include "plan/unions.h"
 #include "sql/errors.h"
@@ -162,6 +163,22 @@ class QueryBinder {
     return with_scope(unite_by_name(std::move(parts)), "");
   }
 
+  Relation bind_external(const ast::ExternalTable& table, TextPosition position) {
+    if (!context_.options.scan_external) fail_at(position, "{}", kTaskAdvice);
+    const auto text_of = [this](const std::optional<ast::Node>& argument) {
+      const Scope no_columns;
+      const ExpressionBinder binder(context_, no_columns, {}, "EXTERN");
+      const Value value =
+          argument ? evaluate_constant(binder.bind_as(*argument, kStringType)) : Value();
+      return is_null(value) ? std::string() : std::get<std::string>(value);
+    };
+    return with_scope(context_.options.scan_external({.source = text_of(table.arguments[0]),
+                                                      .format = text_of(table.arguments[1]),
+                                                      .signature = text_of(table.arguments[2]),
+                                                      .columns = table.columns}),
+                      "");
+  }
+
   Relation bind_table(const ast::Table& table, const NamedQueries* named) {
     if (std::holds_alternative<ast::Unnest>(table.source)) return bind_unnest(one_row(), table);
     context_.count_table(table.position);
@@ -170,6 +187,8 @@ class QueryBinder {
       relation = bind_name(*name, table.position, named);
     } else if (const auto* tables = std::get_if<ast::AppendedTables>(&table.source)) {
       relation = bind_appended(*tables, table.position);
+    } else if (const auto* external = std::get_if<ast::ExternalTable>(&table.source)) {
+      relation = located(table.position, [&] { return bind_external(*external, table.position); });
     } else if (const auto* join = std::get_if<ast::Join>(&table.source)) {
       relation = located(table.position, [&] { return bind_join(*join, table.position, named); });
     } else {
@@ -340,8 +359,11 @@ class QueryBinder {
 
 }  // namespace
 
-Plan bind_query(BindContext& context, const ast::Query& query) {
-  return QueryBinder(context).bind(query, nullptr).plan;
+Plan plan_query(const ast::Query& query, std::size_t text_bytes, const Catalog& catalog,
+                const SqlOptions& options) {
+  BindContext context = {
+      .catalog = catalog, .options = options, .terms_left = (text_bytes / 4) + kTermsBeyondText};
+  return optimise(QueryBinder(context).bind(query, nullptr).plan);
 }
 
 }  // namespace ogham

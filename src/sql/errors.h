@@ -8,6 +8,10 @@
 
 namespace ogham {
 
+constexpr std::string_view kTaskAdvice =
+    "A statement that writes, or that reads EXTERN, runs as a task. Send it to "
+    "/druid/v2/sql/task, or use `ogham sql`.";
+
 /// Throws an Error that carries its place in the query, and names it in its message too.
 [[noreturn]] void throw_at(TextPosition position, ErrorKind kind, fmt::string_view format,
                            fmt::format_args args);

@@ -32,6 +32,12 @@ bool is_duration(const Node& node) {
          std::ranges::any_of(node.args, is_duration);
 }
 
+std::string sketch_behind(const std::string& function) {
+  if (function == "approx_count_distinct_ds_hll") return "ds_hll";
+  if (function == "approx_count_distinct_ds_theta") return "ds_theta";
+  return function.starts_with("approx_count_distinct") ? "hyper_unique" : function;
+}
+
 }  // namespace
 
 void BindContext::spend(std::size_t terms, TextPosition position) {
@@ -282,6 +288,7 @@ AggregateCall ExpressionBinder::bind_aggregate(const Node& call) const {
   }
   std::string function = ascii_lower(call.name);
   if (function == "any_value" && !call.window && take_any_as_earliest(args)) function = "earliest";
+  if (context_.options.keeps_sketches) function = sketch_behind(function);
   AggregateCall aggregate = located(
       call.position, [&] { return resolve_aggregate(function, std::move(args), call.distinct); });
   if (call.filter) aggregate.filter = bind_as(*call.filter, kBooleanType);

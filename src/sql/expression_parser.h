@@ -30,6 +30,7 @@ class ExpressionParser {
   std::vector<ast::Node> expressions();
   /// What follows ORDER.
   std::vector<ast::OrderItem> order_items();
+  Type type_name();
 
  private:
   using Node = ast::Node;
@@ -59,7 +60,6 @@ class ExpressionParser {
   Node ordinary_arguments(std::string_view function, TextPosition position);
   Node time_unit();
   Node period_of_time_unit();
-  Type type_name();
   void call_suffixes(Node& call);
 
   // In nested_parser.cpp.

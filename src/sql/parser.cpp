@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text_cursor.h"
+#include "sql/change_parser.h"
 #include "sql/errors.h"
 #include "sql/expression_parser.h"
 #include "sql/group_parser.h"
@@ -19,10 +20,16 @@ class Parser {
 
   ast::Statement statement() {
     take_settings(tokens_);
-    refuse_any({"INSERT", "REPLACE", "UPDATE", "DELETE"}, " statements");
-    ast::Statement statement;
-    if (tokens_.take("EXPLAIN")) statement.purpose = purpose_of_explain();
-    statement.query = query();
+    refuse_any({"UPDATE", "CREATE", "ALTER", "MERGE", "UPSERT", "TRUNCATE"}, " statements");
+    const auto purpose =
+        tokens_.take("EXPLAIN") ? purpose_of_explain() : ast::Statement::Purpose::kRun;
+    WindowParser windows(tokens_, expressions_);
+    windows_ = &windows;
+    ast::Statement statement = starts_change(tokens_.peek())
+                                   ? parse_change(tokens_, expressions_, [this] { return query(); })
+                                   : ast::Statement{.query = query()};
+    windows_ = nullptr;
+    statement.purpose = purpose;
     tokens_.take(";");
     if (tokens_.peek().kind != Token::Kind::kEnd) tokens_.fail_expected("the end of the query");
     return statement;
@@ -161,8 +168,10 @@ class Parser {
   std::optional<std::string> alias() {
     if (tokens_.take("AS")) return tokens_.expect_name("a name");
     if (!tokens_.peek().is_name()) return std::nullopt;
+    if (tokens_.peek(1).is("BY")) return std::nullopt;  // PARTITIONED BY or CLUSTERED BY.
     // In "SELECT a FORM t" the mistake is FORM, which would otherwise pass for an alias.
-    if (tokens_.peek(1).is_name()) tokens_.fail_expected("a comma or the next clause");
+    if (tokens_.peek(1).is_name() && !tokens_.peek(2).is("BY"))
+      tokens_.fail_expected("a comma or the next clause");
     return tokens_.next().value();
   }
 
@@ -243,7 +252,12 @@ class Parser {
     } else if (tokens_.at_subquery()) {
       table.source = subquery();
     } else if (tokens_.peek(1).is("(") && tokens_.take("TABLE")) {
-      table.source = table_function();
+      tokens_.expect("(");
+      if (tokens_.take("EXTERN")) {
+        table.source = parse_external_table(tokens_, expressions_);
+      } else {
+        table.source = appended_tables();
+      }
     } else if (tokens_.take("(")) {
       const Nesting nesting(depth_, table.position);
       table = joined_tables();
@@ -267,9 +281,9 @@ class Parser {
     return unnest;
   }
 
-  ast::AppendedTables table_function() {
-    tokens_.expect("(");
-    if (!tokens_.take("APPEND")) refuse(tokens_.peek().position, "table functions but APPEND");
+  ast::AppendedTables appended_tables() {
+    if (!tokens_.take("APPEND"))
+      refuse(tokens_.peek().position, "table functions but APPEND and EXTERN");
     tokens_.expect("(");
     ast::AppendedTables tables;
     do {
@@ -298,6 +312,10 @@ class Parser {
 };
 
 }  // namespace
+
+bool starts_change(const Token& token) {
+  return token.is("INSERT") || token.is("REPLACE") || token.is("DELETE") || token.is("DROP");
+}
 
 ast::Statement parse_statement(std::string_view text) {
   return Parser(text).statement();

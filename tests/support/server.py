@@ -125,6 +125,13 @@ class Api:
         assert status["status"] == "SUCCESS", status["errorMsg"]
         return self.report(status["id"])
 
+    def run_sql(self, statement, **fields):
+        """Runs a statement as a task that must succeed, and returns its report."""
+        task_id = self.call("POST", "/druid/v2/sql/task", {"query": statement} | fields)["taskId"]
+        status = self.wait_for(task_id)
+        assert status["status"] == "SUCCESS", status["errorMsg"]
+        return self.report(task_id)
+
     def push(self, datasource, rows, key=None):
         """Pushes a list of dicts as JSON lines, or else text or bytes, and returns the receipt."""
         body = json_lines(rows) if isinstance(rows, list) else rows

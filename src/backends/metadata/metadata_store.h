@@ -81,8 +81,10 @@ class MetadataStore {
   /// Adds all the segments, used but not yet due. Throws kConflict unless the task is running;
   /// does nothing if it has published, so that a call whose reply was lost can be repeated. Rows
   /// that streams have added meanwhile stay visible; if they cannot, it throws kConflict.
+  /// "Meanwhile" is since the task started, or else since the change `read_as_of`.
   TaskRecord publish(const Epoch& epoch, std::string_view id,
-                     std::span<const SegmentRecord> segments, std::string_view report_json);
+                     std::span<const SegmentRecord> segments, std::string_view report_json,
+                     std::optional<ChangeId> read_as_of = {});
 
   /// Ends a running subtask. Like publish(), it can be repeated.
   void finish_subtask(const Epoch& epoch, std::string_view id, std::string_view report_json);

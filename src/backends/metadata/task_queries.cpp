@@ -129,7 +129,8 @@ void MetadataStore::mark_lacking_locks(const Epoch& epoch,
 
 TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
                                   std::span<const SegmentRecord> segments,
-                                  std::string_view report_json) {
+                                  std::string_view report_json,
+                                  std::optional<ChangeId> read_as_of) {
   TaskRecord task;
   write(epoch, [&] {
     task = select_task(*sql_, id);
@@ -145,7 +146,7 @@ TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
     }
     const auto started_in =
         query_integer(*sql_, "SELECT started_in FROM ogham_tasks WHERE id = ?", {id});
-    carry_streamed_rows(*sql_, placed, started_in.value_or(0), publication);
+    carry_streamed_rows(*sql_, placed, read_as_of.value_or(started_in.value_or(0)), publication);
     for (const SegmentRecord& segment : placed) {
       const bool joins_a_core =
           segment.core_partitions > 0 && segment.id.partition >= segment.core_partitions;

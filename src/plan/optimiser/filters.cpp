@@ -35,8 +35,7 @@ bool may_be_multi_value(const Expr& expr, const std::vector<bool>& inputs) {
 std::vector<bool> multi_value_columns(const Plan& plan) {
   std::vector<bool> columns;
   if (plan.inputs.empty() || std::holds_alternative<AggregateStep>(plan.step)) {
-    const auto* scan = std::get_if<ScanStep>(&plan.step);
-    const bool scans = scan != nullptr && !scan->is_system;
+    const bool scans = std::holds_alternative<ScanStep>(plan.step);
     for (const Field& field : plan.fields) columns.push_back(scans && field.type == kStringType);
     return columns;
   }

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "backends/metadata/metadata_store.h"
+#include "backends/metadata/segment_block.h"
 #include "plan/catalog.h"
-#include "roles/broker/segment_block.h"
 
 namespace ogham {
 

@@ -1,6 +1,8 @@
 #include "roles/overlord/allocation.h"
 
+#include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 namespace ogham {
@@ -45,6 +47,34 @@ void number_partitions(std::span<SegmentRecord> segments, Lock::Mode mode,
   if (appends) return;
   for (SegmentRecord& segment : segments) {
     segment.core_partitions = next.at({segment.id.interval, segment.id.version});
+  }
+}
+
+void add_tombstones(std::vector<SegmentRecord>& segments, std::span<const Interval> cleared,
+                    std::span<const SegmentRecord> used, Millis version) {
+  std::map<Millis, Interval> written;  // By their ends.
+  for (const SegmentRecord& segment : segments)
+    written[segment.id.interval.end] = segment.id.interval;
+  const auto hide = [&](Interval old) {
+    for (auto next = written.upper_bound(old.start); !old.empty(); ++next) {
+      const bool is_last = next == written.end();
+      const Interval gap = old.intersect({old.start, is_last ? old.end : next->second.start});
+      if (!gap.empty()) {
+        segments.push_back(
+            {.id = {.datasource = used[0].id.datasource, .interval = gap, .version = version}});
+      }
+      if (is_last) break;
+      old.start = next->second.end;
+    }
+  };
+  const std::vector<TimelineEntry> entries(
+      std::from_range, used | std::views::transform(&SegmentRecord::timeline_entry));
+  const Timeline timeline(entries);
+  const auto has_file = [used](std::uint32_t entry) { return used[entry].file.has_value(); };
+  for (const Interval interval : cleared) {
+    for (const Timeline::Span& span : timeline.lookup(interval)) {
+      if (std::ranges::any_of(span.entries, has_file)) hide(span.interval.intersect(interval));
+    }
   }
 }
 

@@ -33,4 +33,9 @@ class ChunkChooser {
 void number_partitions(std::span<SegmentRecord> segments, Lock::Mode mode,
                        const std::function<std::uint32_t(const SegmentId&)>& next_partition);
 
+/// Adds what it takes to hide those rows of `used`, within `cleared`, that `segments` do not.
+/// A tombstone is no larger than the chunk that it hides, since later appends go into it.
+void add_tombstones(std::vector<SegmentRecord>& segments, std::span<const Interval> cleared,
+                    std::span<const SegmentRecord> used, Millis version);
+
 }  // namespace ogham

@@ -78,6 +78,7 @@ class Overlord final : public OverlordService {
   const ActiveTask& running(const std::string& id);
   TaskActionReply act(const std::string& id, const FetchSpec& request);
   TaskActionReply act(const std::string& id, const FetchLookup& request);
+  TaskActionReply act(const std::string& id, const ListSegments& request);
   TaskActionReply act(const std::string& id, const ChooseChunk& request);
   TaskActionReply act(const std::string& id, const PublishSegments& request);
   TaskActionReply act(const std::string& id, const StartSubtask& request);

@@ -55,6 +55,11 @@ TaskActionReply Overlord::act(const std::string& /*id*/, const FetchLookup& requ
   return LookupBrief{stored_lookup_spec(metadata_, request.name)};
 }
 
+TaskActionReply Overlord::act(const std::string& id, const ListSegments& request) {
+  running(id);
+  return SegmentList{metadata_.used_segments(request.datasource)};
+}
+
 TaskActionReply Overlord::act(const std::string& id, const ChooseChunk& request) {
   const std::string group = running(id).record.group();
   return choosers_.try_emplace(group, metadata_, running(group)).first->second.choose(request);
@@ -66,11 +71,16 @@ TaskActionReply Overlord::act(const std::string& id, const PublishSegments& requ
   if (before.state == TaskState::kPublished || before.state == TaskState::kSucceeded) return Done();
 
   std::vector<SegmentRecord> segments = request.segments;
+  if (!request.cleared.empty()) {
+    add_tombstones(segments, request.cleared, metadata_.used_segments(before.datasource),
+                   before.version);
+  }
   number_partitions(segments, running(id).lock.mode,
                     std::bind_front(&MetadataStore::next_partition, &metadata_));
   duty_.wake();
   table_.write([&] {
-    announce_change(metadata_.publish(epoch_, id, segments, request.report_json).publication);
+    announce_change(metadata_.publish(epoch_, id, segments, request.report_json, request.read_as_of)
+                        .publication);
   });
   return Done();
 }

@@ -23,7 +23,8 @@ void reply_json(HttpExchange& exchange, const json::value& body) {
 }
 
 json::value parse_stored(const std::string& text) {
-  return json::parse(text, {}, {.allow_invalid_utf8 = true});
+  return json::parse(text, {},
+                     {.numbers = json::number_precision::precise, .allow_invalid_utf8 = true});
 }
 
 /// Empty also if the worker is out of reach.
@@ -173,6 +174,7 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   add_control_routes(routes, overlord);
   add_detail_routes(routes, around);
   add_list_routes(routes, around.metadata);
+  add_sql_task_route(routes, overlord, around.metadata);
   add_worker_routes(routes, overlord, around);
   add_supervisor_routes(routes, overlord.supervisors(), around.metadata);
   routes.add("POST", "/ogham/v1/uploads", [around](HttpExchange& exchange, const std::string&) {

@@ -30,4 +30,7 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around);
 void add_list_routes(Routes& routes, MetadataStore& metadata);
 void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroundings& around);
 
+/// POST /druid/v2/sql/task.
+void add_sql_task_route(Routes& routes, Overlord& overlord, MetadataStore& metadata);
+
 }  // namespace ogham

@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "ingest/query/query_task.h"
 #include "ingest/step_worker.h"
 #include "net/error_reply.h"
 #include "roles/peon/kafka/kafka_task.h"
+#include "roles/peon/stored_segments.h"
 #include "roles/peon/subtask_runner.h"
 #include "roles/stored_lookups.h"
 #include "roles/task_log.h"
@@ -73,11 +75,12 @@ void Peon::work() {
     return;
   }
   const std::string& parent = brief.parent;
+  const TaskSummary summary = summarise_task(brief.spec_json);
+  Uploads uploads(*storage_, place_.scratch_folder);
   const FetchedLookups lookups(
       [this](const TaskAction& action) { return ask_overlord(action.request); });
-  const TaskSpec task =
-      parse_task(brief.spec_json, std::bind_front(apply_lookup, std::cref(lookups)));
-  Uploads uploads(*storage_, place_.scratch_folder);
+  const auto look_up = std::bind_front(apply_lookup, std::cref(lookups));
+  StoredSegments stored(context_, lookups);
   const TaskEnvironment environment = {.pool = resources_.pool,
                                        .memory = resources_.memory,
                                        .cancellation = cancellation_,
@@ -86,17 +89,28 @@ void Peon::work() {
                                        .open_upload = std::bind_front(&Uploads::open, &uploads),
                                        .log = log_,
                                        .allocator = output_,
-                                       .publisher = output_};
-  log_(fmt::format("{} datasource {}, {}.", task.summary.append ? "Appending to" : "Writing",
-                   task.summary.datasource,
-                   parent.empty() ? fmt::format("at priority {}", task.summary.priority)
-                                  : "for task " + parent));
-  if (parent.empty()) {
-    do_task(task, environment);
-  } else {
+                                       .publisher = output_,
+                                       .stored = &stored};
+  log_(fmt::format(
+      "{} datasource {}, {}.", summary.append ? "Appending to" : "Writing", summary.datasource,
+      parent.empty() ? fmt::format("at priority {}", summary.priority) : "for task " + parent));
+  if (!parent.empty()) {
     shuffle_.emplace(context_, parent);
-    do_subtask(task, environment);
+    do_subtask(parse_task(brief.spec_json, look_up), environment);
+    return;
   }
+  if (summary.drops_existing) {
+    for (const Interval interval : summary.intervals) stored.clear(interval);
+  }
+  if (is_query_task(summary.type)) {
+    run_query_task(brief.spec_json, environment, progress_);
+  } else {
+    do_task(parse_task(brief.spec_json, look_up), environment);
+  }
+  publish({.segments = output_.finish(),
+           .report_json = report_json(),
+           .cleared = stored.cleared(),
+           .read_as_of = stored.read_as_of(summary.datasource)});
 }
 
 void Peon::do_task(const TaskSpec& task, const TaskEnvironment& environment) {
@@ -106,7 +120,9 @@ void Peon::do_task(const TaskSpec& task, const TaskEnvironment& environment) {
   } else {
     run_batch_task(task, environment, progress_);
   }
-  PublishSegments request = {.segments = output_.finish(), .report_json = report_json()};
+}
+
+void Peon::publish(PublishSegments request) {
   const std::size_t count = request.segments.size();
   cancellation_.check();
   log_totals(progress_.totals(), log_);

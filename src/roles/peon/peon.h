@@ -29,6 +29,7 @@ class Peon {
   TaskActionReply ask_overlord(TaskAction::Request request);
   void work();
   void do_task(const TaskSpec& task, const TaskEnvironment& environment);
+  void publish(PublishSegments request);
   void do_subtask(const TaskSpec& task, const TaskEnvironment& environment);
   void do_kafka_task(const TaskBrief& brief);
   void give_up(const std::string& error);

@@ -104,6 +104,8 @@ void Router::route(HttpExchange& exchange) {
     local_.internal->handle(exchange);
   } else if (under(kPushPath)) {
     push_router_.route(exchange, may_forward(exchange));
+  } else if (under("/druid/v2/sql/task") && exchange.method() == "POST") {
+    route_to_leader(Leader::kOverlord, exchange);
   } else if (under("/druid/v2") || under("/druid/broker") || under("/druid/v1/lookups") ||
              under("/druid/listen")) {
     route_to_broker(exchange);

@@ -1,4 +1,4 @@
-#include "roles/broker/segment_block.h"
+#include "backends/metadata/segment_block.h"
 
 #include <algorithm>
 #include <map>
@@ -24,6 +24,8 @@ std::vector<TimelineEntry> entries_of(const std::vector<const SegmentRecord*>& s
   return {std::from_range, segments | std::views::transform(&SegmentRecord::timeline_entry)};
 }
 
+}  // namespace
+
 std::vector<PublishedField> fields_of(std::vector<const SegmentRecord*> segments) {
   std::ranges::stable_sort(segments, {}, &SegmentRecord::publication);
   std::vector<PublishedField> fields;
@@ -34,8 +36,6 @@ std::vector<PublishedField> fields_of(std::vector<const SegmentRecord*> segments
   }
   return merge_fields(std::move(fields));
 }
-
-}  // namespace
 
 std::vector<PublishedField> merge_fields(std::vector<PublishedField> fields) {
   std::ranges::stable_sort(fields, {}, &PublishedField::publication);

@@ -31,6 +31,8 @@ struct PublishedField {
 
 /// Each name once, with its types widened, in order of publication so that new columns come last.
 std::vector<PublishedField> merge_fields(std::vector<PublishedField> fields);
+/// The same for the columns of segments that have some.
+std::vector<PublishedField> fields_of(std::vector<const SegmentRecord*> segments);
 
 /// A datasource's used segments in a stretch of time that no other segment overlaps, so that what
 /// is visible there can be worked out from these alone. Immutable.
