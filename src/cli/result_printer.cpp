@@ -35,7 +35,8 @@ std::string cell_text(const json::value& cell, std::string_view sql_type) {
 
 json::array names_in(const json::value& results) {
   json::array names;
-  for (const json::value& column : results.at("signature").as_array()) names.push_back(column.at("name"));
+  for (const json::value& column : results.at("signature").as_array())
+    names.push_back(column.at("name"));
   return names;
 }
 
@@ -62,7 +63,8 @@ std::string as_objects(const json::array& names, const json::array& rows) {
   json::array objects;
   for (const json::value& row : rows) {
     json::object& object = objects.emplace_back(json::object()).as_object();
-    for (const auto& [name, cell] : std::views::zip(names, row.as_array())) object[name.as_string()] = cell;
+    for (const auto& [name, cell] : std::views::zip(names, row.as_array()))
+      object[name.as_string()] = cell;
   }
   return json::serialize(objects);
 }
@@ -72,8 +74,8 @@ class TablePrinter final : public ResultPrinter {
  public:
   void add_line(std::string_view line) override {
     if (line.empty()) return;
-    add_row(json::parse(
-        line, {}, {.numbers = json::number_precision::precise, .allow_invalid_utf8 = true}));
+    add_row(json::parse(line, {},
+                        {.numbers = json::number_precision::precise, .allow_invalid_utf8 = true}));
   }
 
   void add_row(const json::value& row) {

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "cli/api_client.h"
 #include "cli/error_text.h"
+#include "cli/ingest_plan.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
 #include "formats/row_problem.h"
@@ -58,9 +59,11 @@ std::string describe_outcome(const Change& change, const TaskReport& report) {
     case Change::Kind::kInsert:
       return fmt::format("Added {} to \"{}\", in {}.", rows, change.table, segments);
     case Change::Kind::kReplace:
-      return fmt::format("Replaced those chunks of \"{}\" with {}, in {}.", change.table, rows, segments);
+      return fmt::format("Replaced those chunks of \"{}\" with {}, in {}.", change.table, rows,
+                         segments);
     case Change::Kind::kDelete:
-      return fmt::format("Deleted {} from \"{}\".", count_of(report.rows("thrownAway"), "row"), change.table);
+      return fmt::format("Deleted {} from \"{}\".", count_of(report.rows("thrownAway"), "row"),
+                         change.table);
     case Change::Kind::kDrop:
       return fmt::format("Dropped \"{}\".", change.table);
     default:
@@ -118,10 +121,16 @@ void SqlSession::send_as_task(const std::string& statement) {
   const Change change = read_change(statement, {});
   const bool removes = change.kind == Change::Kind::kDelete || change.kind == Change::Kind::kDrop;
   // The task would wait for rows that have been pushed. If there are none, this is refused.
-  if (removes) client_.send({.method = "POST", .path = fmt::format("{}/{}/flush", kPushPath, escape_url_part(change.table))});
-  const TaskReport report = run_task(
-      client_, {.method = "POST", .path = "/druid/v2/sql/task", .body = json::serialize(json::object{{"query", statement}})},
-      "The statement failed.", [](const TaskReport& so_far) { return count_of(so_far.stored(), "row") + " so far"; });
+  if (removes)
+    client_.send({.method = "POST",
+                  .path = fmt::format("{}/{}/flush", kPushPath, escape_url_part(change.table))});
+  const TaskReport report = run_task(client_,
+                                     {.method = "POST",
+                                      .path = "/druid/v2/sql/task",
+                                      .body = json::serialize(json::object{{"query", statement}})},
+                                     "The statement failed.", [](const TaskReport& so_far) {
+                                       return count_of(so_far.stored(), "row") + " so far";
+                                     });
   if (const json::value* results = report.results()) {
     printer->add_task_results(*results);
     printer->finish();

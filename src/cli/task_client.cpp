@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "cli/api_client.h"
+#include "cli/ingest_plan.h"
 #include "cli/terminal.h"
 
 namespace ogham {
@@ -81,7 +82,8 @@ TaskReport::TaskReport(HttpClient& client, const std::string& task_path) {
   // A task that has not started, or that failed to, may have no report.
   const HttpReply reply = client.send({.path = task_path + "/reports"});
   if (!reply.ok()) return;
-  reports_ = json::parse(reply.body, {}, {.numbers = json::number_precision::precise, .allow_invalid_utf8 = true});
+  reports_ = json::parse(reply.body, {},
+                         {.numbers = json::number_precision::precise, .allow_invalid_utf8 = true});
 }
 
 std::uint64_t TaskReport::number(std::string_view pointer) const {
@@ -94,7 +96,8 @@ std::uint64_t TaskReport::rows(std::string_view kind) const {
 }
 
 std::span<const json::value> TaskReport::problems() const {
-  const json::value* events = find("/ingestionStatsAndErrors/payload/unparseableEvents/buildSegments");
+  const json::value* events =
+      find("/ingestionStatsAndErrors/payload/unparseableEvents/buildSegments");
   return events == nullptr ? std::span<const json::value>() : events->as_array();
 }
 
@@ -107,7 +110,8 @@ TaskReport run_task(HttpClient& client, const HttpCall& submission, std::string_
                     const std::function<std::string(const TaskReport&)>& describe_progress) {
   std::signal(SIGINT, note_interrupt);
   const json::object submitted = call_for_json(client, submission).as_object();
-  const std::string task_path = "/druid/indexer/v1/task/" +
+  const std::string task_path =
+      "/druid/indexer/v1/task/" +
       escape_url_part(text_of(submitted.at(submitted.contains("task") ? "task" : "taskId")));
   const json::value status = wait_for_task(client, task_path, describe_progress);
   show_progress("");

@@ -44,7 +44,8 @@ TaskEngine::TaskEngine(const TaskEnvironment& environment)
       spill_(environment.scratch_folder, kSpillBytesMax, environment.memory),
       context_{.workers = environment.pool,
                .memory = environment.memory,
-               .cancellation = environment.cancellation, .spill = &spill_},
+               .cancellation = environment.cancellation,
+               .spill = &spill_},
       runner_(environment.memory) {}
 
 void TaskEngine::read_external_tables(const TaskCatalog& catalog, TaskProgress& progress,
