@@ -95,8 +95,8 @@ def test_the_life_of_a_lookup(server):
 
     with pytest.raises(ApiError, match=r'"y" has the version "v1".*sorts later'):
         server.call("POST", CONFIG, {"__default": {"x": second, "y": lookup_spec("v1", {})}})
+    factory = {"lookupExtractorFactory": {"type": "cachedNamespace"}}
     with pytest.raises(ApiError, match="cachedNamespace"):
-        factory = {"lookupExtractorFactory": {"type": "cachedNamespace"}}
         server.call("POST", f"{CONFIG}/__default/w", factory)
     assert server.call("GET", f"{CONFIG}/all") == everything
 

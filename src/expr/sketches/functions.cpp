@@ -126,7 +126,7 @@ ScalarFunction of_one(Entry entry) {
 
 /// A function of several sketches, before which may come all of its settings. It then has them.
 template <Name kName, Type kFamily>
-ScalarFunction of_several(Entry entry) {
+ScalarFunction of_several(const Entry& entry) {
   const auto resolve = [](std::vector<Expr> args, const TimeZone& /*zone*/) {
     const std::vector<Expr> fallbacks =
         kFamily == kThetaSketchType ? arguments(make_long(Theta::kSizeDefault))
@@ -143,9 +143,9 @@ ScalarFunction of_several(Entry entry) {
   return {.name = kName.text(),
           .doc = entry.doc,
           .parameters = {{"sketch"}, {.name = "sketch", .kind = Kind::kRepeated}},
-          .overloads = std::move(entry.overloads),
+          .overloads = entry.overloads,
           .resolve = resolve,
-          .sql = std::move(entry.sql)};
+          .sql = entry.sql};
 }
 
 Value pack_doubles(const std::vector<double>& numbers) {

@@ -3,7 +3,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <span>
 #include <utility>
 
@@ -57,9 +56,9 @@ std::string_view take_bytes(std::string_view& rest, std::size_t size) {
 
 template <typename T>
 T take(std::string_view& rest) {
-  T value;
-  std::memcpy(&value, take_bytes(rest, sizeof value).data(), sizeof value);
-  return value;
+  std::array<char, sizeof(T)> bytes;
+  std::ranges::copy(take_bytes(rest, bytes.size()), bytes.begin());
+  return std::bit_cast<T>(bytes);
 }
 
 template <typename T>

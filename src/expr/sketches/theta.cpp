@@ -48,10 +48,9 @@ Compact read_compact(std::string_view bytes) {
   Compact sketch =
       read_sketch(kFamily, [&] { return Compact::deserialize(words.data(), bytes.size()); });
   const std::uint64_t theta = sketch.get_theta64();
-  const auto is_valid = [theta](std::uint64_t hash) { return hash != 0 && hash < theta; };
-  if (theta == 0 || theta > kThetaMax || !std::all_of(sketch.begin(), sketch.end(), is_valid)) {
-    fail_not_a_sketch(kFamily, "a hash is out of range");
-  }
+  bool is_valid = theta != 0 && theta <= kThetaMax;
+  for (const std::uint64_t hash : sketch) is_valid &= hash != 0 && hash < theta;
+  if (!is_valid) fail_not_a_sketch(kFamily, "a hash is out of range");
   return sketch;
 }
 

@@ -9,6 +9,7 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <fmt/format.h>
 
 #include "backends/metadata/lookup_store.h"
 #include "base/stopwatch.h"
@@ -51,7 +52,8 @@ std::vector<LookupRecord> read_all_tiers(const json::value& body) {
   const JsonField tiers(&body, "");
   for (const std::string& tier : tiers.field_names()) {
     for (const std::string& name : tiers[tier].field_names()) {
-      records.push_back(checked_record(tier, name, body.at(tier).at(name), tier + '.' + name));
+      records.push_back(
+          checked_record(tier, name, body.at(tier).at(name), fmt::format("{}.{}", tier, name)));
     }
   }
   return records;

@@ -27,9 +27,11 @@ constexpr std::int64_t kFrameRowsMin = 100;
 constexpr std::int64_t kFrameRowsMax = 5000;
 
 struct Surroundings {
+  explicit Surroundings(Broker& own) : broker(own) {}
+
   Broker& broker;
-  Ticker ticker = {};
-  Sessions sessions = {};
+  Ticker ticker;
+  Sessions sessions;
   std::atomic<std::uint32_t> statements_made = 0;
 };
 
