@@ -72,10 +72,6 @@ std::string describe_time(const std::optional<InferredTime>& time) {
 
 }  // namespace
 
-std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
-}
-
 std::string describe_format(const InputFormat& format) {
   const auto* delimited = std::get_if<DelimitedFormat>(&format);
   if (delimited == nullptr) return "JSON";

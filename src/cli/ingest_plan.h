@@ -35,7 +35,4 @@ struct IngestPlan {
 /// Such as "TSV with a header, fields separated by tabs".
 std::string describe_format(const InputFormat& format);
 
-/// "1 row", "39,244 rows".
-std::string count_of(std::uint64_t count, std::string_view noun);
-
 }  // namespace ogham

@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "cli/api_client.h"
 #include "cli/error_text.h"
-#include "cli/ingest_plan.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
 #include "formats/row_problem.h"

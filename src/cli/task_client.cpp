@@ -11,7 +11,6 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "cli/api_client.h"
-#include "cli/ingest_plan.h"
 #include "cli/terminal.h"
 
 namespace ogham {

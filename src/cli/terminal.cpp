@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include "formats/row_problem.h"
@@ -22,6 +23,10 @@ std::size_t display_width(std::string_view text) {
     text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
   }
   return width;
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
 }  // namespace ogham

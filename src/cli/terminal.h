@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,5 +13,8 @@ std::string printable(std::string_view text);
 
 /// The terminal columns that printable text takes.
 std::size_t display_width(std::string_view text);
+
+/// "1 row", "39,244 rows".
+std::string count_of(std::uint64_t count, std::string_view noun);
 
 }  // namespace ogham

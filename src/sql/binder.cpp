@@ -212,6 +212,10 @@ class QueryBinder {
         known.push_back(named->tables[place].alias);
       }
     }
+    const bool is_task = context_.options.scan_external != nullptr;
+    if (is_task && (table.schema == "sys" || table.schema == kInformationSchema)) {
+      refuse(position, table.schema + " in a task");
+    }
     if (table.schema == "sys") return bind_system_table(table.name, position);
     if (table.schema == kInformationSchema) {
       return with_scope(information_table(table.name, position, context_.catalog), table.name);

@@ -1,22 +1,17 @@
 #include "roles/broker/sql_request.h"
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include <boost/json/parse.hpp>
 #include <fmt/format.h>
 
 #include "base/error.h"
-#include "base/number_text.h"
 #include "base/text_cursor.h"
-#include "base/time_text.h"
-#include "expr/function.h"
 #include "formats/json_field.h"
 #include "formats/row_problem.h"
 #include "net/http_exchange.h"
 #include "sql/empty_buckets.h"
-#include "sql/settings.h"
+#include "sql/request_fields.h"
 
 namespace ogham {
 namespace {
@@ -24,66 +19,6 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::size_t kJsonDepthMax = 1000;
-
-struct ParameterType {
-  std::string_view name;
-  Type type;
-};
-
-constexpr std::array kParameterTypes = std::to_array<ParameterType>({
-    {"VARCHAR", kStringType},
-    {"CHAR", kStringType},
-    {"BIGINT", kLongType},
-    {"INTEGER", kLongType},
-    {"SMALLINT", kLongType},
-    {"TINYINT", kLongType},
-    {"DOUBLE", kDoubleType},
-    {"DECIMAL", kDoubleType},
-    {"REAL", kDoubleType},
-    {"FLOAT", kFloatType},
-    {"BOOLEAN", kBooleanType},
-    {"TIMESTAMP", kTimestampType},
-    {"DATE", kTimestampType},
-});
-
-/// Milliseconds as a JSON number, or ISO 8601.
-Millis read_time(const JsonField& field, const TimeZone& zone) {
-  const std::optional<Millis> time =
-      field.is_number() ? field.integer() : parse_iso_time(field.scalar_text(), zone);
-  if (!time || !kEternity.contains(*time)) field.reject("a time like 2024-01-31 08:00:00");
-  return *time;
-}
-
-Value read_value(const JsonField& value, Type type, const TimeZone& zone) {
-  if (value.is_null()) return {};
-  if (type == kStringType) return value.scalar_text();
-  if (type == kLongType) return value.integer();
-  if (type == kBooleanType) return std::int64_t{value.flag()};
-  if (type == kTimestampType) return read_time(value, zone);
-  return type == kFloatType ? static_cast<float>(value.number()) : value.number();
-}
-
-Expr read_array(const JsonField& value) {
-  if (value.is_null()) return make_literal({}, kNullType);
-  std::vector<Expr> elements;
-  for (const JsonField& item : value.items()) {
-    const std::string text = item.is_null() ? "" : item.scalar_text();
-    Type type = item.is_null() ? kNullType : kStringType;
-    if (item.is_number()) type = parse_long(text) ? kLongType : kDoubleType;
-    elements.push_back(make_literal(read_value(item, type, {}), type));
-  }
-  return resolve_call("array", std::move(elements));
-}
-
-Expr read_parameter(const JsonField& parameter, const TimeZone& zone) {
-  const std::string name = ascii_upper(parameter["type"].text_or(""));
-  if (name == "ARRAY") return read_array(parameter["value"]);
-  const auto* known = std::ranges::find(kParameterTypes, name, &ParameterType::name);
-  if (known == kParameterTypes.end()) {
-    parameter["type"].reject("a SQL type such as VARCHAR, BIGINT, DOUBLE or TIMESTAMP");
-  }
-  return make_literal(read_value(parameter["value"], known->type, zone), known->type);
-}
 
 std::optional<std::int64_t> read_count(const JsonField& field) {
   return field.is_null() ? std::nullopt : std::optional(field.integer(0));
@@ -115,16 +50,7 @@ void apply_context(const JsonField& context, SqlRequest& request) {
 
 /// What the query's SET statements say comes before the rest of the context.
 void read_context(const json::value* given, SqlRequest& request) {
-  const std::vector<SqlSetting> settings = parse_settings(request.query);
-  if (settings.empty() || (given != nullptr && !given->is_null() && !given->is_object())) {
-    apply_context(JsonField(given, "context"), request);
-    return;
-  }
-  json::value context = given != nullptr && given->is_object() ? *given : json::object();
-  for (const auto& [name, value] : settings) {
-    context.as_object()[name] =
-        std::visit([](const auto& held) { return json::value(held); }, value);
-  }
+  const json::value context = context_with_settings(given, request.query);
   apply_context(JsonField(&context, "context"), request);
 }
 
@@ -142,9 +68,7 @@ SqlRequest read_json_request(std::string_view body) {
                     .types_header = fields["typesHeader"].flag_or(false),
                     .sql_types_header = fields["sqlTypesHeader"].flag_or(false)};
   read_context(root.as_object().if_contains("context"), request);
-  for (const JsonField& parameter : fields["parameters"].items()) {
-    request.parameters.push_back(read_parameter(parameter, request.result.time_zone));
-  }
+  request.parameters = read_parameters(fields["parameters"], request.result.time_zone);
   return request;
 }
 
