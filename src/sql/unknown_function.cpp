@@ -13,8 +13,7 @@ namespace {
 
 // How the names of Druid's other functions start.
 constexpr auto kUnsupported =
-    std::to_array<std::string_view>({"APPROX_", "BLOOM_FILTER", "DECODE_BASE64_COMPLEX", "DS_",
-                                     "HLL_SKETCH_", "LOOKUP", "TDIGEST_", "THETA_SKETCH_"});
+    std::to_array<std::string_view>({"BLOOM_FILTER", "DS_TUPLE_", "SPECTATOR_", "TDIGEST_"});
 
 // Those that the parser or the binder knows, and the registry does not.
 constexpr auto kSpecialForms = std::to_array<std::string_view>(
