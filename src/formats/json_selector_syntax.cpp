@@ -80,8 +80,8 @@ class SelectorReader {
   }
 
   bool take_quoted_key() {
-    std::optional<std::string> key = take_quoted();
-    if (key) add(*std::move(key));
+    const std::optional<std::string> key = take_quoted();
+    if (key) add(*key);
     return key.has_value();
   }
 
@@ -119,6 +119,8 @@ class SelectorReader {
 
   bool take_json_path_step() {
     if (text_.take_word("..")) {
+      // Each more would multiply the values found by the depth of the record.
+      if (std::exchange(has_descended_, true)) return false;
       selector_.steps.emplace_back(JsonSelector::Descendants());
       return text_.take('[') ? take_bracketed() : take_member();
     }
@@ -152,7 +154,7 @@ class SelectorReader {
     skip_spaces();
     if (!text_.take('@')) return false;
     const std::optional<JsonSelector> within =
-        SelectorReader("$" + std::string(take_until(" =!<>)"))).read_json_path();
+        SelectorReader("$" + std::string(take_until(" =!<>()"))).read_json_path();
     if (!within || !within->is_plain()) return false;
     JsonSelector::Test test = {.path = within->start};
     skip_spaces();
@@ -176,6 +178,7 @@ class SelectorReader {
 
   TextCursor text_;
   JsonSelector selector_;
+  bool has_descended_ = false;
 };
 
 }  // namespace

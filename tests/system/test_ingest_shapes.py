@@ -38,7 +38,7 @@ class Table:
         return task
 
     def load(self, *arguments, **options):
-        """Returns the rows processed, with an error, thrown away and unparseable; and the causes."""
+        """Returns the counts of rows, and what was wrong with the bad ones."""
         report = self.server.run_task(self.task(*arguments, **options))
         causes = [event["details"][0] for event in report["unparseableEvents"]["buildSegments"]]
         return counts(report["rowStats"]["buildSegments"]), causes
@@ -360,6 +360,8 @@ def flattening(**field):
         ({"metricsSpec": [metric("doubleMean", "n")]}, {}, r"metricsSpec\[0\].type"),
         ({}, flattening(type="jq", expr=".a | length"), "Of jq, Ogham supports only paths"),
         ({}, flattening(type="path", expr="$.a[?(@.b =~ /x/)]"), "cannot follow the path"),
+        ({}, flattening(type="path", expr="$..a..b"), "cannot follow the path"),
+        ({}, flattening(type="path", expr="$" + "[?(@" * 100_000), "cannot follow the path"),
         ({}, flattening(type="path", expr="$.a['b"), "cannot follow the path"),
     ],
 )

@@ -44,7 +44,10 @@ def test_records_are_flattened_transformed_filtered_and_typed(server, kafka):
     topic = Topic(kafka, "shapes")
     topic.send([row | {"body": {"n": row["id"], "list": [row["id"], 0.5]}} for row in numbered(4)])
     schema = {
-        "dimensionsSpec": {"dimensions": [{"name": "id", "type": "auto"}], "useSchemaDiscovery": True},
+        "dimensionsSpec": {
+            "dimensions": [{"name": "id", "type": "auto"}],
+            "useSchemaDiscovery": True,
+        },
         "transformSpec": {
             "transforms": [{"type": "expression", "name": "n", "expression": "n * 10"}],
             "filter": {"type": "expression", "expression": "n >= 20"},
