@@ -80,6 +80,18 @@ Vector assemble(Type type, std::size_t rows, std::span<const Piece> pieces) {
   return result;
 }
 
+/// Empty if there are none.
+std::vector<std::uint8_t> flag_rows_without_values(const Vector& flat) {
+  if (!flat.is_multi_value()) return {std::from_range, flat.nulls()};
+  const std::span<const std::uint8_t> nulls = flat.elements().nulls();
+  const std::span<const std::uint32_t> offsets = flat.offsets();
+  std::vector<std::uint8_t> flags(nulls.empty() ? 0 : flat.size());
+  for (std::size_t row = 0; row < flags.size(); ++row) {
+    flags[row] = offsets[row + 1] - offsets[row] == 1 ? nulls[offsets[row]] : 0;
+  }
+  return flags;
+}
+
 }  // namespace
 
 std::vector<std::uint8_t> flag_truth(const Vector& condition, bool truth) {
@@ -133,11 +145,12 @@ Vector evaluate_coalesce(Type type, std::size_t args, std::size_t rows,
   OpenRows open(rows);
   for (std::size_t arg = 0; !open.empty(); ++arg) {
     const Vector values = argument(arg, open.rows()).flatten();
-    if (arg + 1 == args || values.nulls().empty()) {
+    const std::vector<std::uint8_t> lacking = flag_rows_without_values(values);
+    if (arg + 1 == args || lacking.empty()) {
       pieces.push_back({.rows = open.settle_all(), .values = values});
     } else {
-      pieces.push_back({.rows = open.settle(values.nulls(), 0),
-                        .values = values.take(Rows::list(list_flags(values.nulls(), 0)))});
+      pieces.push_back({.rows = open.settle(lacking, 0),
+                        .values = values.take(Rows::list(list_flags(lacking, 0)))});
     }
   }
   return assemble(type, rows, pieces);

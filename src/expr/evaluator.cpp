@@ -1,6 +1,7 @@
 #include "expr/evaluator.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
@@ -31,21 +32,19 @@ void add_missing(std::span<const std::uint32_t> more, std::vector<std::uint32_t>
   }
 }
 
-bool is_row_conversion(const Expr& expr) {
-  return expr.is_call(functions::kMvToArray) || expr.is_call(functions::kArrayToMv);
+/// How deep the calls of MV_TO_ARRAY lie within one another.
+std::uint32_t whole_row_depth(const Expr& expr) {
+  std::uint32_t depth = 0;
+  for (const Expr& arg : expr.args) depth = std::max(depth, whole_row_depth(arg));
+  return depth + (expr.is_call(functions::kMvToArray) ? 1 : 0);
 }
 
-bool has_row_conversion(const Expr& expr) {
-  return is_row_conversion(expr) || std::ranges::any_of(expr.args, has_row_conversion);
-}
-
-/// Replaces each conversion to or from a multi-value string by a further column, numbered from
-/// `first`. What is around it then takes that column apart like any other, and nothing takes apart
-/// a row that a conversion must see whole.
-void take_row_conversions(Expr& expr, std::uint32_t first, std::vector<Expr>& taken) {
-  for (Expr& arg : expr.args) take_row_conversions(arg, first, taken);
-  if (!is_row_conversion(expr)) return;
-  taken.push_back(std::exchange(expr, make_column(first + taken.size(), expr.type)));
+/// Has each MV_TO_ARRAY read its own copies of the `width` columns, which stay whole when the
+/// functions around it take theirs apart.
+void read_copies(Expr& expr, std::uint32_t width, std::uint32_t first = 0) {
+  if (expr.is_column()) expr.column += first;
+  if (expr.is_call(functions::kMvToArray)) first += width;
+  for (Expr& arg : expr.args) read_copies(arg, width, first);
 }
 
 /// A row's condition from those of its values: OR if `decisive` is 1, and AND if it is 0.
@@ -70,10 +69,13 @@ Vector collect_values(Vector values, std::span<const std::uint32_t> origins, std
          "A function that makes an array was given a string with several values. Turn that into "
          "an array first, with MV_TO_ARRAY.");
   }
+  // Each value may have given several.
+  const bool is_list = values.is_multi_value();
   std::vector<std::uint32_t> offsets(rows + 1);
-  for (std::uint32_t i = 0; i < origins.size(); ++i) offsets[origins[i] + 1] = i + 1;
-  const Type type = values.type();
-  return Vector::list(type, offsets, std::move(values));
+  for (std::uint32_t i = 0; i < origins.size(); ++i) {
+    offsets[origins[i] + 1] = is_list ? values.offsets()[i + 1] : i + 1;
+  }
+  return Vector::list(values.type(), offsets, is_list ? values.elements() : values);
 }
 
 }  // namespace
@@ -84,11 +86,12 @@ class Evaluator::Node {
       : form_(form_of(expr)),
         type_(expr.type),
         column_(expr.column),
-        needs_every_value_(expr.is_call(functions::kNotEqual)) {
+        needs_every_value_(expr.is_call(functions::kNotEqual)),
+        sees_whole_rows_(expr.is_call(functions::kMvToArray)) {
     if (form_ == Form::kLiteral) constant_ = Vector::constant(type_, expr.value, 0);
     if (form_ == Form::kKernel) kernel_ = make_kernel(expr);
     if (form_ == Form::kProbe) kernel_ = make_probe_kernel(expr);
-    if (form_ == Form::kColumn) read_ = {column_};
+    if (form_ == Form::kColumn) read_ = by_value_ = {column_};
     if (form_ == Form::kColumn && type_ != kBooleanType) mapped_ = {column_};
 
     // The kernel of IN has made its list into a set already.
@@ -97,13 +100,16 @@ class Evaluator::Node {
     for (std::size_t arg = 0; arg < args; ++arg) {
       const Node& node = args_.emplace_back(expr.args[arg]);
       add_missing(node.read_, read_);
+      if (!sees_whole_rows_) add_missing(node.by_value_, by_value_);
       if (node.type_ != kBooleanType) add_missing(node.mapped_, mapped_);
       add_missing(node.join_keys_, join_keys_);
     }
     if (form_ == Form::kProbe) add_missing(mapped_, join_keys_);
     // A CASE that makes text from a multi-value column tests each value, as Druid's does.
-    if (form_ == Form::kCase && type_ == kStringType) mapped_ = read_;
-    if (expr.is_call(functions::kRowCase) || expr.is_call(functions::kMvToArray)) mapped_.clear();
+    if (form_ == Form::kCase && type_ == kStringType) mapped_ = by_value_;
+    // A row's values stand in for those that an MV_ function did not give, all at once.
+    const bool replaces_rows = form_ == Form::kCoalesce && makes_multi_value(expr.args[0]);
+    if (expr.is_call(functions::kRowCase) || sees_whole_rows_ || replaces_rows) mapped_.clear();
   }
 
   Vector evaluate(const Batch& input) const {
@@ -135,16 +141,31 @@ class Evaluator::Node {
       Vector arg = node.evaluate(input);
       args.push_back(arg.shape() == Vector::Shape::kDictionary ? arg.flatten() : std::move(arg));
     }
-    return kernel_(args, input.rows);
+    if (sees_whole_rows_ || std::ranges::none_of(args, &Vector::is_multi_value)) {
+      return kernel_(args, input.rows);
+    }
+    // These values come from a function, not from a column.
+    if (form_ == Form::kProbe) std::ranges::for_each(args, check_join_key);
+    const std::vector<std::uint32_t> all(
+        std::from_range, std::views::iota(0U, static_cast<std::uint32_t>(args.size())));
+    for (Vector& arg : args) {
+      if (arg.is_multi_value()) arg = arg.flatten();
+    }
+    const Exploded exploded = explode({.columns = std::move(args), .rows = input.rows}, all);
+    return by_row(kernel_(exploded.batch.columns, exploded.batch.rows), exploded.origins,
+                  input.rows);
   }
 
   Vector evaluate_for_each_value(const Batch& input) const {
     for (const std::uint32_t column : join_keys_) check_join_key(input.columns[column]);
     const Exploded exploded = explode(narrow(input, Rows::range(0, input.rows)), mapped_);
-    Vector values = evaluate_call(exploded.batch).flatten();
-    if (type_ != kBooleanType)
-      return collect_values(std::move(values), exploded.origins, input.rows);
-    return reduce_conditions(values, exploded.origins, input.rows, needs_every_value_ ? 0 : 1);
+    return by_row(evaluate_call(exploded.batch), exploded.origins, input.rows);
+  }
+
+  Vector by_row(const Vector& values, std::span<const std::uint32_t> origins,
+                std::size_t rows) const {
+    if (type_ != kBooleanType) return collect_values(values.flatten(), origins, rows);
+    return reduce_conditions(values.flatten(), origins, rows, needs_every_value_ ? 0 : 1);
   }
 
   /// Some rows of `input`, with only the columns that this node reads filled in.
@@ -161,34 +182,35 @@ class Evaluator::Node {
   Type type_;
   std::uint32_t column_;
   bool needs_every_value_;  // `a <> b` is NOT (a = b), so no value may be equal.
+  bool sees_whole_rows_;
   Vector constant_;
   Kernel kernel_;
   std::vector<Node> args_;
   std::vector<std::uint32_t> read_;
+  std::vector<std::uint32_t> by_value_;   // Those of them that are not within an MV_TO_ARRAY.
   std::vector<std::uint32_t> mapped_;     // The columns for each of whose values it is computed.
   std::vector<std::uint32_t> join_keys_;  // Those that probes within it look up.
 };
 
-Evaluator::Evaluator(const Expr& expr) {
-  if (!has_row_conversion(expr)) {
-    nodes_ = std::make_shared<const std::vector<Node>>(&expr, &expr + 1);
+Evaluator::Evaluator(const Expr& expr) : copies_(whole_row_depth(expr)) {
+  if (copies_ == 0) {
+    root_ = std::make_shared<const Node>(expr);
     return;
   }
   const std::vector<std::uint32_t> columns = columns_of(expr);
-  input_width_ = columns.empty() ? 0 : columns.back() + 1;
-  std::vector<Expr> stages;
-  Expr rest = expr;
-  take_row_conversions(rest, input_width_, stages);
-  stages.push_back(std::move(rest));
-  nodes_ = std::make_shared<const std::vector<Node>>(stages.begin(), stages.end());
+  width_ = columns.empty() ? 0 : columns.back() + 1;
+  Expr renumbered = expr;
+  read_copies(renumbered, width_);
+  root_ = std::make_shared<const Node>(renumbered);
 }
 
 Vector Evaluator::evaluate(const Batch& input) const {
-  if (nodes_->size() == 1) return nodes_->front().evaluate(input);
-  Batch extended = input;
-  extended.columns.resize(input_width_);
-  for (const Node& node : *nodes_) extended.columns.push_back(node.evaluate(extended));
-  return std::move(extended.columns.back());
+  if (copies_ == 0) return root_->evaluate(input);
+  Batch repeated = {.rows = input.rows};
+  for (std::uint32_t copy = 0; copy <= copies_; ++copy) {
+    repeated.columns.append_range(std::span(input.columns).first(width_));
+  }
+  return root_->evaluate(repeated);
 }
 
 std::vector<std::uint32_t> Evaluator::select(const Batch& input) const {

@@ -25,9 +25,9 @@ class Evaluator {
 
  private:
   class Node;
-  // Each but the last adds a column, after the input's, for those that follow.
-  std::shared_ptr<const std::vector<Node>> nodes_;
-  std::uint32_t input_width_ = 0;
+  std::shared_ptr<const Node> root_;
+  std::uint32_t copies_;  // How often the root reads the first `width_` columns again.
+  std::uint32_t width_ = 0;
 };
 
 /// Whether some part of it may have several values in a row although no column does.

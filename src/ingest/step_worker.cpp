@@ -153,6 +153,12 @@ void StepWorker::pour_rows_into(SegmentSink& sink) {
   while (std::optional<Batch> batch = rows_->next()) {
     environment_.cancellation.check();
     progress_.add({.counts = {.processed = batch->rows}});
+    for (const Vector& column : batch->columns) {
+      if (!column.is_multi_value() || column.type() == kStringType) continue;
+      fail(ErrorKind::kInvalidInput,
+           "A {} cannot store the several values of a multi-value string.",
+           column.type().sql_name());
+    }
     batch->columns[0] = batch->columns[0].flatten();
     bytes += batch->memory_bytes();
     batches.push_back(*std::move(batch));

@@ -97,8 +97,12 @@ void pack_converted(Nested value, Type type, NestedWriter& writer) {
     writer.add_null();
   } else {
     writer.begin_array();
-    for (const Nested item : value.is_array() ? value.items() : std::vector{value}) {
-      pack_converted(item, type.element(), writer);
+    if (value.is_array()) {
+      for (const Nested item : value) pack_converted(item, type.element(), writer);
+    } else if (type.element().is_scalar()) {
+      pack_value(convert_to_scalar(value, type.element()), writer);
+    } else {
+      pack_converted(value, type.element(), writer);
     }
     writer.end();
   }

@@ -42,7 +42,7 @@ def everything(server, table):
 
 def test_compaction_keeps_the_rows_and_by_default_the_chunks(server):
     load(server, "kept")
-    server.run_task(inline_task("kept", [{"t": "2024-03-02", "seconds": 0.5}], append=True))
+    server.run_task(inline_task("kept", [{"t": "2024-03-02", "extra": 0.5}], append=True))
     rows = everything(server, "kept")
     server.run_task(compaction("kept"))
     assert sorted(rows_by_segment(server, "kept")) == [6, 7]
@@ -82,6 +82,24 @@ def test_compaction_rolls_up_filters_and_repartitions(server):
     assert "needs a metricsSpec" in refusal["errorMsg"]
     server.run_task(compaction("rolled", granularitySpec=monthly, metricsSpec=task["metricsSpec"]))
     assert [row[1:] for row in everything(server, "rolled")] == [["a", 4, 10], ["b", 4, 10]]
+
+
+def test_compaction_changes_no_value_of_a_column_whose_type_varies(server):
+    for day, value in [(1, 7), (1, 2**53 + 1), (1, 1.5), (2, "text")]:
+        server.run_task(inline_task("varied", [{"t": f"2024-03-0{day}", "y": value}], append=True))
+    server.run_task(compaction("varied"))
+    assert sorted(rows_by_segment(server, "varied")) == [1, 1, 2]
+    values = [y for (y,) in server.sql("SELECT y FROM varied ORDER BY y")]
+    assert values == ["1.5", "7", "9007199254740993", "text"]
+
+
+def test_a_new_metric_leaves_the_dimensions_and_needs_a_real_column(server):
+    load(server, "measured")
+    most = {"type": "longMax", "name": "most", "fieldName": "seconds"}
+    misspelt = compaction("measured", metricsSpec=[most | {"fieldName": "secs"}])
+    assert 'no column "secs"' in server.wait_for(server.submit(misspelt))["errorMsg"]
+    server.run_task(compaction("measured", metricsSpec=[most]))
+    assert server.sql("SELECT COUNT(*) FROM measured WHERE seconds = most") == [[12]]
 
 
 def test_a_part_of_a_chunk_is_refused(server):

@@ -187,6 +187,7 @@ def test_the_shell_runs_statements_as_tasks(server):
             "comparing __time with constants",
         ),
         (f"INSERT INTO t SELECT * FROM {extern([{'bytes': 'x'}])} PARTITIONED BY ALL", "bad rows"),
+        ("INSERT INTO t SELECT STRLEN(tags) n FROM flows PARTITIONED BY ALL", "several values"),
         ("DELETE FROM flows", "DROP TABLE to remove every row"),
         ("DROP TABLE t", 'There is no table "t"'),
     ],

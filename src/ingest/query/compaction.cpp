@@ -1,6 +1,7 @@
 #include "ingest/query/compaction.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -50,11 +51,72 @@ struct Compaction {
                 .end = new_chunks->bucket(interval.end - 1).end};
   }
 
+  /// Null unless the specs name it.
+  const StoredColumn* find(std::string_view name) const {
+    const auto found = std::ranges::find_if(
+        wanted.sink.columns,
+        [name](const StoredColumn& column) { return column.field.name == name; });
+    return found == wanted.sink.columns.end() ? nullptr : &*found;
+  }
+
+  /// Whether the specs neither name nor exclude it.
+  bool leaves(std::string_view name) const {
+    return find(name) == nullptr &&
+           !std::ranges::contains(given["dimensionsSpec"]["dimensionExclusions"].texts(), name);
+  }
+
   JsonField given;
   DataSchema wanted;
   Interval interval;
   std::optional<Granularity> new_chunks;
 };
+
+/// A misspelt name would replace a column by one of NULLs.
+void check_names(const Compaction& compaction, std::span<const Field> fields) {
+  const auto check = [&](std::string_view name) {
+    if (std::ranges::contains(fields, name, &Field::name)) return;
+    fail(ErrorKind::kInvalidInput, "Datasource {} has no column \"{}\".",
+         compaction.wanted.datasource, name);
+  };
+  for (const DimensionSource& dimension : compaction.wanted.rows.dimensions) check(dimension.field);
+  for (const MetricSource& metric : compaction.wanted.rows.metrics) {
+    const bool exists = std::ranges::contains(fields, metric.column.field.name, &Field::name);
+    if (metric.field && !exists) check(*metric.field);
+  }
+}
+
+/// Segments that agree on the type of each column.
+struct Agreeing {
+  std::map<std::string_view, Type> types;
+  std::vector<StoredChunk> chunks;
+};
+
+/// Segments that disagree are not merged, since widening a value in two steps can change it: the
+/// LONG 7 reads as the text 7, but as 7.0 once it has been a DOUBLE.
+std::vector<Agreeing> divide_by_types(std::span<const StoredChunk> chunks,
+                                      const Compaction& compaction) {
+  std::vector<Agreeing> groups;
+  for (const StoredChunk& chunk : chunks) {
+    for (const SegmentRecord& segment : chunk.segments) {
+      const auto suits = [&](const Agreeing& group) {
+        return std::ranges::all_of(*segment.fields, [&](const Field& field) {
+          const auto known = group.types.find(field.name);
+          const StoredColumn* wanted = compaction.find(field.name);
+          return known == group.types.end() || known->second == field.type ||
+                 (wanted != nullptr && !wanted->is_auto);
+        });
+      };
+      const auto found = std::ranges::find_if(groups, suits);
+      Agreeing& group = found == groups.end() ? groups.emplace_back() : *found;
+      for (const Field& field : *segment.fields) group.types.emplace(field.name, field.type);
+      if (group.chunks.empty() || group.chunks.back().interval != chunk.interval) {
+        group.chunks.push_back({.interval = chunk.interval});
+      }
+      group.chunks.back().segments.push_back(segment);
+    }
+  }
+  return groups;
+}
 
 /// Compacts some chunks together.
 class Pass {
@@ -113,7 +175,7 @@ class Pass {
       if (!column.is_metric()) add(column, stored_column(column.field.name));
     }
     for (const StoredColumn& column : old_.columns) {
-      if (!column.is_metric() && wanted.rows.discovers_field(column.field.name)) {
+      if (!column.is_metric() && wanted.rows.discovers && compaction_.leaves(column.field.name)) {
         add(column, stored_column(column.field.name));
       }
     }
@@ -124,8 +186,7 @@ class Pass {
       task_.schema.sink.columns.push_back(metric.column);
     if (!compaction_.given["metricsSpec"].is_null()) return;
     for (const StoredColumn& column : old_.columns) {
-      if (!column.is_metric() || compaction_.wanted.rows.not_discovered.contains(column.field.name))
-        continue;
+      if (!column.is_metric() || !compaction_.leaves(column.field.name)) continue;
       if (task_.schema.sink.rollup) {
         fail(ErrorKind::kInvalidInput,
              "To roll up, the task needs a metricsSpec that says how to combine \"{}\".",
@@ -198,10 +259,13 @@ void run_compaction(const json::value& task, const TaskEnvironment& environment,
          "The interval takes only a part of the chunk {}. Widen it, or give a segmentGranularity.",
          format_interval(chunk.interval));
   }
+  check_names(compaction, fields_of(stored.table(compaction.wanted.datasource).chunks));
   TaskEngine engine(environment);
   const std::size_t at_once = compaction.new_chunks ? chunks.size() : 1;
   for (const auto some : chunks | std::views::chunk(at_once)) {
-    Pass(compaction, some, stored).run(engine, environment, progress);
+    for (const Agreeing& group : divide_by_types(some, compaction)) {
+      Pass(compaction, group.chunks, stored).run(engine, environment, progress);
+    }
   }
   stored.clear(compaction.interval);
 }

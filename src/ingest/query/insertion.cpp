@@ -1,6 +1,7 @@
 #include "ingest/query/insertion.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -75,9 +76,9 @@ std::vector<std::uint32_t> stored_order(const ChangePlan& plan) {
 }
 
 void check_times(const Vector& times, std::span<const Interval> allowed) {
-  if (times.is_multi_value() || std::ranges::contains(times.nulls(), 1)) {
+  if (std::ranges::contains(times.nulls(), 1)) {
     fail(ErrorKind::kInvalidInput,
-         "A row's __time is NULL, or has several values. Check the pattern of TIME_PARSE, or leave "
+         "A row's __time is NULL. Check the pattern of TIME_PARSE, or leave "
          "such rows out with WHERE.");
   }
   for (const Millis time : times.values<Millis>()) {
@@ -93,8 +94,21 @@ void check_times(const Vector& times, std::span<const Interval> allowed) {
   }
 }
 
-Batches with_checked_times(Stream rows, std::span<const Interval> allowed) {
+/// Only text can be stored with several values in a row.
+Vector single_values(const Vector& values, const Field& field) {
+  if (!values.is_multi_value() || field.type == kStringType) return values;
+  if (values.elements().size() == values.size()) return values.elements();
+  fail(ErrorKind::kInvalidInput,
+       "\"{}\" is made from a multi-value string, and has several values in a row, which a {} "
+       "cannot store. Cast it to VARCHAR, or use MV_TO_ARRAY.",
+       field.name, field.type.sql_name());
+}
+
+Batches checked(Stream rows, std::vector<Field> fields, std::span<const Interval> allowed) {
   while (std::optional<Batch> batch = rows->next()) {
+    for (const auto& [column, field] : std::views::zip(batch->columns, fields)) {
+      column = single_values(column, field);
+    }
     batch->columns[0] = batch->columns[0].flatten();
     check_times(batch->columns[0], allowed);
     co_yield *std::move(batch);
@@ -141,8 +155,9 @@ Insertion plan_insertion(const Change& change, ChangePlan plan, const JsonField&
 
 void insert_rows(Insertion insertion, TaskEngine& engine, const TaskEnvironment& environment,
                  TaskProgress& progress) {
-  const Stream rows =
-      stream_of(with_checked_times(engine.run(std::move(insertion.rows)), insertion.allowed));
+  std::vector<Field> fields = insertion.rows.fields;
+  const Stream rows = stream_of(
+      checked(engine.run(std::move(insertion.rows)), std::move(fields), insertion.allowed));
   write_rows(*rows, insertion.task, environment, progress);
 }
 
