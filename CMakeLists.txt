@@ -33,6 +33,22 @@ function(ogham_library name)
   target_link_libraries(ogham_${name} ${ARGN})
 endfunction()
 
+# Moves some of a layer's sources to libogham_<name>.so, which is loaded through base/module.h. It
+# finds the rest of Ogham in the program.
+function(ogham_module name layer)
+  cmake_parse_arguments(module "" "" "SOURCES;LIBRARIES" ${ARGN})
+  get_target_property(sources ogham_${layer} SOURCES)
+  list(TRANSFORM module_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(REMOVE_ITEM sources ${module_SOURCES})
+  set_target_properties(ogham_${layer} PROPERTIES SOURCES "${sources}")
+  add_library(ogham_${name} MODULE ${module_SOURCES})
+  set_target_properties(ogham_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(ogham_${name} PRIVATE $<COMPILE_ONLY:ogham_base> fmt::fmt
+                                              ${module_LIBRARIES})
+  target_link_options(ogham_${layer} INTERFACE "LINKER:--export-dynamic-symbol=_Z*5ogham*")
+  add_dependencies(ogham_${layer} ogham_${name})
+endfunction()
+
 foreach(layer IN LISTS OGHAM_LAYERS)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})

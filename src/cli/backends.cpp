@@ -27,6 +27,17 @@ std::unique_ptr<DeepStorage> reopen_deep_storage(const Config& config) {
   return open_deep_storage(config);
 }
 
+FileAccess file_access_of(const Config& config) {
+  return {.read_roots = config.server.allow_read,
+          .write_roots = config.server.allow_write,
+          .variables = config.server.allow_env,
+          .private_hosts = config.server.allow_fetch,
+          .s3_prefixes = config.server.allow_s3,
+          .hdfs_folders = config.server.allow_hdfs,
+          .s3 = config.deep_storage.s3,
+          .hdfs = config.deep_storage.hdfs};
+}
+
 std::unique_ptr<ResultCache> open_result_cache(const Config& config) {
   const auto& [type, size_bytes, memcached] = config.cache;
   if (type == "memory") return make_memory_cache(size_bytes);

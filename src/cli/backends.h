@@ -4,6 +4,7 @@
 
 #include "backends/metadata/sql_connection.h"
 #include "cli/config.h"
+#include "ingest/file_access.h"
 
 // The backends that a configuration chooses.
 
@@ -16,5 +17,7 @@ std::unique_ptr<DeepStorage> open_deep_storage(const Config& config);
 std::unique_ptr<DeepStorage> reopen_deep_storage(const Config& config);
 /// Null for none.
 std::unique_ptr<ResultCache> open_result_cache(const Config& config);
+
+FileAccess file_access_of(const Config& config);
 
 }  // namespace ogham

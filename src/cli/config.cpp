@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "cli/config_keys.h"
+#include "ingest/sources/address_guard.h"
 #include "net/addresses.h"
 #include "timeline/rules.h"
 
@@ -104,20 +105,43 @@ void check_memory(std::string_view setting, std::uint64_t bytes) {
        format_bytes(bytes), format_bytes(kMemoryBytesMin));
 }
 
+void complete_folders(std::vector<std::string>& folders, std::string_view setting) {
+  for (std::string& folder : folders) {
+    if (!std::filesystem::is_directory(folder)) {
+      fail(ErrorKind::kInvalidInput, "{}: {} is not a folder.", setting, folder);
+    }
+    folder = std::filesystem::absolute(folder);
+  }
+}
+
+void check_prefixes(const std::vector<std::string>& paths, std::string_view setting,
+                    std::string_view start) {
+  for (const std::string& path : paths) {
+    if (path.starts_with(start)) continue;
+    fail(ErrorKind::kInvalidInput, "{}: \"{}\" does not start with {}.", setting, path, start);
+  }
+}
+
+void complete_allow_lists(Config::Server& server) {
+  if (server.allow_read.empty()) server.allow_read = {"."};
+  complete_folders(server.allow_read, "--allow-read (server.allow_read)");
+  complete_folders(server.allow_write, "--allow-write (server.allow_write)");
+  check_prefixes(server.allow_s3, "server.allow_s3", "s3://");
+  check_prefixes(server.allow_hdfs, "server.allow_hdfs", "/");
+  try {
+    const AddressGuard guard(server.allow_fetch);
+  } catch (const Error& error) {
+    fail(error.kind(), "--allow-fetch (server.allow_fetch): {}", error.what());
+  }
+}
+
 void complete_server(Config::Server& server) {
   server.roles = spell_out(server.roles);
   check_memory("--memory (server.memory)", server.memory_bytes);
   if (server.threads == 0 || server.threads > kThreadsMax) {
     fail(ErrorKind::kInvalidInput, "--threads (server.threads) must be from 1 to {}.", kThreadsMax);
   }
-  if (server.allow_read.empty()) server.allow_read = {"."};
-  for (std::string& folder : server.allow_read) {
-    if (!std::filesystem::is_directory(folder)) {
-      fail(ErrorKind::kInvalidInput, "--allow-read (server.allow_read): {} is not a folder.",
-           folder);
-    }
-    folder = std::filesystem::absolute(folder);
-  }
+  complete_allow_lists(server);
   if (!is_loopback(server.host) && !server.allow_unauthenticated) {
     fail(ErrorKind::kInvalidInput,
          "server.host is {}, so other machines could read and change all data: Ogham has no "

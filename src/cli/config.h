@@ -27,6 +27,10 @@ struct Config {
     std::uint16_t port = 8888;
     std::string data_dir = "./ogham-data";
     std::vector<std::string> allow_read;
+    std::vector<std::string> allow_write;
+    std::vector<std::string> allow_fetch;
+    std::vector<std::string> allow_s3;
+    std::vector<std::string> allow_hdfs;
     std::vector<std::string> allow_env;
     std::uint32_t threads = 0;
     std::uint64_t memory_bytes = 0;

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
+#include <ranges>
 #include <set>
 #include <thread>
 
@@ -15,6 +17,8 @@
 #include "cli/ingest_run.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
+#include "formats/encoding.h"
+#include "ingest/infer/decimal_mark.h"
 #include "ingest/infer/format.h"
 #include "ingest/task_spec.h"
 
@@ -61,24 +65,56 @@ InputFile local_file(const std::string& path) {
   return {.name = path, .open = [path] { return stream_file(File::open_for_reading(path)); }};
 }
 
-/// All files must agree, as one task has one format. Empty ones have no say.
-void choose_format(std::span<const InputFile> files, const FormatHints& hints, IngestPlan& plan) {
-  const InputFile* first = nullptr;
-  for (const InputFile& file : files) {
-    const std::unique_ptr<ByteStream> stream = decompress(file.open(), file.name);
-    std::string sample(kFormatSampleBytes, '\0');
-    sample.resize(stream->read(sample.data(), sample.size()));
-    if (sample.find_first_not_of(" \t\r\n") == std::string::npos) continue;
+std::string read_start(ByteStream& stream, std::size_t bytes) {
+  std::string start(bytes, '\0');
+  start.resize(stream.read(start.data(), start.size()));
+  return start;
+}
 
-    const InputFormat format = infer_format(sample, hints);
+std::optional<ColumnarFormat> columnar_format_of(const InputFile& file, const FormatHints& hints) {
+  std::optional<ColumnarFormat> format =
+      hints.type.empty()
+          ? ColumnarFormat::recognise(read_start(*file.open(), kColumnarSignatureBytes))
+          : ColumnarFormat::named(hints.type);
+  const bool has_text_hints = !hints.encoding.empty() || !hints.decimal_mark.empty() ||
+                              !hints.delimiter.empty() || hints.skipped_lines ||
+                              !hints.columns.empty();
+  if (format && has_text_hints) {
+    fail(ErrorKind::kInvalidInput, "{} is {}, so flags that describe text do not apply to it.",
+         file.name, format->name());
+  }
+  return format;
+}
+
+/// All files must agree, as one task has one format. Empty ones have no say.
+void choose_format(std::span<const InputFile> files, IngestOptions& options) {
+  IngestPlan& plan = options.plan;
+  const InputFile* first = nullptr;
+  InputFormat first_format;
+  std::set known_names(std::from_range, options.schema.stored_types | std::views::keys);
+  for (const InputFile& file : files) {
+    InputFormat format;
+    std::string sample;
+    if (const std::optional<ColumnarFormat> columnar = columnar_format_of(file, options.format)) {
+      format = *columnar;
+    } else {
+      const auto text =
+          decode(decompress(file.open(), file.name), options.format.encoding, file.name);
+      sample = read_start(*text, kFormatSampleBytes);
+      if (sample.find_first_not_of(" \t\r\n") == std::string::npos) continue;
+      format = infer_format(sample, options.format);
+      if (first == nullptr) plan.compression = text->compression();
+    }
     if (first == nullptr) {
       first = &file;
-      plan.format = format;
-      plan.compression = stream->compression();
-    } else if (format != plan.format) {
+      plan.format = first_format = format;
+    } else if (format != first_format) {
       fail(ErrorKind::kInvalidInput,
            "{} is {}, but {} is {}. Load them separately, or give the format with flags.",
-           first->name, describe_format(plan.format), file.name, describe_format(format));
+           first->name, describe_format(first_format), file.name, describe_format(format));
+    }
+    if (auto* delimited = std::get_if<DelimitedFormat>(&plan.format)) {
+      match_header(sample, known_names, *delimited);
     }
   }
 }
@@ -89,6 +125,11 @@ Survey survey_files(std::vector<InputFile> files, const InputFormat& format) {
     show_progress("Inferring types: " + count_of(rows, "row"));
   });
   show_progress("");
+  // Otherwise a file in another encoding would load just those rows that are ASCII.
+  if (survey.first_not_utf8 && encoding_of(format).empty()) {
+    fail(ErrorKind::kInvalidInput, "{}. With --encoding UTF-8, such rows are rejected as bad.",
+         survey.first_not_utf8->describe());
+  }
   if (survey.rows > 0) return survey;
   if (!survey.first_rejection) fail(ErrorKind::kInvalidInput, "There are no rows to load.");
   fail(ErrorKind::kInvalidInput, "No row can be read as {}. {}.", describe_format(format),
@@ -108,8 +149,12 @@ void ingest(IngestOptions& options) {
   for (const std::string& path : plan.files) files.push_back(local_file(path));
   if (!options.dry_run)
     options.schema.stored_types = fetch_column_types(plan.datasource, options.url);
-  choose_format(files, options.format, plan);
-  const Survey survey = survey_files(std::move(files), plan.format);
+  choose_format(files, options);
+  Survey survey = survey_files(files, plan.format);
+  if (auto* text = std::get_if<DelimitedFormat>(&plan.format); text && text->decimal_mark == 0) {
+    text->decimal_mark = infer_decimal_mark(survey, *text, options.schema);
+    if (text->decimal_mark != 0) survey = survey_files(files, plan.format);
+  }
   plan.schema = infer_schema(survey, options.schema);
 
   for (const std::string& line : plan.describe()) fmt::println("{}", line);
@@ -147,9 +192,16 @@ void follow(const IngestOptions& options, const CLI::App& command) {
 void add_format_options(CLI::App& command, FormatHints& hints) {
   command.option_defaults()->group("Format (inferred unless given)");
   command
-      .add_option("--format", hints.type,
-                  "json; csv, whose fields may be quoted; or tsv, whose fields are not")
-      ->check(CLI::IsMember({"json", "csv", "tsv"}));
+      .add_option(
+          "--format", hints.type,
+          "json; csv, whose fields may be quoted; tsv, whose fields are not; parquet, orc or arrow")
+      ->check(CLI::IsMember({"json", "csv", "tsv", "parquet", "orc", "arrow"}));
+  command.add_option("--encoding", hints.encoding,
+                     "That of text which is not UTF-8, such as UTF-16, GBK or Windows-1252");
+  command
+      .add_option("--decimal-mark", hints.decimal_mark,
+                  "In CSV and TSV: , for numbers like 1.234,5 or . for those like 1,234.5")
+      ->check(CLI::IsMember({",", "."}));
   command.add_option("--delimiter", hints.delimiter, "What separates fields, such as ';' or tab");
   command
       .add_option("--skip-lines", hints.skipped_lines,
@@ -209,8 +261,8 @@ void add_layout_options(CLI::App& command, IngestPlan& plan) {
 }  // namespace
 
 void add_ingest_command(CLI::App& program) {
-  CLI::App& command = *program.add_subcommand(
-      "ingest", "Load JSON, CSV or TSV files, plain or compressed with gzip or zstd");
+  CLI::App& command =
+      *program.add_subcommand("ingest", "Load JSON, CSV, TSV, Parquet, ORC or Arrow files");
   const auto options = std::make_shared<IngestOptions>();
   IngestPlan& plan = options->plan;
   command.add_option("FILE", plan.files, "The files to load, or - with --follow")->required();

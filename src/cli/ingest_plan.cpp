@@ -6,6 +6,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "base/text_cursor.h"
 #include "cli/terminal.h"
 
 namespace ogham {
@@ -15,15 +16,29 @@ namespace json = boost::json;
 
 constexpr std::string_view kTimeOfUntimedRows = "1970-01-01T00:00:00.000Z";
 
+json::object delimited_format_json(const DelimitedFormat& format) {
+  json::object spec = {{"type", format.quoted ? "csv" : "tsv"},
+                       {"delimiter", format.delimiter},
+                       {"listDelimiter", format.list_delimiter},
+                       {"skipHeaderRows", format.skipped_lines},
+                       {"findColumnsFromHeader", format.columns.empty()},
+                       {"columns", json::array(format.columns.begin(), format.columns.end())}};
+  if (format.decimal_mark != 0) spec["decimalMark"] = std::string(1, format.decimal_mark);
+  json::object& aliases = spec["headerAliases"].emplace_object();
+  for (const auto& [name, field] : format.header_aliases) aliases[name] = field;
+  return spec;
+}
+
 json::object input_format_json(const InputFormat& format) {
+  if (const auto* columnar = std::get_if<ColumnarFormat>(&format)) {
+    return {{"type", ascii_lower(columnar->name())}};
+  }
   const auto* delimited = std::get_if<DelimitedFormat>(&format);
-  if (delimited == nullptr) return {{"type", "json"}};
-  return {{"type", delimited->quoted ? "csv" : "tsv"},
-          {"delimiter", delimited->delimiter},
-          {"listDelimiter", delimited->list_delimiter},
-          {"skipHeaderRows", delimited->skipped_lines},
-          {"findColumnsFromHeader", delimited->columns.empty()},
-          {"columns", json::array(delimited->columns.begin(), delimited->columns.end())}};
+  json::object spec =
+      delimited == nullptr ? json::object{{"type", "json"}} : delimited_format_json(*delimited);
+  if (const std::string encoding = encoding_of(format); !encoding.empty())
+    spec["encoding"] = encoding;
+  return spec;
 }
 
 json::object timestamp_spec_json(const std::optional<InferredTime>& time) {
@@ -73,6 +88,8 @@ std::string describe_time(const std::optional<InferredTime>& time) {
 }  // namespace
 
 std::string describe_format(const InputFormat& format) {
+  if (const auto* columnar = std::get_if<ColumnarFormat>(&format))
+    return std::string(columnar->name());
   const auto* delimited = std::get_if<DelimitedFormat>(&format);
   if (delimited == nullptr) return "JSON";
   std::string text =
@@ -81,6 +98,10 @@ std::string describe_format(const InputFormat& format) {
                   delimited->delimiter == "\t" ? "tabs" : '"' + delimited->delimiter + '"');
   if (delimited->skipped_lines > 0)
     text += fmt::format(", after {} skipped", count_of(delimited->skipped_lines, "line"));
+  if (delimited->decimal_mark != 0)
+    text += delimited->decimal_mark == ',' ? ", numbers like 1.234,5" : ", numbers like 1,234.5";
+  for (const auto& [name, field] : delimited->header_aliases)
+    text += fmt::format(R"(, "{}" read as "{}")", name, field);
   return text;
 }
 

@@ -118,6 +118,11 @@ void add_serve_command(CLI::App& program) {
   add_setting("--port", "The port, or 0 for any free one")->option_text("N [8888]");
   add_setting("--allow-read", "A folder whose files tasks may read; can be repeated")
       ->option_text("DIR [.]");
+  add_setting("--allow-write", "A folder beneath which SQL may export; can be repeated")
+      ->option_text("DIR [none]");
+  add_setting("--allow-fetch",
+              "A private host or network from which tasks may download; can be repeated")
+      ->option_text("HOST[:PORT] [none]");
   add_setting("--threads", "Threads for one query or task")->option_text("N [all cores]");
   add_setting("--memory", "Memory for queries and tasks, like 4G")
       ->option_text("SIZE [half of the machine's]");

@@ -210,7 +210,8 @@ class Server::Parts {
                                          .transport = *transport_,
                                          .storage = *storage_,
                                          .uploads = *uploads_,
-                                         .scratch_folder = scratch_folder_};
+                                         .scratch_folder = scratch_folder_,
+                                         .access = file_access_of(config_)};
     const auto make_routes = [around](Overlord& role) { return overlord_routes(role, around); };
     const OverlordOptions options = {.worker_grace = config_.overlord.lost_worker_grace,
                                      .read_roots = config_.server.allow_read,
@@ -230,8 +231,7 @@ class Server::Parts {
                            .storage = *storage_,
                            .pool = workers_,
                            .memory = memory_,
-                           .read_roots = server.allow_read,
-                           .allowed_environment = server.allow_env,
+                           .access = file_access_of(config_),
                            .realtime = [this]() -> RealtimeHost& { return *realtime_host_; }});
     }
     // A child gets no secrets but those of deep storage.
@@ -244,8 +244,7 @@ class Server::Parts {
                          {.config = serialise(told),
                           .threads = (server.threads + slots - 1) / slots,
                           .memory_bytes = config_.middle_manager.task_memory_bytes,
-                          .read_roots = server.allow_read,
-                          .allowed_environment = server.allow_env});
+                          .access = file_access_of(config_)});
   }
 
   void start_middle_manager() {

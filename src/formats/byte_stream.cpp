@@ -13,13 +13,13 @@
 #include <zstd.h>
 
 #include "base/error.h"
+#include "formats/input_format.h"
 
 namespace ogham {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kSignatureBytes = 10;
 constexpr std::size_t kInputBufferBytes = 128 * 1024;
 constexpr std::uint64_t kRatioMax = 10'000;
 constexpr std::uint64_t kRatioJudgedAfterBytes = std::uint64_t{1} << 30;
@@ -30,13 +30,12 @@ struct Signature {
   std::string_view kind;
 };
 
-constexpr std::array<Signature, 6> kUnreadable = {{
+constexpr std::array<Signature, 5> kUnreadable = {{
     {0, "PK\x03\x04", "a zip archive or a spreadsheet"},
     {4, "1AY&SY", "compressed with bzip2"},
     {0, "\xFD\x37zXZ", "compressed with xz"},
     {0, "\x04\x22\x4D\x18", "compressed with lz4"},
     {0, "\xFF\x06\0\0sNaPpY"sv, "compressed with Snappy"},
-    {0, "PAR1\x15", "a Parquet file"},
 }};
 
 class FileStream final : public ByteStream {
@@ -46,6 +45,8 @@ class FileStream final : public ByteStream {
   std::size_t read(char* buffer, std::size_t capacity) override {
     return file_.read(buffer, capacity);
   }
+
+  const File* file() const override { return &file_; }
 
  private:
   File file_;
@@ -193,17 +194,21 @@ std::unique_ptr<ByteStream> stream_text(std::string text) {
 }
 
 std::unique_ptr<ByteStream> decompress(std::unique_ptr<ByteStream> stored, std::string name) {
-  std::string start(kSignatureBytes, '\0');
+  std::string start(kColumnarSignatureBytes, '\0');
   start.resize(stored->read(start.data(), start.size()));
   auto whole = std::make_unique<PrefixedStream>(start, std::move(stored));
   if (start.starts_with("\x1F\x8B"))
     return std::make_unique<GzipStream>(std::move(whole), std::move(name));
   if (starts_as_zstd(start)) return std::make_unique<ZstdStream>(std::move(whole), std::move(name));
 
+  if (const std::optional<ColumnarFormat> format = ColumnarFormat::recognise(start)) {
+    fail(ErrorKind::kInvalidInput, "{} is not text, but has the format {}.", name, format->name());
+  }
   for (const Signature& signature : kUnreadable) {
     if (start.find(signature.bytes) != signature.offset) continue;
     fail(ErrorKind::kUnsupported,
-         "{} is {}. Ogham reads JSON, CSV and TSV text, plain or compressed with gzip or zstd.",
+         "{} is {}. Ogham reads JSON, CSV and TSV text, plain or compressed with gzip or zstd, and "
+         "Parquet, ORC and Arrow.",
          name, signature.kind);
   }
   return whole;

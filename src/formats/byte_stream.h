@@ -19,6 +19,9 @@ class ByteStream {
 
   /// "gzip" or "zstd" if these bytes are being decompressed, and otherwise empty.
   virtual std::string_view compression() const { return {}; }
+
+  /// The file that holds just these bytes, if there is one, for reading them in any order.
+  virtual const File* file() const { return nullptr; }
 };
 
 std::unique_ptr<ByteStream> stream_file(File file);

@@ -11,6 +11,7 @@
 
 #include "base/number_text.h"
 #include "formats/input_format.h"
+#include "formats/marked_number.h"
 #include "formats/nested_cells.h"
 #include "vector/nested_text.h"
 
@@ -145,6 +146,13 @@ Cell unwrap(Cell cell, const RecordBlock& block) {
   return items.size() == 1 ? items[0] : cell;
 }
 
+/// A number's text as programs write it. For other text, a cell that no conversion takes.
+Cell without_marks(Cell cell, const CellColumn& column, RecordBlock& block) {
+  if (column.decimal_mark == 0 || cell.kind() != Kind::kText || is_blank(cell)) return cell;
+  const auto plain = plain_number(trim_spaces(cell.text()), column.decimal_mark);
+  return plain ? Cell::of_text(block.heap->add(*plain)) : Cell::of_nested({});
+}
+
 template <typename T, Converted<T> (*Convert)(Cell)>
 Vector convert_cells(RecordBlock& block, const CellColumn& column, Rows rows, Type type) {
   Vector vector = Vector::flat(type, rows.size());
@@ -152,7 +160,7 @@ Vector convert_cells(RecordBlock& block, const CellColumn& column, Rows rows, Ty
   std::span<std::uint8_t> nulls;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Cell cell = unwrap(column.cells[rows[i]], block);
-    const Converted<T> converted = Convert(cell);
+    const Converted<T> converted = Convert(without_marks(cell, column, block));
     values[i] = converted.value.value_or(0);
     if (!converted.value) {
       if (nulls.empty()) nulls = vector.mutable_nulls();
@@ -196,7 +204,9 @@ Vector read_arrays(RecordBlock& block, const CellColumn& column, Rows rows, Type
     writer.begin_array();
     for (const Cell item :
          cell.kind() == Kind::kList ? cell.items(block.list_items) : std::span(&cell, 1)) {
-      const std::string_view loss = pack_element(item, type.element(), writer);
+      const std::string_view loss =
+          pack_element(type.kind == TypeKind::kString ? item : without_marks(item, column, block),
+                       type.element(), writer);
       if (!loss.empty()) flag_loss(block, column, rows[i], item, loss);
     }
     writer.end();

@@ -40,6 +40,17 @@ bool has_text(std::span<const Cell> fields) {
   return std::ranges::any_of(fields, [](Cell field) { return !field.text().empty(); });
 }
 
+/// An alias is not applied if the header has the field's own name too.
+std::vector<std::string> with_aliases(std::vector<std::string> names,
+                                      const DelimitedFormat& format) {
+  for (std::string& name : names) {
+    const auto alias = format.header_aliases.find(name);
+    if (alias == format.header_aliases.end()) continue;
+    if (!std::ranges::contains(names, alias->second)) name = alias->second;
+  }
+  return names;
+}
+
 class DelimitedParser final : public RecordParser {
  public:
   DelimitedParser(DelimitedFormat format, FieldFilter wanted)
@@ -58,7 +69,8 @@ class DelimitedParser final : public RecordParser {
       if (record.filled_fields() > 0 || record.fault != SplitRecord::Fault::kNone) header = &record;
     }
     if (splitter.rest().empty() && !at_end) return std::nullopt;
-    choose_columns(header == nullptr ? format_.columns : names_from(*header));
+    choose_columns(header == nullptr ? format_.columns
+                                     : with_aliases(names_from(*header), format_));
     return Preamble{.bytes = text.size() - splitter.rest().size(), .lines = lines};
   }
 
@@ -72,7 +84,9 @@ class DelimitedParser final : public RecordParser {
 
   std::vector<std::size_t> parse_each(std::span<const std::string_view> texts,
                                       RecordBlock& block) const override {
-    for (const WantedField& field : wanted_fields_) block.columns.push_back({.name = field.name});
+    for (const WantedField& field : wanted_fields_) {
+      block.columns.push_back({.name = field.name, .decimal_mark = format_.decimal_mark});
+    }
     std::vector<std::size_t> first_lines;
     first_lines.reserve(texts.size());
     for (const std::string_view text : texts) {
@@ -117,6 +131,14 @@ class DelimitedParser final : public RecordParser {
            has_text(std::span(record.fields).subspan(field_count_));
   }
 
+  /// Spaces are a value only if they are all that a row should have.
+  bool is_empty(const SplitRecord& record) const {
+    const auto is_absent = [](Cell field) { return field.kind() == Cell::Kind::kNull; };
+    if (!std::ranges::all_of(record.fields, is_blank)) return false;
+    return std::ranges::all_of(record.fields, is_absent) ||
+           (field_count_ > 1 && !record.text.contains('"'));
+  }
+
   std::string describe_count(const SplitRecord& record) const {
     return fmt::format("expected {} fields but found {}", field_count_, record.fields.size());
   }
@@ -131,8 +153,7 @@ class DelimitedParser final : public RecordParser {
           record.lines == 1
               ? "text follows a closing quotation mark; double the marks inside a quoted field"
               : fmt::format("a stray quotation mark joins {} lines into one row", record.lines));
-    } else if (std::ranges::all_of(record.fields,
-                                   [](Cell field) { return field.kind() == Cell::Kind::kNull; })) {
+    } else if (is_empty(record)) {
       block.blank += record.fields.empty() ? 0 : 1;
     } else if (format_.columns.empty() && has_surplus(record)) {
       block.reject(place, describe_count(record));

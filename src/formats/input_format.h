@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -40,6 +42,7 @@ struct FlattenSpec {
 struct JsonFormat {
   bool only_lines = false;
   std::shared_ptr<const FlattenSpec> flatten;  // May be null.
+  std::string encoding;                        // Of files. Empty for UTF-8.
 
   bool operator==(const JsonFormat&) const = default;
 };
@@ -50,12 +53,39 @@ struct DelimitedFormat {
   bool quoted = true;  // As in RFC 4180. Otherwise a quotation mark is an ordinary character.
   std::string list_delimiter;  // Splits a field into several values. Empty for none.
   std::size_t skipped_lines = 0;
-  std::vector<std::string> columns;  // Empty if each file has a header.
+  std::vector<std::string> columns;                   // Empty if each file has a header.
+  std::map<std::string, std::string> header_aliases;  // From a header's name to the field's.
+  char decimal_mark = 0;  // If set, numbers are read as formats/marked_number.h says.
+  std::string encoding;   // Of files. Empty for UTF-8.
 
   bool operator==(const DelimitedFormat&) const = default;
 };
 
-using InputFormat = std::variant<JsonFormat, DelimitedFormat>;
+/// Files that hold columns of stated types.
+struct ColumnarFormat {
+  enum class Kind : std::uint8_t { kParquet, kOrc, kArrow };
+
+  Kind kind = Kind::kParquet;
+  bool binary_as_string = false;  // Otherwise bytes are read as Base64.
+  std::shared_ptr<const FlattenSpec> flatten;
+
+  /// Empty unless it is parquet, orc or arrow.
+  static std::optional<ColumnarFormat> named(std::string_view type);
+  /// That of a file which starts so, if any.
+  static std::optional<ColumnarFormat> recognise(std::string_view start);
+  /// Parquet, ORC or Arrow.
+  std::string_view name() const;
+
+  bool operator==(const ColumnarFormat&) const = default;
+};
+
+constexpr std::size_t kColumnarSignatureBytes = 32;
+constexpr std::string_view kArrowFileMagic = "ARROW1";
+
+using InputFormat = std::variant<JsonFormat, DelimitedFormat, ColumnarFormat>;
+
+/// Empty for UTF-8, and for a format that is not text.
+std::string encoding_of(const InputFormat& format);
 
 /// Whether a field of that name is of use. Called from several threads.
 using FieldFilter = std::function<bool(std::string_view name)>;
@@ -92,11 +122,14 @@ class RecordParser {
 
 std::unique_ptr<RecordParser> make_parser(const JsonFormat& format, FieldFilter wanted);
 std::unique_ptr<RecordParser> make_parser(const DelimitedFormat& format, FieldFilter wanted);
+/// Only text has a parser.
+std::unique_ptr<RecordParser> make_parser(const ColumnarFormat& format, const FieldFilter& wanted);
 
 /// UTF-8 text may start with this, which is not part of it.
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// What is said of a record or a header in another encoding.
-constexpr std::string_view kNotUtf8 = "the text is not UTF-8; save or convert the file as UTF-8";
+constexpr std::string_view kNotUtf8 =
+    "the text is not UTF-8; convert it, or name a file's encoding, as with --encoding GBK";
 
 }  // namespace ogham

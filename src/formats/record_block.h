@@ -12,6 +12,7 @@
 
 #include "formats/row_problem.h"
 #include "vector/string_heap.h"
+#include "vector/type.h"
 
 namespace ogham {
 
@@ -70,6 +71,9 @@ struct CellColumn {
   std::string name;
   std::vector<Cell> cells;
   bool is_discoverable = true;  // Otherwise it is stored only if the spec names it.
+  /// TIMESTAMP or FLOAT if the file says that the numbers are milliseconds or floats.
+  Type file_type;
+  char decimal_mark = 0;  // As in DelimitedFormat.
 
   /// For parsers. Rows that are passed over are NULL.
   void set(std::size_t row, Cell cell) {

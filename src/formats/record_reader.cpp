@@ -10,6 +10,8 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
+#include "formats/columnar.h"
+#include "formats/encoding.h"
 
 namespace ogham {
 
@@ -21,6 +23,7 @@ struct RecordReader::Piece {
   std::shared_ptr<StringHeap> heap;  // Holds the text.
   std::string_view text;
   bool too_long = false;
+  ColumnarReader::Slice slice;  // In place of text.
 
   RecordBlock parse() const {
     RecordBlock block{.heap = heap};
@@ -30,7 +33,8 @@ struct RecordReader::Piece {
                                           format_bytes(kRecordBytesMax))};
       return block;
     }
-    parser->parse(text, block);
+    if (slice) slice(block);
+    if (parser) parser->parse(text, block);
     if (block.fatal) return block;
     for (CellColumn& column : block.columns) column.cells.resize(block.rows.size());
     return block;
@@ -60,6 +64,7 @@ class RecordReader::Cutter {
         block_bytes_(block_bytes) {}
 
   std::optional<Piece> next() {
+    if (const auto* columnar = std::get_if<ColumnarFormat>(&format_)) return next_slice(*columnar);
     const bool starts_file = !stream_;
     if (starts_file && next_file_ == files_.size()) return std::nullopt;
     Piece piece;
@@ -84,9 +89,25 @@ class RecordReader::Cutter {
   }
 
  private:
+  std::optional<Piece> next_slice(const ColumnarFormat& format) {
+    Piece piece;
+    if (!columnar_) {
+      if (next_file_ == files_.size()) return std::nullopt;
+      const InputFile& file = files_[next_file_++];
+      std::unique_ptr<ByteStream> stream = file.open();
+      piece.preamble = {.bytes = stream->file() == nullptr ? 0 : stream->file()->size()};
+      columnar_ = open_columnar(std::move(stream), file.name, format, wanted_);
+    }
+    piece.file = next_file_ - 1;
+    piece.heap = std::make_shared<StringHeap>();
+    piece.slice = columnar_->next();
+    if (!piece.slice) columnar_.reset();
+    return piece;
+  }
+
   RecordParser::Preamble start_file() {
     const InputFile& file = files_[next_file_++];
-    stream_ = decompress(file.open(), file.name);
+    stream_ = decode(decompress(file.open(), file.name), encoding_of(format_), file.name);
     parser_ =
         std::visit([this](const auto& format) { return make_parser(format, wanted_); }, format_);
     unfinished_.clear();
@@ -140,6 +161,7 @@ class RecordReader::Cutter {
   std::size_t block_bytes_;
   std::size_t next_file_ = 0;
 
+  std::unique_ptr<ColumnarReader> columnar_;
   std::unique_ptr<ByteStream> stream_;
   std::shared_ptr<RecordParser> parser_;
   bool at_end_ = false;

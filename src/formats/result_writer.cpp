@@ -46,6 +46,7 @@ class CellWriter {
       : csv_(csv), options_(options), out_(out) {}
 
   void write_text(std::string_view text) {
+    if (csv_ && text.empty() && options_.quotes_empty_text) out_ += R"("")";
     csv_ ? append_csv_field(text, out_) : append_json_string(text, out_);
   }
 

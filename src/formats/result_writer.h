@@ -24,7 +24,8 @@ struct ResultOptions {
   bool header = false;
   bool types_header = false;  // This and the next need `header`.
   bool sql_types_header = false;
-  bool stringify_arrays = true;  // An array is JSON inside a string, as JSON always is.
+  bool stringify_arrays = true;    // An array is JSON inside a string, as JSON always is.
+  bool quotes_empty_text = false;  // In CSV, to tell it from NULL.
   TimeZone time_zone;
 };
 

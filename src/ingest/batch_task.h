@@ -13,6 +13,7 @@
 #include "base/memory_budget.h"
 #include "base/time.h"
 #include "base/worker_pool.h"
+#include "ingest/file_access.h"
 #include "ingest/publisher.h"
 #include "ingest/task_progress.h"
 
@@ -55,8 +56,7 @@ struct TaskEnvironment {
   const Cancellation& cancellation;
   /// An existing folder for this task alone, which the caller removes afterwards.
   std::string scratch_folder;
-  /// Local files are read only beneath these folders.
-  std::vector<std::string> read_roots;
+  FileAccess access;
   /// Throws kNotFound for an unknown id.
   std::function<File(const std::string& upload_id)> open_upload;
   /// Takes a sentence for the task's log.

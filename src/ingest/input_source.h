@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <variant>
@@ -8,6 +7,7 @@
 
 #include "formats/record_reader.h"
 #include "ingest/batch_task.h"
+#include "ingest/sources/remote.h"
 
 namespace ogham {
 
@@ -37,21 +37,20 @@ struct DruidSource {
   std::string filter_json;
 };
 
-using InputSource = std::variant<LocalSource, InlineSource, UploadSource, DruidSource>;
+using InputSource = std::variant<LocalSource, InlineSource, UploadSource, DruidSource, HttpSource,
+                                 S3Source, HdfsSource>;
 
-/// One file of a source, as a plain value.
-struct InputItem {
-  std::string name;      // For messages.
-  std::string location;  // A whole path, or an upload's id.
-  std::uint64_t size_bytes = 0;
-};
-
-/// The files of a source, at least one. Throws kForbidden for a local path outside the roots, and
+/// The files of a source, at least one. Throws kForbidden for one that is out of bounds, and
 /// kInvalidInput if nothing matches.
 std::vector<InputItem> list_items(const InputSource& source, const TaskEnvironment& environment);
 
 /// Makes some of them ready to read. The arguments must outlive the result.
 std::vector<InputFile> open_items(const InputSource& source, std::span<const InputItem> items,
                                   const TaskEnvironment& environment);
+
+/// The same two outside a task, and so not for a DruidSource.
+std::vector<InputItem> list_items(const InputSource& source, const SourceContext& context);
+std::vector<InputFile> open_items(const InputSource& source, std::span<const InputItem> items,
+                                  const SourceContext& context);
 
 }  // namespace ogham

@@ -46,16 +46,19 @@ ReadRoots::ReadRoots(std::span<const std::string> folders) {
   for (const std::string& folder : folders) roots_.push_back(without_links(folder));
 }
 
-std::string ReadRoots::resolve(const std::string& path) const {
+std::optional<std::string> ReadRoots::try_resolve(const std::string& path) const {
   const fs::path resolved = path.contains('\0') ? fs::path() : without_links(path);
-  if (std::ranges::none_of(roots_,
-                           [&](const std::string& root) { return is_beneath(resolved, root); })) {
-    fail(ErrorKind::kForbidden,
-         "The server may not read {}, which does not lead beneath {}. Start it with --allow-read "
-         "for that folder, or send the file with `ogham ingest`.",
-         path.c_str(), fmt::format("[{}]", fmt::join(roots_, ", ")));
-  }
+  const auto holds_it = [&](const std::string& root) { return is_beneath(resolved, root); };
+  if (std::ranges::none_of(roots_, holds_it)) return std::nullopt;
   return resolved;
+}
+
+std::string ReadRoots::resolve(const std::string& path) const {
+  if (const std::optional<std::string> resolved = try_resolve(path)) return *resolved;
+  fail(ErrorKind::kForbidden,
+       "The server may not read {}, which does not lead beneath {}. Start it with --allow-read "
+       "for that folder, or send the file with `ogham ingest`.",
+       path.c_str(), fmt::format("[{}]", fmt::join(roots_, ", ")));
 }
 
 File ReadRoots::open(const std::string& path) const {

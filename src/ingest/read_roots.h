@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ class ReadRoots {
   /// `path` without links or dots. Throws kForbidden if that lies outside the roots, whether or not
   /// it exists.
   std::string resolve(const std::string& path) const;
+
+  /// Empty instead.
+  std::optional<std::string> try_resolve(const std::string& path) const;
 
   /// Opens a regular file beneath the roots, even if links are being changed meanwhile.
   File open(const std::string& path) const;

@@ -73,9 +73,12 @@ TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& r
   const std::optional<Millis> missing_time =
       spec.missing_time ? spec.missing_time : rules.missing_time;
   const CellColumn* column = block.find_column(spec.time_field);
+  static const TimeFormat kMillis("millis");
+  const bool is_typed = column != nullptr && column->file_type == kTimestampType;
+  const TimeFormat& format = is_typed ? kMillis : spec.time_format;
   for (std::uint32_t row = 0; row < block.rows.size(); ++row) {
     const Cell cell = column == nullptr ? Cell() : column->cells[row];
-    const std::optional<Millis> time = is_blank(cell) ? missing_time : spec.time_format.read(cell);
+    const std::optional<Millis> time = is_blank(cell) ? missing_time : format.read(cell);
     if (time) {
       timed.rows.push_back(row);
       timed.times.push_back(*time);

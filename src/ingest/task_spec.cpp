@@ -4,6 +4,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "formats/encoding.h"
 #include "formats/json_field.h"
 #include "ingest/query/druid_source.h"
 
@@ -27,13 +28,29 @@ UploadSource parse_upload_source(const JsonField& given) {
   return source;
 }
 
+std::string parse_encoding(const JsonField& given) {
+  if (!given.is_null()) given.parsed(check_encoding);
+  return given.text_or("");
+}
+
+char parse_decimal_mark(const JsonField& given) {
+  if (given.is_null()) return 0;
+  if (given.text() != "," && given.text() != ".") given.reject("a comma or a point");
+  return given.text().front();
+}
+
 DelimitedFormat parse_delimited_format(const JsonField& given, bool is_csv) {
   given.refuse({"tryParseNumbers", "flattenSpec"});
   DelimitedFormat format{
       .delimiter = given["delimiter"].text_or(is_csv ? "," : "\t"),
       .quoted = is_csv,
       .list_delimiter = given["listDelimiter"].text_or("\x01"),
-      .skipped_lines = static_cast<std::size_t>(given["skipHeaderRows"].integer_or(0, 0))};
+      .skipped_lines = static_cast<std::size_t>(given["skipHeaderRows"].integer_or(0, 0)),
+      .decimal_mark = parse_decimal_mark(given["decimalMark"]),
+      .encoding = parse_encoding(given["encoding"])};
+  for (const std::string& name : given["headerAliases"].field_names()) {
+    format.header_aliases[name] = given["headerAliases"][name].text();
+  }
   if (format.delimiter.empty() || format.delimiter.find_first_of("\r\n\"") != std::string::npos) {
     given["delimiter"].invalid("must not be empty, nor hold a line break or a quotation mark");
   }
@@ -59,7 +76,10 @@ InputSource parse_input_source(const JsonField& given) {
   if (type == "inline") return InlineSource{.data = given["data"].text()};
   if (type == "upload") return parse_upload_source(given);
   if (type == "druid") return parse_druid_source(given);
-  given["type"].unsupported("local, inline, upload or druid");
+  if (type == "http") return HttpSource::parse(given);
+  if (type == "s3") return S3Source::parse(given);
+  if (type == "hdfs") return HdfsSource::parse(given);
+  given["type"].unsupported("local, inline, upload, druid, http, s3 or hdfs");
 }
 
 TaskSummary summarise_basics(const JsonField& task, std::string datasource, std::int64_t priority) {
@@ -74,10 +94,24 @@ TaskSummary summarise_basics(const JsonField& task, std::string datasource, std:
 InputFormat parse_input_format(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
-  if (type != "json") given["type"].unsupported("json, csv or tsv");
+  if (std::optional<ColumnarFormat> columnar = ColumnarFormat::named(type)) {
+    columnar->binary_as_string = given["binaryAsString"].flag_or(false);
+    columnar->flatten = parse_flatten_spec(given["flattenSpec"]);
+    return *columnar;
+  }
+  if (type != "json") given["type"].unsupported("json, csv, tsv, parquet, orc or arrow");
   given.refuse({"featureSpec"});
   return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false),
-                    .flatten = parse_flatten_spec(given["flattenSpec"])};
+                    .flatten = parse_flatten_spec(given["flattenSpec"]),
+                    .encoding = parse_encoding(given["encoding"])};
+}
+
+InputFormat parse_message_format(const JsonField& given) {
+  const std::string type = given["type"].text();
+  if (type != "json" && type != "csv" && type != "tsv")
+    given["type"].unsupported("json, csv or tsv");
+  given.refuse({"encoding"});
+  return parse_input_format(given);
 }
 
 TaskSpec parse_task(const JsonField& given, const Formula::LookUp& look_up) {

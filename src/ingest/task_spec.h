@@ -102,6 +102,8 @@ Granularity parse_granularity(const JsonField& given, const Granularity& fallbac
 /// A stream has no lookups, since its replicas and replays must all make the same rows.
 DataSchema parse_data_schema(const JsonField& given, const Formula::LookUp& look_up = {});
 InputFormat parse_input_format(const JsonField& given);
+/// For a stream, whose messages are UTF-8 text.
+InputFormat parse_message_format(const JsonField& given);
 std::shared_ptr<const FlattenSpec> parse_flatten_spec(const JsonField& given);
 /// For a task that has its summary and its schema.
 void parse_tuning_config(const JsonField& given, TaskSpec& task);

@@ -1,5 +1,7 @@
 #include "net/http_client.h"
 
+#include <algorithm>
+#include <cstring>
 #include <exception>
 #include <new>
 #include <utility>
@@ -8,6 +10,8 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/text_cursor.h"
+#include "net/addresses.h"
 
 namespace ogham {
 namespace {
@@ -20,6 +24,7 @@ struct Transfer {
   const HttpCall& call;
   HttpReply reply;
   std::exception_ptr failure;
+  std::exception_ptr refusal;  // Of an address. The host may have another.
 
   template <typename Result, typename Body>
   Result guard(Result abort, const Body& body) {
@@ -40,6 +45,12 @@ struct Transfer {
     while ((header = curl_easy_nextheader(handle, CURLH_HEADER, -1, header)) != nullptr) {
       reply.headers.push_back({.name = header->name, .value = header->value});
     }
+    long version = 0;
+    curl_easy_getinfo(handle, CURLINFO_HTTP_VERSION, &version);
+    curl_off_t length = -1;
+    curl_easy_getinfo(handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    reply.has_marked_end = version >= CURL_HTTP_VERSION_2_0 || length >= 0 ||
+                           ascii_lower(reply.header("Transfer-Encoding")).ends_with("chunked");
     if (call.before_download && reply.ok()) call.before_download(reply);
   }
 };
@@ -49,11 +60,24 @@ std::size_t on_download(char* data, std::size_t /*one*/, std::size_t size, Trans
     transfer->read_head();
     if (transfer->call.download && transfer->reply.ok()) {
       transfer->call.download({data, size});
-    } else {
-      transfer->reply.body.append(data, size);
+    } else if (transfer->reply.body.append(data, size).size() > transfer->call.body_bytes_max) {
+      fail(ErrorKind::kResourceLimit, "A reply with the status {} is longer than {} bytes.",
+           transfer->reply.status, transfer->call.body_bytes_max);
     }
     return size;
   });
+}
+
+curl_socket_t on_dial(Transfer* transfer, curlsocktype /*purpose*/, curl_sockaddr* target) {
+  SocketAddress address{};
+  std::memcpy(&address, &target->addr, std::min<std::size_t>(target->addrlen, sizeof address));
+  try {
+    transfer->call.check_address(address);
+  } catch (...) {
+    transfer->refusal = std::current_exception();
+    return CURL_SOCKET_BAD;
+  }
+  return ::socket(target->family, target->socktype | SOCK_CLOEXEC, target->protocol);
 }
 
 std::size_t on_upload(char* buffer, std::size_t /*one*/, std::size_t size, Transfer* transfer) {
@@ -89,11 +113,26 @@ void set_body(Transfer& transfer) {
 void set_callbacks(Transfer& transfer) {
   curl_easy_setopt(transfer.handle, CURLOPT_WRITEFUNCTION, on_download);
   curl_easy_setopt(transfer.handle, CURLOPT_WRITEDATA, &transfer);
+  if (transfer.call.check_address) {
+    curl_easy_setopt(transfer.handle, CURLOPT_NOPROXY, "*");
+    curl_easy_setopt(transfer.handle, CURLOPT_FRESH_CONNECT, 1L);
+    curl_easy_setopt(transfer.handle, CURLOPT_OPENSOCKETFUNCTION, on_dial);
+    curl_easy_setopt(transfer.handle, CURLOPT_OPENSOCKETDATA, &transfer);
+  }
   if (transfer.call.interrupted) {
     curl_easy_setopt(transfer.handle, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(transfer.handle, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(transfer.handle, CURLOPT_XFERINFODATA, &transfer);
   }
+}
+
+void set_credentials(CURL* handle, const HttpCredentials& credentials) {
+  if (credentials.user.empty()) return;
+  curl_easy_setopt(handle, CURLOPT_USERNAME, credentials.user.c_str());
+  curl_easy_setopt(handle, CURLOPT_PASSWORD, credentials.password.c_str());
+  if (credentials.s3_region.empty()) return;
+  curl_easy_setopt(handle, CURLOPT_AWS_SIGV4,
+                   fmt::format("aws:amz:{}:s3", credentials.s3_region).c_str());
 }
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
@@ -146,17 +185,20 @@ HttpReply HttpClient::send(const HttpCall& call) {
   curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT,
                    call.method == "POST" && !call.repeatable ? 1L : 0L);
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+  // libcurl signs no path that it must leave as it is.
+  curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, call.credentials.s3_region.empty() ? 1L : 0L);
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, call.connect_timeout);
   curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME,
                    (call.silence_timeout + kMillisPerSecond - 1) / kMillisPerSecond);
   curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, kBufferBytes);
+  set_credentials(handle, call.credentials);
   set_body(transfer);
   set_callbacks(transfer);
 
   const CURLcode code = curl_easy_perform(handle);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
+  if (code == CURLE_COULDNT_CONNECT && transfer.refusal) std::rethrow_exception(transfer.refusal);
   long bytes_sent = 0;
   curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &bytes_sent);
   if (code != CURLE_OK && bytes_sent == 0) {

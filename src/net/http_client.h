@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@
 
 namespace ogham {
 
+union SocketAddress;
+
 struct HttpHeader {
   std::string name;
   std::string value;
@@ -23,10 +26,19 @@ struct HttpReply {
   int status = 0;
   std::vector<HttpHeader> headers;
   std::string body;
+  /// False if only the closing of the connection ended the body, which may then be cut short.
+  bool has_marked_end = true;
 
   bool ok() const { return status >= 200 && status < 300; }
   /// The first header of that name, in any case, or empty.
   std::string_view header(std::string_view name) const;
+};
+
+/// None are sent without a user.
+struct HttpCredentials {
+  std::string user;
+  std::string password;
+  std::string s3_region;  // If set, they are an access key that signs the call. Otherwise Basic.
 };
 
 struct HttpCall {
@@ -46,6 +58,14 @@ struct HttpCall {
 
   /// If set, sees a successful reply's status and headers before its first piece is downloaded.
   std::function<void(const HttpReply& head)> before_download;
+
+  /// The call fails if HttpReply::body would be longer.
+  std::size_t body_bytes_max = std::numeric_limits<std::size_t>::max();
+
+  HttpCredentials credentials;
+
+  /// If set, sees each address before it is dialled, and throws to refuse it. No proxy is used.
+  std::function<void(const SocketAddress&)> check_address;
 
   /// Whether a POST may arrive twice. If not it gets a new connection, because libcurl sends a call
   /// again when a kept one closes without a reply.

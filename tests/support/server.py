@@ -132,6 +132,19 @@ class Api:
         assert status["status"] == "SUCCESS", status["errorMsg"]
         return self.report(task_id)
 
+    def failure(self, work):
+        """Why a task, or a statement's, is refused or fails."""
+        try:
+            if isinstance(work, str):
+                task_id = self.call("POST", "/druid/v2/sql/task", {"query": work})["taskId"]
+            else:
+                task_id = self.submit(work)
+        except ApiError as error:
+            return str(error)
+        status = self.wait_for(task_id)
+        assert status["status"] == "FAILED"
+        return status["errorMsg"]
+
     def push(self, datasource, rows, key=None):
         """Pushes a list of dicts as JSON lines, or else text or bytes, and returns the receipt."""
         body = json_lines(rows) if isinstance(rows, list) else rows

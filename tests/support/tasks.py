@@ -43,3 +43,18 @@ def inline_task(datasource, rows, **options):
     dimensions = [{"name": name, "type": kind} for name, kind in types.items()]
     source = {"type": "inline", "data": json_lines(rows)}
     return batch_task(datasource, source, dimensions, **options)
+
+
+def file_task(datasource, source, input_format=None, **dimensions_spec):
+    """A task whose dimensions are discovered, with their types, unless they are given."""
+    task = batch_task(datasource, source, [])
+    task["spec"]["dataSchema"]["dimensionsSpec"] = dimensions_spec or {"useSchemaDiscovery": True}
+    if input_format:
+        task["spec"]["ioConfig"]["inputFormat"] = input_format
+    return task
+
+
+def extern(source, input_format, columns):
+    """The table in SQL."""
+    arguments = (json.dumps(part).replace("'", "''") for part in (source, input_format))
+    return "TABLE(EXTERN('{}', '{}')) EXTEND ({})".format(*arguments, columns)

@@ -74,10 +74,6 @@ def test_a_comma_without_its_space_still_ends_a_field(server, ingest):
     assert server.sql("SELECT n, price, note FROM d") == [[1, 1.5, "a, b"]]
 
 
-def test_numbers_with_commas_are_said_to_be_text(dry_run):
-    assert 'price  string (not numbers because of "1,5")' in dry_run("n;price\n1;1,5\n2;2,25\n")
-
-
 def test_nan_in_json_is_named(ingest):
     assert "line 2: invalid JSON, perhaps because of NaN" in ingest('{"a": 1}\n{"a": NaN}').stderr
 
@@ -170,8 +166,9 @@ def test_it_appends_unless_told_to_replace(server, ingest):
 
 def test_bad_rows_are_reported_with_file_line_and_cause(server, ingest):
     data = b"ts,v\n2025-04-13,a\n2025-04-13,caf\xe9\n\x1b[2J,c\n2025-04-13,d\n"
-    assert "maxParseExceptions" in ingest(data, "--max-bad-rows", 1, status=1).stderr
-    result = ingest(data)
+    flags = ["--encoding", "UTF-8"]
+    assert "maxParseExceptions" in ingest(data, *flags, "--max-bad-rows", 1, status=1).stderr
+    result = ingest(data, *flags)
     assert "Read 4 rows: 2 stored, 2 rejected." in result.stdout
     assert "file, line 3: the text is not UTF-8" in result.stderr
     assert r'file, line 4: "\x1B[2J" in column "ts" is not a time' in result.stderr

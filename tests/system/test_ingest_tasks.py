@@ -195,7 +195,7 @@ def test_what_is_wrong_or_not_supported_is_refused_by_name(server):
     refusals = {
         "projections": task("", schema={"projections": [{"name": "p"}]}),
         "flattenSpec": task("", input_format={"type": "json", "flattenSpec": {"fields": [{}]}}),
-        "parquet": task("", input_format={"type": "parquet"}),
+        "avro_ocf": task("", input_format={"type": "avro_ocf"}),
         "findColumnsFromHeader": task("", input_format={"type": "csv"}),
         "linear": task("", tuning={"partitionsSpec": {"type": "linear"}}),
         "maxRowsPerSegment": task("", tuning={"maxRowsPerSegment": 0}),
@@ -204,7 +204,7 @@ def test_what_is_wrong_or_not_supported_is_refused_by_name(server):
         "bloom": task("", schema={"metricsSpec": [{"type": "bloom", "name": "u"}]}),
         "segmentGranularity": task("", segmentGranularity="fortnight"),
         "cannot name a datasource": task("", schema={"dataSource": "../d"}),
-        "s3": task({"type": "s3"}),
+        "azure": task({"type": "azure"}),
     }
     for name, spec in refusals.items():
         with pytest.raises(ApiError, match=name):

@@ -19,6 +19,15 @@ struct S3Options {
   bool instance_credentials = false;
 };
 
+struct S3Credentials {
+  std::string access_key_id;
+  std::string secret_access_key;
+  std::string session_token;
+};
+
+/// Those that deep storage would use with these options; empty if there are none.
+S3Credentials find_s3_credentials(const S3Options& options);
+
 /// Makes no request until it is used.
 std::unique_ptr<DeepStorage> open_s3_storage(const S3Options& options);
 

@@ -52,10 +52,13 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_for(const S3Optio
   return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
 }
 
-Aws::S3::S3Client make_client(const S3Options& options) {
+void start_sdk() {
   static std::once_flag initialised;
   std::call_once(initialised, [] { Aws::InitAPI({}); });
+}
 
+Aws::S3::S3Client make_client(const S3Options& options) {
+  start_sdk();
   // Otherwise merely constructing it asks the instance's metadata for a region.
   Aws::S3::S3ClientConfiguration configuration(
       Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = true});
@@ -274,6 +277,14 @@ class S3Storage final : public DeepStorage {
 };
 
 }  // namespace
+
+extern "C" void ogham_find_s3_credentials(const S3Options& options, S3Credentials& found) {
+  start_sdk();
+  const Aws::Auth::AWSCredentials keys = credentials_for(options)->GetAWSCredentials();
+  found = {.access_key_id = keys.GetAWSAccessKeyId(),
+           .secret_access_key = keys.GetAWSSecretKey(),
+           .session_token = keys.GetSessionToken()};
+}
 
 /// For s3.cpp, which owns the result.
 extern "C" DeepStorage* ogham_new_s3_storage(const S3Options& options) {

@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
-#include "backends/module.h"
 #include "base/error.h"
+#include "base/module.h"
 
 // librdkafka brings curl, Kerberos and SASL with it, so the folder rdkafka is a module.
 

@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "base/number_text.h"
+#include "base/text_cursor.h"
 #include "base/time_text.h"
 #include "formats/cell_values.h"
 #include "formats/field_splitter.h"
@@ -109,7 +111,10 @@ std::string widen_delimiter(std::string_view text, DelimitedFormat format) {
     return std::ranges::equal(a.fields, b.fields, {}, text_of, text_of);
   };
   const bool cuts_alike = std::ranges::equal(as_narrow.records, as_wide.records, have_same_fields);
-  return cuts_alike && as_wide.usual_width > 1 ? format.delimiter : narrow;
+  // After a space, a quotation mark does not hide the delimiters that it encloses.
+  const bool cuts_better = as_wide.usual_records == as_wide.records.size() &&
+                           as_wide.usual_records > as_narrow.usual_records;
+  return (cuts_alike || cuts_better) && as_wide.usual_width > 1 ? format.delimiter : narrow;
 }
 
 /// Spreadsheets quote fields between tabs, and most other programs do not.
@@ -147,7 +152,9 @@ bool is_header(const Sample& sample, const Sample::Record& first) {
 DelimitedFormat infer_delimited(std::string_view text, const FormatHints& hints) {
   DelimitedFormat format{.delimiter = hints.delimiter,
                          .skipped_lines = hints.skipped_lines.value_or(0),
-                         .columns = hints.columns};
+                         .columns = hints.columns,
+                         .decimal_mark = hints.decimal_mark.empty() ? '\0' : hints.decimal_mark[0],
+                         .encoding = hints.encoding};
   if (format.delimiter.empty()) {
     format.delimiter = hints.type == "tsv" ? "\t" : infer_delimiter(text, format);
     if (format.delimiter != "\t") format.delimiter = widen_delimiter(text, format);
@@ -177,8 +184,33 @@ InputFormat infer_format(std::string_view sample, const FormatHints& hints) {
   if (sample.starts_with(kByteOrderMark)) sample.remove_prefix(kByteOrderMark.size());
 
   const bool may_be_json = hints.type.empty() && hints.delimiter.empty();
-  if (hints.type == "json" || (may_be_json && looks_like_json(sample))) return JsonFormat();
+  if (hints.type == "json" || (may_be_json && looks_like_json(sample)))
+    return JsonFormat{.encoding = hints.encoding};
   return infer_delimited(sample, hints);
+}
+
+void match_header(std::string_view sample, std::set<std::string>& known, DelimitedFormat& format) {
+  if (!format.columns.empty()) return;
+  if (sample.starts_with(kByteOrderMark)) sample.remove_prefix(kByteOrderMark.size());
+  std::vector<std::string> names;
+  const auto note_name = [&names](std::string_view name) {
+    names.emplace_back(name);
+    return false;
+  };
+  try {
+    make_parser(format, note_name)->start(sample, true);
+  } catch (const Error&) {
+    return;  // Reading the file will say what is wrong, and where.
+  }
+  std::multimap<std::string, std::string> spellings;
+  for (const std::string& name : known) spellings.emplace(ascii_lower(name), name);
+  for (const std::string& name : names) {
+    if (!known.contains(name) && spellings.count(ascii_lower(name)) == 1) {
+      format.header_aliases[name] = spellings.find(ascii_lower(name))->second;
+    } else {
+      known.insert(name);
+    }
+  }
 }
 
 }  // namespace ogham

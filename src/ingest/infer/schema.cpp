@@ -82,43 +82,31 @@ std::string choose_granularity(Interval span, std::uint64_t rows) {
   return days / 30 <= chunks_max ? "month" : "year";
 }
 
-Type choose_type(const FieldSurvey& field, const Survey& survey) {
-  if (survey.has_semicolons && field.type() == kDoubleType && field.grouped == field.fractions) {
-    fail(ErrorKind::kInvalidInput,
-         "In column \"{0}\", three digits follow every point, so it could mark thousands. Pass "
-         "--type '{0}=double' if it is a decimal point, or --type '{0}=string' to keep the text.",
-         field.name);
-  }
-  return field.type();
-}
-
 /// A delimiter at the end of every line makes a column with neither a name nor values.
 bool is_stray(const FieldSurvey& field, const Survey& survey) {
   return field.values() == 0 && field.name == fmt::format("column_{}", survey.fields.size());
 }
 
-/// Such as "1,5" or "2,345.75", as messages show them.
-bool is_number_with_comma(std::string_view shown) {
-  return shown.contains(',') &&
-         shown.find_first_not_of("\"-0123456789,.") == std::string_view::npos;
-}
-
 std::string remark_on(const FieldSurvey& field) {
   if (field.values() == 0) return "no values";
+  if (field.has_times) return "times, in milliseconds";
   if (field.structures > 0) return field.type() == kStringType ? "multi-value" : "";
   if (time_name_score(field.name) >= kPlainTimeName && !field.times.best(field.values())) {
     return fmt::format("not a time in a known format: {}", field.first_value);
   }
   if (field.type() != kStringType) return "";
-  if (field.integers + field.fractions < field.texts && !is_number_with_comma(field.first_text)) {
+  if (field.integers + field.fractions < field.texts && field.first_marked.empty()) {
     return "";
   }
-  if (field.texts > 0) return fmt::format("not numbers because of {}", field.first_text);
+  if (field.texts > 0) {
+    return fmt::format("not numbers because of {}",
+                       field.first_text.empty() ? field.first_marked : field.first_text);
+  }
+  if (field.may_be_codes) return "groups of digits, which may be codes";
   return field.has_long_integer ? "too many digits for a double" : "";
 }
 
-InferredColumn infer_column(const FieldSurvey& field, const Survey& survey,
-                            const SchemaHints& hints) {
+InferredColumn infer_column(const FieldSurvey& field, const SchemaHints& hints) {
   // Stored as a number, 1.50 would read back from a column of text as 1.5.
   const auto stored = hints.stored_types.find(field.name);
   if (stored != hints.stored_types.end() && stored->second != field.type() && !hints.replaces &&
@@ -126,8 +114,7 @@ InferredColumn infer_column(const FieldSurvey& field, const Survey& survey,
     return {.field = {.name = field.name, .type = stored->second},
             .remark = "as in the datasource"};
   }
-  return {.field = {.name = field.name, .type = choose_type(field, survey)},
-          .remark = remark_on(field)};
+  return {.field = {.name = field.name, .type = field.type()}, .remark = remark_on(field)};
 }
 
 /// A column has the widest of its segments' types, so one load can change how all rows are read.
@@ -179,7 +166,7 @@ InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints) {
     if (hint != hints.types.end()) {
       schema.columns.push_back({.field = {.name = field.name, .type = hint->second}});
     } else if (&field != time_field && !is_stray(field, survey)) {
-      schema.columns.push_back(infer_column(field, survey, hints));
+      schema.columns.push_back(infer_column(field, hints));
     }
   }
   schema.warnings = warn_of_widening(schema.columns, hints);

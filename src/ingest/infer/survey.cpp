@@ -8,6 +8,7 @@
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "formats/cell_values.h"
+#include "formats/marked_number.h"
 #include "formats/nested_cells.h"
 
 namespace ogham {
@@ -60,9 +61,44 @@ bool count_number(std::string_view text, FieldSurvey& field) {
   return true;
 }
 
+/// Notes which decimal marks would make a number of text that is not one as it stands.
+bool note_marks(Cell cell, FieldSurvey& field) {
+  const std::string_view text = trim_spaces(cell.text());
+  if (text.empty() || !is_digit(text.back())) return false;
+  const auto is_number_with = [text](char mark) {
+    FieldSurvey unused;
+    const std::optional<std::string> plain = plain_number(text, mark);
+    return plain && count_number(*plain, unused);
+  };
+  const bool with_comma = is_number_with(',');
+  const bool with_point = is_number_with('.');
+  field.with_comma.numbers += with_comma ? 1 : 0;
+  field.with_point.numbers += with_point ? 1 : 0;
+  if (!text.contains(',') || (!with_comma && !with_point)) return false;
+  if (field.first_marked.empty()) field.first_marked = describe_cell(cell);
+  std::string& proof = (with_comma ? field.with_comma : field.with_point).proof;
+  if (with_comma != with_point && proof.empty()) proof = describe_cell(cell);
+  return true;
+}
+
+void count_text(Cell cell, char decimal_mark, FieldSurvey& field) {
+  const std::string_view text = trim_spaces(cell.text());
+  if (decimal_mark == 0 && count_number(text, field)) return;
+  if (decimal_mark != 0) {
+    const std::optional<std::string> plain = plain_number(text, decimal_mark);
+    field.may_be_codes |= text.contains(' ') || std::ranges::count(text, '.') == 3;
+    if (plain && count_number(*plain, field)) return;
+  }
+  ++field.texts;
+  const bool is_marked = decimal_mark == 0 && note_marks(cell, field);
+  if (!is_marked && field.first_text.empty()) field.first_text = describe_cell(cell);
+}
+
 FieldSurvey survey_column(const CellColumn& column, const RecordBlock& block,
                           bool text_may_be_numbers) {
-  FieldSurvey field{.name = column.name};
+  FieldSurvey field{.name = column.name,
+                    .has_floats = column.file_type == kFloatType,
+                    .has_times = column.file_type == kTimestampType};
   for (const Cell cell : column.cells) {
     if (cell.kind() == Cell::Kind::kNull || (text_may_be_numbers && is_blank(cell))) continue;
     if (field.first_value.empty()) field.first_value = describe_cell(cell);
@@ -76,15 +112,32 @@ FieldSurvey survey_column(const CellColumn& column, const RecordBlock& block,
       field.structure_type =
           widen(field.structure_type, text_may_be_numbers ? kStringType : type_of(cell, block));
       if (cell.kind() == Cell::Kind::kList) note_long_integers(cell.items(block.list_items), field);
-    } else if (!text_may_be_numbers || !count_number(trim_spaces(cell.text()), field)) {
-      if (field.texts++ == 0) field.first_text = describe_cell(cell);
+    } else if (text_may_be_numbers) {
+      count_text(cell, column.decimal_mark, field);
+    } else if (field.texts++ == 0) {
+      field.first_text = describe_cell(cell);
     }
   }
-  field.times.add(column.name, column.cells);
+  if (field.has_times) {
+    field.times.add_typed(column.cells);
+  } else {
+    field.times.add(column.name, column.cells);
+  }
   return field;
 }
 
+void merge(const MarkSurvey& later, MarkSurvey& mark) {
+  mark.numbers += later.numbers;
+  if (mark.proof.empty()) mark.proof = later.proof;
+}
+
 void merge(const FieldSurvey& later, FieldSurvey& field) {
+  field.has_floats = (field.values() == 0 || field.has_floats) && later.has_floats;
+  field.has_times |= later.has_times;
+  field.may_be_codes |= later.may_be_codes;
+  merge(later.with_comma, field.with_comma);
+  merge(later.with_point, field.with_point);
+  if (field.first_marked.empty()) field.first_marked = later.first_marked;
   field.integers += later.integers;
   field.fractions += later.fractions;
   field.grouped += later.grouped;
@@ -103,6 +156,8 @@ void merge(const FieldSurvey& later, FieldSurvey& field) {
 Type FieldSurvey::type() const {
   // A field without values is a LONG, since later loads can widen a type but never narrow it.
   Type type = fractions + non_finite == 0 ? kLongType : kDoubleType;
+  if (has_floats) type = kFloatType;
+  if (may_be_codes && fractions == 0) type = kStringType;
   if (texts > 0 || (non_finite > 0 && non_finite == values())) type = kStringType;
   type = widen(type, structure_type);
   if (type.kind == TypeKind::kDouble && has_long_integer) type.kind = TypeKind::kString;
@@ -118,7 +173,7 @@ Survey survey_input(std::vector<InputFile> files, const InputFormat& format, Wor
                     const std::function<void(std::uint64_t)>& on_progress) {
   const auto* delimited = std::get_if<DelimitedFormat>(&format);
   RecordReader reader(std::move(files), format, [](std::string_view) { return true; });
-  Survey survey{.has_semicolons = delimited != nullptr && delimited->delimiter.starts_with(';')};
+  Survey survey;
   std::map<std::string, std::size_t> places;
   while (true) {
     std::vector<Survey> blocks(pool.threads() * kBlocksPerThread);
@@ -148,6 +203,9 @@ Survey survey_input(std::vector<InputFile> files, const InputFormat& format, Wor
     const auto rejection = std::ranges::find_if(summary.problems, &RowProblem::rejected);
     if (!survey.first_rejection && rejection != summary.problems.end())
       survey.first_rejection = *rejection;
+    const auto not_utf8 = std::ranges::find(summary.problems, kNotUtf8, &RowProblem::cause);
+    if (!survey.first_not_utf8 && not_utf8 != summary.problems.end())
+      survey.first_not_utf8 = *not_utf8;
     on_progress(survey.rows);
   }
 }

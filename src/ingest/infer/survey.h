@@ -13,6 +13,13 @@
 
 namespace ogham {
 
+/// The texts of a field that are numbers if they have one decimal mark.
+struct MarkSurvey {
+  std::uint64_t numbers = 0;
+  std::string
+      proof;  // The first with a comma that the other mark cannot read, as messages show it.
+};
+
 /// What all the values of one field are like.
 struct FieldSurvey {
   std::string name;
@@ -24,7 +31,13 @@ struct FieldSurvey {
   std::uint64_t structures = 0;   // Arrays and objects.
   Type structure_type;            // The plainest that holds those.
   bool has_long_integer = false;  // One that a DOUBLE would round.
-  std::string first_value;        // As messages show them.
+  bool has_floats = false;        // The file says that its fractions are floats.
+  bool has_times = false;         // The file says that its integers are times.
+  bool may_be_codes = false;      // Its groups of digits could be telephone numbers or addresses.
+  MarkSurvey with_comma;
+  MarkSurvey with_point;
+  std::string first_marked;  // The first text that has a comma and is a number with either mark.
+  std::string first_value;   // As messages show them.
   std::string first_text;
   TimeGuesses times;
 
@@ -39,8 +52,7 @@ struct Survey {
   std::vector<FieldSurvey> fields;  // In the order first seen.
   std::uint64_t rows = 0;
   std::optional<RowProblem> first_rejection;
-  /// Files have semicolons mostly where the comma is the decimal mark.
-  bool has_semicolons = false;
+  std::optional<RowProblem> first_not_utf8;
 
   /// Null if no record has it.
   const FieldSurvey* find(std::string_view name) const;

@@ -175,6 +175,17 @@ void TimeGuesses::add(std::string_view name, std::span<const Cell> cells) {
   }
 }
 
+void TimeGuesses::add_typed(std::span<const Cell> cells) {
+  const auto name_of = [](const Candidate& candidate) { return candidate.format.name(); };
+  const auto millis = std::ranges::find(all_candidates(), "millis", name_of);
+  Fit& fit = fits_[millis - all_candidates().begin()];
+  for (const Cell cell : cells) {
+    if (const std::optional<Millis> time = millis->format.read(cell)) {
+      fit.merge({.count = 1, .span = {.start = *time, .end = *time + 1}});
+    }
+  }
+}
+
 bool TimeGuesses::try_candidate(std::size_t number, std::span<const Cell> probes,
                                 std::span<const Cell> cells) {
   const Candidate& candidate = all_candidates()[number];

@@ -31,6 +31,8 @@ class TimeGuesses {
 
   /// Bare numbers count only if the name suggests a time.
   void add(std::string_view name, std::span<const Cell> cells);
+  /// For cells that their file says are times.
+  void add_typed(std::span<const Cell> cells);
   void merge(const TimeGuesses& other);
 
   /// The format that fits most of the column's `values`, if any fits one.

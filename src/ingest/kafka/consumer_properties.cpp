@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "formats/json_field.h"
 #include "formats/row_problem.h"
 #include "ingest/read_roots.h"
+#include "ingest/sources/secrets.h"
 
 namespace ogham {
 namespace {
@@ -105,20 +105,6 @@ std::string variable_of_provider(const JsonField& given) {
   return given["variable"].text();
 }
 
-std::string read_variable(const std::string& name, const HostAccess& access) {
-  if (!std::ranges::contains(access.variables, name)) {
-    fail(ErrorKind::kForbidden,
-         "A spec may not read the environment variable {}. List it in server.allow_env, on "
-         "Overlords and MiddleManagers.",
-         excerpt(name));
-  }
-  const char* value =
-      std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): none is ever set.
-  if (value != nullptr) return value;
-  fail(ErrorKind::kInvalidInput,
-       "The environment variable {} is not set. Overlords and MiddleManagers need it.", name);
-}
-
 std::string read_pem(std::string_view property, const std::string& path, const HostAccess& access) {
   File file = ReadRoots(access.read_roots).open(path);
   std::string text(std::min<std::size_t>(file.size(), kPemBytesMax + 1), '\0');
@@ -200,7 +186,7 @@ ConsumerProperties parse_consumer_properties(const JsonField& given) {
 KafkaProperties resolve_properties(const ConsumerProperties& properties, const HostAccess& access) {
   std::map<std::string, std::string> values = properties.values;
   for (const auto& [name, variable] : properties.variables) {
-    values[name] = read_variable(variable, access);
+    values[name] = read_allowed_variable(variable, access.variables);
   }
   KafkaProperties resolved;
   for (auto& [name, value] : values) {

@@ -15,7 +15,7 @@ EnvelopeFormat parse_envelope_format(const JsonField& given) {
       .timestamp_column = given["timestampColumnName"].text_or("kafka.timestamp"),
       .topic_column = given["topicColumnName"].text_or("kafka.topic"),
       .key_column = given["keyColumnName"].text_or("kafka.key")};
-  if (!given["keyFormat"].is_null()) format.key_format = parse_input_format(given["keyFormat"]);
+  if (!given["keyFormat"].is_null()) format.key_format = parse_message_format(given["keyFormat"]);
   if (const JsonField headers = given["headerFormat"]; !headers.is_null()) {
     if (headers["type"].text() != "string") headers["type"].unsupported("string");
     if (!equal_ignoring_case(headers["encoding"].text_or("UTF-8"), "UTF-8")) {

@@ -74,7 +74,7 @@ void parse_io_config(const JsonField& io, SupervisorSpec& spec) {
 
   const JsonField format = io["inputFormat"].required();
   if (format["type"].text() == "kafka") spec.envelope = parse_envelope_format(format);
-  spec.format = parse_input_format(spec.envelope ? format["valueFormat"].required() : format);
+  spec.format = parse_message_format(spec.envelope ? format["valueFormat"].required() : format);
 
   spec.use_earliest_offset = io["useEarliestOffset"].flag_or(false);
   spec.task_count = parse_task_count(io["taskCount"]);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "formats/json_field.h"
+#include "ingest/export/export.h"
 #include "ingest/query/compaction.h"
 #include "ingest/query/deletion.h"
 #include "ingest/query/insertion.h"
@@ -68,6 +69,7 @@ class SqlTask {
       // A table that has only unpublished rows has no columns yet.
       if (check_removal(change_, stored).chunks.empty()) return;
     }
+    if (change_.kind == Kind::kExport) ExportSpec::parse(change_.target, context());
     const ChangePlan planned = plan(catalog);
     if (change_.kind == Kind::kInsert || change_.kind == Kind::kReplace) {
       plan_insertion(change_, planned, context());
@@ -90,6 +92,9 @@ class SqlTask {
     ChangePlan planned = plan(catalog);
     if (change_.kind == Kind::kDelete) {
       delete_rows(std::move(planned.rows), engine, environment, progress);
+    } else if (change_.kind == Kind::kExport) {
+      export_rows(ExportSpec::parse(change_.target, context()), std::move(planned.rows),
+                  options_.time_zone, engine, environment, progress);
     } else if (change_.kind == Kind::kNothing) {
       report_rows(std::move(planned.rows), options_.time_zone, engine, progress);
     } else {
@@ -106,8 +111,6 @@ class SqlTask {
   JsonField context() const { return {&context_, "context"}; }
 
   ChangePlan plan(TaskCatalog& catalog) const {
-    if (change_.kind == Kind::kExport)
-      fail(ErrorKind::kUnsupported, "Ogham does not support exports.");
     SqlOptions options = options_;
     options.scan_external = std::bind_front(&TaskCatalog::scan_external, &catalog);
     return plan_change(query_, catalog, options);

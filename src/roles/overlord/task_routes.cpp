@@ -9,6 +9,7 @@
 #include "backends/storage/local_files.h"
 #include "base/error.h"
 #include "base/time_text.h"
+#include "ingest/sources/secrets.h"
 #include "roles/overlord/supervisor/routes.h"
 #include "roles/task_log.h"
 #include "roles/task_status.h"
@@ -153,7 +154,7 @@ void add_detail_routes(Routes& routes, const OverlordSurroundings& around) {
   routes.add("GET", task, [around](HttpExchange& exchange, const std::string& id) {
     exchange.reply(200, kJsonMedia,
                    fmt::format(R"({{"task":{},"payload":{}}})", json::serialize(json::string(id)),
-                               around.metadata.task_spec(id)));
+                               redact_task(around.metadata.task_spec(id))));
   });
   routes.add("GET", task + "/reports", [around](HttpExchange& exchange, const std::string& id) {
     reply_json(exchange, report_of(around, around.metadata.task(id)));
@@ -175,6 +176,7 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   add_detail_routes(routes, around);
   add_list_routes(routes, around.metadata);
   add_sql_task_route(routes, overlord, around.metadata);
+  add_sampler_route(routes, around);
   add_worker_routes(routes, overlord, around);
   add_supervisor_routes(routes, overlord.supervisors(), around.metadata);
   routes.add("POST", "/ogham/v1/uploads", [around](HttpExchange& exchange, const std::string&) {

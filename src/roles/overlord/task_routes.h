@@ -4,6 +4,7 @@
 
 #include "backends/metadata/metadata_store.h"
 #include "backends/storage/deep_storage.h"
+#include "ingest/file_access.h"
 #include "net/routes.h"
 #include "protocol/transport.h"
 #include "roles/overlord/overlord.h"
@@ -20,6 +21,7 @@ struct OverlordSurroundings {
   DeepStorage& storage;
   Uploads& uploads;
   std::string scratch_folder;
+  FileAccess access;
 };
 
 /// Druid's API under /druid/indexer, and /ogham/v1/uploads. `overlord` outlives the routes.
@@ -29,6 +31,9 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around);
 
 void add_list_routes(Routes& routes, MetadataStore& metadata);
 void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroundings& around);
+
+/// POST /druid/indexer/v1/sampler.
+void add_sampler_route(Routes& routes, const OverlordSurroundings& around);
 
 /// POST /druid/v2/sql/task.
 void add_sql_task_route(Routes& routes, Overlord& overlord, MetadataStore& metadata);

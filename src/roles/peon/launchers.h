@@ -5,11 +5,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "backends/storage/deep_storage.h"
 #include "base/memory_budget.h"
 #include "base/worker_pool.h"
+#include "ingest/file_access.h"
 #include "protocol/task_calls.h"
 #include "roles/task_launcher.h"
 
@@ -30,8 +30,7 @@ struct PeonResources {
   DeepStorage& storage;
   WorkerPool& pool;
   MemoryBudget& memory;
-  std::vector<std::string> read_roots;
-  std::vector<std::string> allowed_environment;  // The variables that a spec may name.
+  FileAccess access;
   /// For a streaming task. In a child process, the first call starts the server for its fragments.
   std::function<RealtimeHost&()> realtime;
 };
@@ -44,8 +43,7 @@ struct PeonSettings {
   std::string config;  // For the PeonOpeners. It may hold secrets.
   std::size_t threads = 1;
   std::size_t memory_bytes = 0;
-  std::vector<std::string> read_roots;
-  std::vector<std::string> allowed_environment;
+  FileAccess access;
 };
 
 /// Runs each Peon as a child process, `ogham peon`, which dies with this one. It gets its settings

@@ -85,7 +85,7 @@ void Peon::work() {
                                        .memory = resources_.memory,
                                        .cancellation = cancellation_,
                                        .scratch_folder = place_.scratch_folder,
-                                       .read_roots = resources_.read_roots,
+                                       .access = resources_.access,
                                        .open_upload = std::bind_front(&Uploads::open, &uploads),
                                        .log = log_,
                                        .allocator = output_,

@@ -105,8 +105,7 @@ void run_peon_process(const PeonOpeners& openers) {
                              .storage = *storage,
                              .pool = pool,
                              .memory = memory,
-                             .read_roots = settings.read_roots,
-                             .allowed_environment = settings.allowed_environment};
+                             .access = settings.access};
   std::optional<LiveParts> live;
   resources.realtime = [&]() -> RealtimeHost& {
     if (live) return live->host;

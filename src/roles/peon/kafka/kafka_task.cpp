@@ -63,8 +63,9 @@ class KafkaTask {
         pool_(resources.pool),
         lane_(lane_of_task(brief.spec_json)),
         spec_(parse_supervisor_spec(brief.supervisor_json)),
-        properties_(resolve_properties(spec_.consumer, {.variables = resources.allowed_environment,
-                                                        .read_roots = resources.read_roots})),
+        properties_(resolve_properties(
+            spec_.consumer,
+            {.variables = resources.access.variables, .read_roots = resources.access.read_roots})),
         node_(resources.realtime(), node_options(spec_, context)),
         link_(context, resources.call_overlord,
               spec_.replicas > 1 ? kReplicaHeartbeatMillis : kHeartbeatMillis) {}

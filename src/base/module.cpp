@@ -1,4 +1,4 @@
-#include "backends/module.h"
+#include "base/module.h"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

@@ -1,0 +1,344 @@
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <numeric>
+#include <ranges>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include <arrow/adapters/orc/adapter.h>
+#include <arrow/array.h>
+#include <arrow/builder.h>
+#include <arrow/io/file.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/record_batch.h>
+#include <arrow/table_builder.h>
+#include <fcntl.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/writer.h>
+
+#include "base/error.h"
+#include "formats/arrow/cells.h"
+#include "formats/columnar.h"
+#include "vector/nested_text.h"
+#include "vector/nested_vectors.h"
+
+namespace ogham {
+namespace {
+
+using RecordBatchPointer = std::shared_ptr<arrow::RecordBatch>;
+using Input = std::shared_ptr<arrow::io::ReadableFile>;
+
+// A slice is about as much work as a block of text.
+constexpr std::int64_t kSliceBytes = 256 * 1024;
+constexpr std::int64_t kSliceCells = 32 * 1024;
+constexpr std::int64_t kSliceRowsMax = 4096;
+constexpr std::int64_t kPageBufferBytes = 64 * 1024;
+constexpr std::size_t kRowGroupBytes = std::size_t{32} << 20;
+
+/// Its message goes into an Error, which also says what was being done.
+void check(const arrow::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.message());
+}
+
+template <typename T>
+T checked(arrow::Result<T> result) {
+  check(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+/// Arrow's own allocator would keep what it frees from the rest of the process.
+arrow::MemoryPool* pool() {
+  return arrow::system_memory_pool();
+}
+
+/// For Arrow to close.
+int copy_descriptor(const File& file) {
+  const int copy = ::fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) fail_io("open", file.path());
+  return copy;
+}
+
+std::int64_t rows_in_slice(std::int64_t bytes, std::int64_t rows, std::int64_t columns) {
+  const std::int64_t row_bytes = std::max<std::int64_t>(bytes / std::max<std::int64_t>(rows, 1), 1);
+  const std::int64_t fitting =
+      std::min(kSliceBytes / row_bytes, kSliceCells / std::max<std::int64_t>(columns, 1));
+  return std::clamp<std::int64_t>(fitting, 1, kSliceRowsMax);
+}
+
+/// Gives a file's record batches in turn, and then null. They may have columns that are not wanted.
+using NextBatch = std::function<RecordBatchPointer()>;
+
+NextBatch read_parquet(const Input& input, const FieldFilter& wanted) {
+  // Column chunks are read a page at a time, so a row group may be of any size.
+  parquet::ReaderProperties properties(pool());
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(kPageBufferBytes);
+  properties.set_page_checksum_verification(true);
+  parquet::ArrowReaderProperties conversion(false);
+  conversion.set_pre_buffer(false);
+  conversion.set_arrow_extensions_enabled(true);
+  conversion.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MILLI);  // Nanoseconds end in 2262.
+  parquet::arrow::FileReaderBuilder builder;
+  check(builder.Open(input, properties));
+  const std::shared_ptr file =
+      checked(builder.memory_pool(pool())->properties(conversion)->Build());
+
+  const auto metadata = file->parquet_reader()->metadata();
+  std::vector<int> columns;
+  for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+    if (wanted(metadata->schema()->GetColumnRoot(leaf)->name())) columns.push_back(leaf);
+  }
+  std::vector<int> groups(metadata->num_row_groups());
+  std::ranges::iota(groups, 0);
+  std::int64_t batch_rows = kSliceRowsMax;
+  for (const int number : groups) {
+    const auto group = metadata->RowGroup(number);
+    batch_rows = std::min(batch_rows, rows_in_slice(group->total_byte_size(), group->num_rows(),
+                                                    std::ssize(columns)));
+  }
+  file->set_batch_size(batch_rows);
+  const std::shared_ptr batches = checked(file->GetRecordBatchReader(groups, columns));
+  return [file, batches] { return checked(batches->Next()); };
+}
+
+NextBatch read_orc(const Input& input, const FieldFilter& wanted) {
+  const std::shared_ptr file = checked(arrow::adapters::orc::ORCFileReader::Open(input, pool()));
+  std::vector<std::string> names = checked(file->ReadSchema())->field_names();
+  const std::int64_t batch_rows =
+      rows_in_slice(file->GetContentLength(), file->NumberOfRows(), std::ssize(names));
+  std::erase_if(names, std::not_fn(wanted));
+  // To ORC, a name with a point is a path. Without names, it reads every column.
+  if (std::ranges::any_of(names, [](const std::string& name) { return name.contains('.'); })) {
+    names.clear();
+  }
+  const auto batches = checked(file->GetRecordBatchReader(batch_rows, names));
+  return [file, batches] { return checked(batches->Next()); };
+}
+
+NextBatch read_ipc(const Input& input) {
+  arrow::ipc::IpcReadOptions options;
+  options.memory_pool = pool();
+  options.use_threads = false;
+  if (checked(input->ReadAt(0, kArrowFileMagic.size()))->ToString() == kArrowFileMagic) {
+    const auto file = checked(arrow::ipc::RecordBatchFileReader::Open(input, options));
+    return [file, next = 0] mutable {
+      return next < file->num_record_batches() ? checked(file->ReadRecordBatch(next++)) : nullptr;
+    };
+  }
+  // Only its end marker tells a whole stream from one that was cut between two batches.
+  constexpr std::string_view kEndMarker("\xFF\xFF\xFF\xFF\0\0\0\0", 8);
+  const std::int64_t last = checked(input->GetSize()) - std::ssize(kEndMarker);
+  if (last < 0 || checked(input->ReadAt(last, kEndMarker.size()))->ToString() != kEndMarker) {
+    throw std::runtime_error("it is neither an IPC file nor a stream with its end marker");
+  }
+  check(input->Seek(0));
+  const auto stream = checked(arrow::ipc::RecordBatchStreamReader::Open(input, options));
+  return [stream] { return checked(stream->Next()); };
+}
+
+class ArrowReader final : public ColumnarReader {
+ public:
+  ArrowReader(const File& file, std::string name, ColumnarFormat format, FieldFilter wanted)
+      : name_(std::move(name)), format_(std::move(format)), wanted_(std::move(wanted)) {
+    naming_the_file([&] {
+      const Input input = checked(arrow::io::ReadableFile::Open(copy_descriptor(file), pool()));
+      if (format_.kind == ColumnarFormat::Kind::kParquet) {
+        next_batch_ = read_parquet(input, wanted_);
+      } else {
+        const bool is_orc = format_.kind == ColumnarFormat::Kind::kOrc;
+        next_batch_ = is_orc ? read_orc(input, wanted_) : read_ipc(input);
+      }
+    });
+  }
+
+  Slice next() override {
+    while (!batch_ || next_row_ >= batch_->num_rows()) {
+      naming_the_file([this] { read_batch(); });
+      if (!batch_) return {};
+    }
+    const RecordBatchPointer rows = batch_->Slice(next_row_, slice_rows_);
+    next_row_ += slice_rows_;
+    return [rows, as_string = format_.binary_as_string](RecordBlock& block) {
+      for (; std::cmp_less(block.lines, rows->num_rows()); ++block.lines) {
+        block.rows.push_back({.line = block.lines});
+      }
+      for (int i = 0; i < rows->num_columns(); ++i) {
+        block.columns.push_back(
+            read_arrow_cells(rows->column_name(i), *rows->column(i), as_string, block));
+      }
+    };
+  }
+
+ private:
+  void read_batch() {
+    batch_.reset();
+    next_row_ = 0;
+    const RecordBatchPointer whole = next_batch_();
+    if (!whole) return;
+    std::vector<int> columns;
+    std::set<std::string_view> names;
+    for (int i = 0; i < whole->num_columns(); ++i) {
+      const std::string& name = whole->column_name(i);
+      if (!wanted_(name)) continue;
+      if (!is_valid_utf8(name) || !names.insert(name).second) {
+        fail(ErrorKind::kInvalidInput, "the name \"{}\" is repeated, or not UTF-8", excerpt(name));
+      }
+      columns.push_back(i);
+    }
+    batch_ = checked(whole->SelectColumns(columns));
+    check(batch_->ValidateFull());  // Offsets come from the file, and so does text.
+    slice_rows_ = rows_in_slice(0, batch_->num_rows(), batch_->num_columns());
+  }
+
+  void naming_the_file(const std::function<void()>& work) const {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      std::string_view cause = error.what();
+      if (cause.ends_with('.')) cause.remove_suffix(1);
+      fail(ErrorKind::kInvalidInput, "Cannot read {} as {}: {}.", name_, format_.name(),
+           excerpt(cause, 2 * kRecordExcerptBytes));
+    }
+  }
+
+  std::string name_;
+  ColumnarFormat format_;
+  FieldFilter wanted_;
+  NextBatch next_batch_;
+  RecordBatchPointer batch_;
+  std::int64_t next_row_ = 0;
+  std::int64_t slice_rows_ = 0;
+};
+
+std::shared_ptr<arrow::DataType> arrow_type_of(Type type) {
+  if (type.is_array()) return arrow::list(arrow_type_of(type.element()));
+  if (type.is_state()) return arrow::binary();
+  if (type == kBooleanType) return arrow::boolean();
+  if (type == kTimestampType || type == kDateType) {
+    return arrow::timestamp(arrow::TimeUnit::MILLI, "UTC");
+  }
+  if (type == kFloatType) return arrow::float32();
+  if (type == kDoubleType) return arrow::float64();
+  return type.storage() == Storage::kLong ? arrow::int64() : arrow::utf8();
+}
+
+template <typename Builder, typename T>
+void append(arrow::ArrayBuilder& builder, const T& value) {
+  check(static_cast<Builder&>(builder).Append(value));
+}
+
+void append_value(Nested value, Type type, arrow::ArrayBuilder& builder) {
+  if (value.is_null()) {
+    check(builder.AppendNull());
+  } else if (type.is_array()) {
+    auto& list = static_cast<arrow::ListBuilder&>(builder);
+    check(list.Append());
+    for (const Nested item : value) append_value(item, type.element(), *list.value_builder());
+  } else if (type == kJsonType || value.is_array()) {
+    append<arrow::BinaryBuilder>(builder, to_json(value));
+  } else if (type.storage() == Storage::kString) {
+    append<arrow::BinaryBuilder>(builder, value.as_string());
+  } else if (type == kBooleanType) {
+    append<arrow::BooleanBuilder>(builder, value.as_long() != 0);
+  } else if (type == kTimestampType || type == kDateType) {
+    append<arrow::TimestampBuilder>(builder, value.as_long());
+  } else if (type == kFloatType) {
+    append<arrow::FloatBuilder>(builder, static_cast<float>(value.as_double()));
+  } else if (type == kDoubleType) {
+    append<arrow::DoubleBuilder>(builder, value.as_double());
+  } else {
+    append<arrow::Int64Builder>(builder, value.as_long());
+  }
+}
+
+/// Several values of a multi-value string are an array, and so JSON text, as in a query's result.
+void pack_result(const Vector& column, std::size_t row, NestedWriter& writer) {
+  if (column.is_multi_value()) {
+    const auto items = std::views::iota(column.offsets()[row], column.offsets()[row + 1]);
+    if (items.size() != 1) writer.begin_array();
+    for (const std::uint32_t item : items) pack_row(column.elements(), item, writer);
+    if (items.size() != 1) writer.end();
+  } else {
+    pack_row(column, row, writer);
+  }
+}
+
+class ParquetWriter final : public TableWriter {
+ public:
+  ParquetWriter(std::vector<Field> fields, const File& file)
+      : fields_(std::move(fields)), path_(file.path()) {
+    arrow::FieldVector columns;
+    for (const Field& field : fields_) {
+      columns.push_back(arrow::field(field.name, arrow_type_of(field.type)));
+    }
+    const auto schema = arrow::schema(std::move(columns));
+    parquet::WriterProperties::Builder properties;
+    properties.memory_pool(pool())->compression(parquet::Compression::ZSTD)->enable_page_checksum();
+    naming_the_file([&] {
+      builder_ = checked(arrow::RecordBatchBuilder::Make(schema, pool()));
+      writer_ = checked(parquet::arrow::FileWriter::Open(
+          *schema, pool(), checked(arrow::io::FileOutputStream::Open(copy_descriptor(file))),
+          properties.build()));
+    });
+  }
+
+  void write(const Batch& batch) override {
+    naming_the_file([&] {
+      for (int i = 0; i < builder_->num_fields(); ++i) {
+        const Vector column = batch.columns[i].flatten();
+        add_column(column.type().is_state() ? column.with_type(kStringType) : column,
+                   fields_[i].type, *builder_->GetField(i));
+      }
+      if (group_bytes_ >= kRowGroupBytes) {
+        check(writer_->NewBufferedRowGroup());
+        group_bytes_ = 0;
+      }
+      check(writer_->WriteRecordBatch(*checked(builder_->Flush())));
+    });
+  }
+
+  void finish() override {
+    naming_the_file([this] { check(writer_->Close()); });
+  }
+
+ private:
+  void add_column(const Vector& column, Type type, arrow::ArrayBuilder& builder) {
+    std::string packed;
+    NestedWriter writer(packed);
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      packed.clear();
+      pack_result(column, row, writer);
+      append_value(Nested(packed), type, builder);
+      group_bytes_ += packed.size();
+    }
+  }
+
+  void naming_the_file(const std::function<void()>& work) const {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      fail(ErrorKind::kIo, "Cannot write {}: {}.", path_, error.what());
+    }
+  }
+
+  std::vector<Field> fields_;
+  std::string path_;
+  std::unique_ptr<arrow::RecordBatchBuilder> builder_;
+  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  std::size_t group_bytes_ = 0;  // A row group is in memory until it ends.
+};
+
+}  // namespace
+
+ColumnarReader* ogham_new_columnar_reader(const File& file, const std::string& name,
+                                          const ColumnarFormat& format, const FieldFilter& wanted) {
+  return new ArrowReader(file, name, format, wanted);
+}
+
+TableWriter* ogham_new_parquet_writer(const std::vector<Field>& fields, File& file) {
+  return new ParquetWriter(fields, file);
+}
+
+}  // namespace ogham
