@@ -14,6 +14,8 @@ namespace ogham {
 void add_serve_command(CLI::App& program);
 void add_ingest_command(CLI::App& program);
 void add_sql_command(CLI::App& program);
+void add_history_commands(CLI::App& program);
+void add_backup_commands(CLI::App& program);
 void add_functions_command(CLI::App& program);
 void add_segment_command(CLI::App& program);
 void add_log_command(CLI::App& program);

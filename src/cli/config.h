@@ -12,6 +12,7 @@
 #include "backends/storage/hdfs.h"
 #include "backends/storage/s3.h"
 #include "base/time.h"
+#include "roles/overlord/upkeep.h"
 
 namespace ogham {
 
@@ -68,6 +69,7 @@ struct Config {
 
   struct Overlord {
     Millis lost_worker_grace = 15 * kMillisPerSecond;
+    Upkeep upkeep;
   };
 
   struct Historical {

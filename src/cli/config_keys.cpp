@@ -109,6 +109,7 @@ std::vector<ConfigKey> keys_of(Config& config) {
   S3Options& s3 = config.deep_storage.s3;
   HdfsOptions& hdfs = config.deep_storage.hdfs;
   MemcachedOptions& memcached = config.cache.memcached;
+  Upkeep& upkeep = config.overlord.upkeep;
   const std::vector<std::string_view> any;
   const std::vector<std::string_view> servers = {"postgresql", "mysql"};
   return {
@@ -167,6 +168,11 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"coordinator.last_copy_lifetime", Duration{&config.coordinator.last_copy_lifetime}, any},
 
       {"overlord.lost_worker_grace", Duration{&config.overlord.lost_worker_grace}, any},
+      {"overlord.clean_up_period", Duration{&upkeep.clean_up_period}, any},
+      {"overlord.grace_period", Duration{&upkeep.grace_period}, any},
+      {"overlord.record_lifetime", Duration{&upkeep.record_lifetime}, any},
+      {"overlord.compaction_period", Duration{&upkeep.compaction_period}, any},
+      {"overlord.compaction_delay", Duration{&upkeep.compaction_delay}, any},
 
       {"historical.tier", &config.historical.tier, any},
       {"historical.priority", &config.historical.priority, any},

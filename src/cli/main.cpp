@@ -23,6 +23,8 @@ int main(int argc, char** argv) {
   ogham::add_serve_command(program);
   ogham::add_ingest_command(program);
   ogham::add_sql_command(program);
+  ogham::add_history_commands(program);
+  ogham::add_backup_commands(program);
   ogham::add_functions_command(program);
   ogham::add_segment_command(program);
   ogham::add_log_command(program);

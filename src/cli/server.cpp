@@ -31,17 +31,6 @@
 namespace ogham {
 namespace {
 
-/// The system releases the lock however the process ends.
-File lock_data_dir(const std::string& folder) {
-  make_folders(folder);
-  File lock = File::create(folder + "/ogham.lock");
-  if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno != EWOULDBLOCK) fail_io("lock", lock.path());
-  fail(ErrorKind::kConflict,
-       "Another Ogham server is using {}. Stop it, or choose another folder with --data-dir.",
-       folder);
-}
-
 std::string emptied(std::string folder) {
   remove_path(folder);
   return folder;
@@ -107,6 +96,16 @@ class OverlordWhileLeading final : public OverlordService {
 };
 
 }  // namespace
+
+File lock_data_dir(const std::string& folder) {
+  make_folders(folder);
+  File lock = File::create(folder + "/ogham.lock");
+  if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) fail_io("lock", lock.path());
+  fail(ErrorKind::kConflict,
+       "Another Ogham server is using {}. Stop it, or choose another folder with --data-dir.",
+       folder);
+}
 
 // Members stop in the reverse of this order, so each may use those above it.
 class Server::Parts {
@@ -215,7 +214,8 @@ class Server::Parts {
     const auto make_routes = [around](Overlord& role) { return overlord_routes(role, around); };
     const OverlordOptions options = {.worker_grace = config_.overlord.lost_worker_grace,
                                      .read_roots = config_.server.allow_read,
-                                     .allowed_environment = config_.server.allow_env};
+                                     .allowed_environment = config_.server.allow_env,
+                                     .upkeep = config_.overlord.upkeep};
     const auto take_office = [=, this, &janitor](const Epoch& epoch) {
       return std::make_shared<Term<Overlord>>(make_routes, epoch, around.metadata, notices_,
                                               janitor, options);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "formats/json_field.h"
+#include "ingest/lifecycle_tasks.h"
 #include "ingest/query/query_task.h"
 #include "ingest/step_plans.h"
 #include "ingest/step_worker.h"
@@ -49,6 +50,7 @@ TaskSummary summarise_task(std::string_view task_json) {
   const boost::json::value task = parse_json(task_json, "The task");
   const JsonField given(&task, "");
   if (is_query_task(given["type"].text())) return summarise_query_task(task);
+  if (is_lifecycle_task(given["type"].text())) return summarise_lifecycle_task(given);
   // Lookups are fetched only once the task runs.
   const auto any_lookup = [](std::string_view /*name*/, const Expr& /*key*/) {
     return make_literal({}, kStringType);

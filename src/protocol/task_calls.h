@@ -84,6 +84,23 @@ struct GiveUp {
   std::string report_json;
 };
 
+/// From a kill task, until no file is left. The first kills the segments that its spec names.
+/// Answered with KillProgress.
+struct KillSegments {
+  std::vector<std::int64_t> removed_files;  // Of the last answer.
+};
+
+struct KillProgress {
+  std::uint64_t killed_segments = 0;
+  std::vector<std::int64_t> files;  // Some that no segment needs,
+  std::vector<std::string> keys;    // and where they are.
+};
+
+/// From an undo task: publishes what its spec says.
+struct PublishUndo {
+  std::string report_json;
+};
+
 /// From a Kafka task to its supervisor, several times a second. Answered with LaneOrders.
 struct Heartbeat {
   bool joins = false;   // It knows no sequence yet.
@@ -108,16 +125,17 @@ struct LaneOrders {
 /// From a Peon to the Overlord. Any of them can be repeated, and should be after kUnavailable.
 /// kConflict means that the task has been failed.
 struct TaskAction {
-  using Request =
-      std::variant<FetchSpec, ListSegments, ChooseChunk, PublishSegments, StartSubtask,
-                   CheckSubtasks, FinishSubtask, GiveUp, StreamCall, Heartbeat, FetchLookup>;
+  using Request = std::variant<FetchSpec, ListSegments, ChooseChunk, PublishSegments, StartSubtask,
+                               CheckSubtasks, FinishSubtask, GiveUp, StreamCall, Heartbeat,
+                               FetchLookup, KillSegments, PublishUndo>;
 
   std::string task_id;  // Empty for the StreamCall of a pushed datasource, which is no task.
   Request request;
 };
 
-using TaskActionReply = std::variant<Done, SegmentList, TaskBrief, ChunkGrant, TaskRecord,
-                                     std::vector<TaskRecord>, StreamReply, LaneOrders, LookupBrief>;
+using TaskActionReply =
+    std::variant<Done, SegmentList, TaskBrief, ChunkGrant, TaskRecord, std::vector<TaskRecord>,
+                 StreamReply, LaneOrders, LookupBrief, KillProgress>;
 
 /// The error of a task whose server stopped under it.
 constexpr std::string_view kTaskInterrupted =

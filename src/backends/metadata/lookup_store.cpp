@@ -23,15 +23,19 @@ LookupRevision LookupStore::save(const Epoch& epoch, std::span<const LookupRecor
              "that sorts later as text.",
              lookup.name, old->version, lookup.version);
       }
-      store_.sql_->run("DELETE FROM ogham_lookups WHERE tier = ? AND name = ?",
-                       {lookup.tier, lookup.name});
-      store_.sql_->run(
-          "INSERT INTO ogham_lookups (tier, name, version, changed_in, spec_json) "
-          "VALUES (?, ?, ?, ?, ?)",
-          {lookup.tier, lookup.name, lookup.version, revision, lookup.spec_json});
+      replace(lookup, revision);
     }
   });
   return revision;
+}
+
+void LookupStore::replace(const LookupRecord& lookup, LookupRevision revision) {
+  store_.sql_->run("DELETE FROM ogham_lookups WHERE tier = ? AND name = ?",
+                   {lookup.tier, lookup.name});
+  store_.sql_->run(
+      "INSERT INTO ogham_lookups (tier, name, version, changed_in, spec_json) "
+      "VALUES (?, ?, ?, ?, ?)",
+      {lookup.tier, lookup.name, lookup.version, revision, lookup.spec_json});
 }
 
 std::optional<LookupRevision> LookupStore::remove(const Epoch& epoch, std::string_view tier,

@@ -44,6 +44,10 @@ class LookupStore {
   std::optional<LookupRecord> find(std::string_view tier, std::string_view name);
 
  private:
+  friend class BackupStore;
+
+  /// Needs a transaction.
+  void replace(const LookupRecord& lookup, LookupRevision revision);
   /// Needs a transaction.
   std::optional<LookupRecord> select(std::string_view tier, std::string_view name);
 

@@ -50,11 +50,20 @@ std::map<std::string, std::string> MetadataStore::settings(std::string_view kind
 
 void MetadataStore::save_setting(const Epoch& epoch, std::string_view kind, std::string_view name,
                                  std::string_view json) {
-  write(epoch, [&] {
-    sql_->run("DELETE FROM ogham_settings WHERE kind = ? AND name = ?", {kind, name});
-    sql_->run("INSERT INTO ogham_settings (kind, name, value_json, changed_at) VALUES (?, ?, ?, ?)",
-              {kind, name, json, current_time()});
-  });
+  write(epoch, [&] { replace_setting(kind, name, json); });
+}
+
+void MetadataStore::replace_setting(std::string_view kind, std::string_view name,
+                                    std::string_view json) {
+  sql_->run("DELETE FROM ogham_settings WHERE kind = ? AND name = ?", {kind, name});
+  sql_->run("INSERT INTO ogham_settings (kind, name, value_json, changed_at) VALUES (?, ?, ?, ?)",
+            {kind, name, json, current_time()});
+}
+
+void MetadataStore::remove_setting(const Epoch& epoch, std::string_view kind,
+                                   std::string_view name) {
+  write(epoch,
+        [&] { sql_->run("DELETE FROM ogham_settings WHERE kind = ? AND name = ?", {kind, name}); });
 }
 
 void MetadataStore::read(const std::function<void()>& body) {

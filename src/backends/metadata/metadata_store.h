@@ -38,10 +38,12 @@ class MetadataStore {
   std::map<std::string, std::string> settings(std::string_view kind);
   void save_setting(const Epoch& epoch, std::string_view kind, std::string_view name,
                     std::string_view json);
+  void remove_setting(const Epoch& epoch, std::string_view kind, std::string_view name);
 
   // Segments.
 
-  /// The segments that changed after `known`; for 0, just the used ones.
+  /// The segments that changed after `known`; for 0, just the used ones. Throws kUnavailable if
+  /// `known` is so old that clean-up has removed some of them.
   SegmentChanges segments_changed_since(ChangeId known);
   std::vector<SegmentRecord> used_segments(std::string_view datasource);
   /// Used or not, in order of time and partition.
@@ -81,10 +83,11 @@ class MetadataStore {
   /// Adds all the segments, used but not yet due. Throws kConflict unless the task is running;
   /// does nothing if it has published, so that a call whose reply was lost can be repeated. Rows
   /// that streams have added meanwhile stay visible; if they cannot, it throws kConflict.
-  /// "Meanwhile" is since the task started, or else since the change `read_as_of`.
+  /// "Meanwhile" is since the task started, or else since the change `read_as_of`. An
+  /// `action`, from history_store.h, enters it in the datasource's history.
   TaskRecord publish(const Epoch& epoch, std::string_view id,
                      std::span<const SegmentRecord> segments, std::string_view report_json,
-                     std::optional<ChangeId> read_as_of = {});
+                     std::optional<ChangeId> read_as_of = {}, std::string_view action = {});
 
   /// Ends a running subtask. Like publish(), it can be repeated.
   void finish_subtask(const Epoch& epoch, std::string_view id, std::string_view report_json);
@@ -111,6 +114,9 @@ class MetadataStore {
   std::optional<Millis> last_task_end(std::string_view worker);
 
  private:
+  friend class BackupStore;
+  friend class HistoryStore;
+  friend class LifecycleStore;
   friend class LookupStore;
   friend class StreamStore;
   friend class SupervisorStore;
@@ -119,6 +125,7 @@ class MetadataStore {
   void write(const Epoch& epoch, const std::function<void()>& body);
 
   // These need a transaction.
+  void replace_setting(std::string_view kind, std::string_view name, std::string_view json);
   std::int64_t counter(std::string_view name);
   /// Locks the counter until the commit, so numbers are committed in ascending order.
   std::int64_t advance(std::string_view name, std::int64_t by = 1);

@@ -165,6 +165,27 @@ constexpr std::array kSteps = std::to_array<std::string_view>({
          PRIMARY KEY (tier, name)))",
 
     "INSERT INTO ogham_counters (name, latest) VALUES ('lookup', 0)",
+
+    // A killed segment has let go of its file. Its row stays for a while, so that whoever follows
+    // the changes still learns that it is unused, and its id is not given out again.
+    "ALTER TABLE ogham_segments ADD COLUMN killed SMALLINT NOT NULL DEFAULT 0",
+
+    // The latest change of which rows may have been removed.
+    "INSERT INTO ogham_counters (name, latest) VALUES ('forgotten', 0)",
+
+    // The changes that users know of. The chunks are a list of [start, end].
+    R"(CREATE TABLE ogham_history (
+         change_id BIGINT NOT NULL PRIMARY KEY,
+         datasource {key} NOT NULL,
+         made_at BIGINT NOT NULL,
+         action_name {key} NOT NULL,
+         task_id {key} NOT NULL,
+         undoes BIGINT NOT NULL,
+         segment_count BIGINT NOT NULL,
+         row_count BIGINT NOT NULL,
+         chunks_json {bytes} NOT NULL))",
+
+    "CREATE INDEX ogham_history_by_datasource ON ogham_history (datasource)",
 });
 
 }  // namespace

@@ -10,6 +10,11 @@ SegmentChanges MetadataStore::segments_changed_since(ChangeId known) {
   SegmentChanges changes;
   read([&] {
     changes.latest = counter("change");
+    if (known != 0 && known < counter("forgotten")) {
+      fail(ErrorKind::kUnavailable,
+           "This process has been out of touch with the metadata store for longer than "
+           "overlord.record_lifetime, and cannot catch up. Restart it.");
+    }
     changes.segments = known == 0 ? select_segments(*sql_, "used = 1", {})
                                   : select_segments(*sql_, "changed_in > ?", {known});
   });

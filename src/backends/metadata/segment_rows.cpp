@@ -65,6 +65,12 @@ void update_set(SqlConnection& sql, const SegmentId& id, std::string_view assign
 
 }  // namespace
 
+Timeline timeline_of(std::span<const SegmentRecord> segments) {
+  std::vector<TimelineEntry> entries;
+  for (const SegmentRecord& segment : segments) entries.push_back(segment.timeline_entry());
+  return Timeline(entries);
+}
+
 std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,
                                            std::initializer_list<SqlValue> values) {
   std::vector<SegmentRecord> segments;
@@ -96,12 +102,18 @@ void insert_segment(SqlConnection& sql, const SegmentRecord& segment, SqlValue f
 void update_segments(SqlConnection& sql, std::span<const SegmentId> ids,
                      std::string_view assignments, ChangeId change) {
   const std::string update =
-      fmt::format("UPDATE ogham_segments SET {}, changed_in = ? WHERE {} AND partition_number = ?",
-                  assignments, kInSet);
+      fmt::format("UPDATE ogham_segments SET {}, changed_in = ? WHERE {} AND used = 1", assignments,
+                  kIsSegment);
   for (const SegmentId& id : ids) {
     sql.run(update,
             {change, id.datasource, id.interval.start, id.interval.end, id.version, id.partition});
   }
+}
+
+void run_on_segment(SqlConnection& sql, std::string_view statement_start, const SegmentId& id,
+                    const SqlConnection::RowHandler& on_row) {
+  sql.run(fmt::format("{} WHERE {}", statement_start, kIsSegment),
+          {id.datasource, id.interval.start, id.interval.end, id.version, id.partition}, on_row);
 }
 
 std::uint32_t unused_partition(SqlConnection& sql, const SegmentId& id) {
@@ -119,6 +131,21 @@ void release_appends(SqlConnection& sql, const SegmentId& id, ChangeId change) {
   update_set(sql, id, "core_partitions = 0", "used = 1 AND core_partitions > 0", change);
 }
 
+SqlValue file_id_of(SqlConnection& sql, const SegmentId& id) {
+  SqlValue file_id;
+  run_on_segment(sql, "SELECT file_id FROM ogham_segments", id,
+                 [&](auto row) { file_id = row[0]; });
+  return file_id;
+}
+
+void mark_task_published(SqlConnection& sql, std::string_view task, ChangeId publication,
+                         std::string_view report_json) {
+  sql.run(
+      "UPDATE ogham_tasks SET state = 'published', published_at = ?, publication = ?,"
+      " report_json = ? WHERE id = ?",
+      {current_time(), publication, report_json, task});
+}
+
 void withdraw_publication(SqlConnection& sql, ChangeId publication, ChangeId change) {
   for (const SegmentRecord& first :
        select_segments(sql, "published_in = ? AND partition_number = 0 AND core_partitions > 0",
@@ -127,6 +154,7 @@ void withdraw_publication(SqlConnection& sql, ChangeId publication, ChangeId cha
   }
   sql.run("UPDATE ogham_segments SET used = 0, changed_in = ? WHERE published_in = ?",
           {change, publication});
+  sql.run("DELETE FROM ogham_history WHERE change_id = ?", {publication});
 }
 
 }  // namespace ogham

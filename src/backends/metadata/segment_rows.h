@@ -13,8 +13,15 @@
 
 namespace ogham {
 
+/// Picks a segment by the parts of its id, in their order.
+constexpr std::string_view kIsSegment =
+    "datasource = ? AND chunk_start = ? AND chunk_end = ? AND version = ? AND partition_number = ?";
+
 /// Streams make their chunks at this version, so that they hide nothing, and any task's is higher.
 constexpr Millis kStreamVersion = 0;
+
+/// Its entries are positions in `segments`, which are of one datasource.
+Timeline timeline_of(std::span<const SegmentRecord> segments);
 
 /// `condition` may also name the columns of ogham_files.
 std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,
@@ -28,8 +35,13 @@ std::vector<SegmentRecord> select_overlapping(SqlConnection& sql, std::string_vi
 void insert_segment(SqlConnection& sql, const SegmentRecord& segment, SqlValue file_id,
                     ChangeId change);
 
+/// Leaves the unused ones alone, whose last change says since when they have been so.
 void update_segments(SqlConnection& sql, std::span<const SegmentId> ids,
                      std::string_view assignments, ChangeId change);
+
+/// Runs a statement whose only question marks are those of kIsSegment, with which it ends.
+void run_on_segment(SqlConnection& sql, std::string_view statement_start, const SegmentId& id,
+                    const SqlConnection::RowHandler& on_row = {});
 
 /// A partition number above all that the chunk and version of `id` ever had.
 std::uint32_t unused_partition(SqlConnection& sql, const SegmentId& id);
@@ -37,6 +49,12 @@ std::uint32_t unused_partition(SqlConnection& sql, const SegmentId& id);
 /// If a rule has dropped the core of the set of `id` during an append, lets the appended
 /// partitions stand alone: the set would never be complete again.
 void release_appends(SqlConnection& sql, const SegmentId& id, ChangeId change);
+
+/// The id of the segment's file, or NULL.
+SqlValue file_id_of(SqlConnection& sql, const SegmentId& id);
+
+void mark_task_published(SqlConnection& sql, std::string_view task, ChangeId publication,
+                         std::string_view report_json);
 
 /// Marks its segments unused, with the second ids that streamed rows have in its new versions.
 void withdraw_publication(SqlConnection& sql, ChangeId publication, ChangeId change);

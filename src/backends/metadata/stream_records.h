@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "backends/metadata/records.h"
@@ -23,6 +24,9 @@ struct StreamCounts {
   std::uint64_t unparseable = 0;
   std::uint64_t bytes = 0;
 };
+
+/// The owner of a pushed stream that has no log. It is stored.
+constexpr std::string_view kNoOwner = "nobody";
 
 /// A source of rows for a datasource: a supervisor's topics, or the log of what is pushed.
 struct StreamRecord {

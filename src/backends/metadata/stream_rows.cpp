@@ -113,6 +113,15 @@ std::vector<Slot> select_slots(SqlConnection& sql, SequenceId sequence) {
   return slots;
 }
 
+void insert_stream(SqlConnection& sql, std::string_view id, std::string_view datasource,
+                   std::string_view owner) {
+  sql.run(
+      "INSERT INTO ogham_streams (id, datasource, owner, positions_json, source_state,"
+      " processed, processed_with_error, thrown_away, unparseable, bytes_read)"
+      " VALUES (?, ?, ?, '{}', '', 0, 0, 0, 0, 0)",
+      {id, datasource, owner});
+}
+
 void update_stream(SqlConnection& sql, const StreamRecord& stream) {
   const StreamCounts& counts = stream.counts;
   sql.run(

@@ -37,6 +37,8 @@ SequenceRecord select_sequence(SqlConnection& sql, SequenceId id);
 /// Numbered from 0, in that order.
 std::vector<Slot> select_slots(SqlConnection& sql, SequenceId sequence);
 
+void insert_stream(SqlConnection& sql, std::string_view id, std::string_view datasource,
+                   std::string_view owner);
 void update_stream(SqlConnection& sql, const StreamRecord& stream);
 
 /// Throws kConflict if it was abandoned.

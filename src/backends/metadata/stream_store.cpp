@@ -14,11 +14,7 @@ StreamRecord StreamStore::add_stream(const Epoch& epoch, std::string_view id,
   StreamRecord stream;
   store_.write(epoch, [&] {
     if (select_streams(sql, "WHERE id = ?", {id}).empty()) {
-      sql.run(
-          "INSERT INTO ogham_streams (id, datasource, owner, positions_json, source_state,"
-          " processed, processed_with_error, thrown_away, unparseable, bytes_read)"
-          " VALUES (?, ?, ?, '{}', '', 0, 0, 0, 0, 0)",
-          {id, datasource, owner});
+      insert_stream(sql, id, datasource, owner);
     }
     stream = select_stream(sql, id);
   });

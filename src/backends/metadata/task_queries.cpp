@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/metadata/history_rows.h"
 #include "backends/metadata/metadata_store.h"
 #include "backends/metadata/racing_streams.h"
 #include "backends/metadata/segment_rows.h"
@@ -129,8 +130,8 @@ void MetadataStore::mark_lacking_locks(const Epoch& epoch,
 
 TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
                                   std::span<const SegmentRecord> segments,
-                                  std::string_view report_json,
-                                  std::optional<ChangeId> read_as_of) {
+                                  std::string_view report_json, std::optional<ChangeId> read_as_of,
+                                  std::string_view action) {
   TaskRecord task;
   write(epoch, [&] {
     task = select_task(*sql_, id);
@@ -152,10 +153,11 @@ TaskRecord MetadataStore::publish(const Epoch& epoch, std::string_view id,
           segment.core_partitions > 0 && segment.id.partition >= segment.core_partitions;
       if (joins_a_core) release_appends(*sql_, segment.id, publication);
     }
-    sql_->run(
-        "UPDATE ogham_tasks SET state = 'published', published_at = ?, publication = ?,"
-        " report_json = ? WHERE id = ?",
-        {current_time(), publication, report_json, id});
+    if (!action.empty()) {
+      add_to_history(*sql_, {.change = publication, .action = std::string(action), .task = task.id},
+                     placed);
+    }
+    mark_task_published(*sql_, id, publication, report_json);
     task = select_task(*sql_, id);
   });
   return task;

@@ -6,6 +6,7 @@
 #include "base/number_text.h"
 #include "ingest/task_spec.h"
 #include "roles/coordinator/lookup_routes.h"
+#include "roles/coordinator/rules_dry_run.h"
 #include "roles/coordinator/views.h"
 #include "roles/stored_rules.h"
 
@@ -73,6 +74,16 @@ Routes coordinator_routes(Coordinator& coordinator, const Directory& directory) 
                check_datasource_name(datasource);
                coordinator.set_rules(datasource, parse_rules(exchange.read_body()));
                exchange.reply(200, kJsonMedia, "");
+             });
+  routes.add("POST", "/ogham/v1/rules/*/dry-run",
+             [&](HttpExchange& exchange, const std::string& datasource) {
+               const std::vector<Rule> rules = parse_rules(exchange.read_body());
+               std::string effects;
+               coordinator.catch_up();
+               coordinator.inspect([&](const ClusterSnapshot& cluster) {
+                 effects = dry_run_rules(cluster, datasource, rules);
+               });
+               exchange.reply(200, kJsonMedia, effects);
              });
 
   views.add("/config", [](const ViewRequest& request) {

@@ -7,6 +7,7 @@
 #include "ingest/batch_task.h"
 #include "ingest/kafka/lane_spec.h"
 #include "protocol/message.h"
+#include "roles/overlord/clean_up.h"
 #include "roles/shuffle_files.h"
 
 namespace ogham {
@@ -34,6 +35,24 @@ void Janitor::sweep() {
   duty_.wake();
 }
 
+void Janitor::clean_up(const Epoch& epoch, const Upkeep& upkeep) {
+  const std::scoped_lock lock(mutex_);
+  clean_up_asked_.emplace(epoch, upkeep);
+  duty_.wake();
+}
+
+void Janitor::clean_up_if_asked() {
+  std::unique_lock lock(mutex_);
+  const auto asked = std::exchange(clean_up_asked_, std::nullopt);
+  lock.unlock();
+  if (!asked) return;
+  try {
+    ogham::clean_up(asked->first, asked->second, metadata_, storage_, scratch_folder_);
+  } catch (const Error& error) {
+    log_warning("The clean-up has stopped until its next turn: {}", error.what());
+  }
+}
+
 void Janitor::run_round() {
   std::unique_lock lock(mutex_);
   const std::uint64_t asked = sweeps_asked_;
@@ -47,6 +66,7 @@ void Janitor::run_round() {
   lock.unlock();
   if (asked != sweeps_done_) sweep_now();
   sweeps_done_ = asked;
+  clean_up_if_asked();
 }
 
 void Janitor::sweep_now() {

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/metadata/metadata_store.h"
 #include "backends/storage/deep_storage.h"
 #include "roles/duty.h"
+#include "roles/overlord/upkeep.h"
 #include "roles/uploads.h"
 
 namespace ogham {
@@ -26,9 +29,13 @@ class Janitor {
   /// Looks for stale uploads, and for what the subtasks of ended tasks have left.
   void sweep();
 
+  /// Asks for one pass of the clean-up. If that fails, it is not repeated until asked for again.
+  void clean_up(const Epoch& epoch, const Upkeep& upkeep);
+
  private:
   void run_round();
   void sweep_now();
+  void clean_up_if_asked();
   void remove_unpublished_segments(const std::string& outcome_key);
 
   MetadataStore& metadata_;
@@ -39,6 +46,7 @@ class Janitor {
   std::set<std::string> used_uploads_;
   std::uint64_t sweeps_asked_ = 0;
   std::uint64_t sweeps_done_ = 0;
+  std::optional<std::pair<Epoch, Upkeep>> clean_up_asked_;
   Duty duty_;
 };
 

@@ -12,9 +12,7 @@
 namespace ogham {
 namespace {
 
-// Both are stored.
-constexpr std::string_view kStreamPrefix = "push:";
-constexpr std::string_view kNoOwner = "nobody";
+constexpr std::string_view kStreamPrefix = "push:";  // It is stored.
 
 constexpr std::size_t kLogsPerDiskMax = 2000;  // Their names must fit in one notice.
 

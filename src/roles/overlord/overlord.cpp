@@ -8,6 +8,7 @@
 
 #include "backends/log.h"
 #include "base/error.h"
+#include "roles/overlord/compactor.h"
 #include "roles/overlord/leading.h"
 #include "roles/task_status.h"
 
@@ -34,6 +35,9 @@ Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices,
       table_(metadata, epoch, [this](const ActiveTask& task) { tidy_up_after(task); }),
       streams_(epoch, metadata, notices, [this](ChangeId change) { announce_change(change); }),
       losses_(options.worker_grace),
+      upkeep_(options.upkeep),
+      compactor_(
+          std::make_unique<Compactor>(epoch, metadata, notices, *this, upkeep_.value_or(Upkeep()))),
       duty_("Overlord", [this] { run_round(); }),
       supervisors_(epoch, metadata, notices,
                    {.variables = options.allowed_environment, .read_roots = options.read_roots},
@@ -44,9 +48,11 @@ Overlord::Overlord(const Epoch& epoch, MetadataStore& metadata, Notices notices,
   duty_.watch(notices_.changes());
   duty_.start();
   supervisors_.start();
+  if (upkeep_) compactor_->start();
 }
 
 Overlord::~Overlord() {
+  compactor_->stop();
   supervisors_.stop();
   duty_.stop();
   for (const std::string& worker : posted_ | std::views::keys) {
@@ -127,11 +133,25 @@ void Overlord::run_round() {
   end_published_tasks();
   revoke_locks();
   start_tasks(workers);
+  make_way_for_users();
   post_queues(workers);
+  ask_for_clean_up();
   if (term_.millis() >= next_sweep_) {
     janitor_.sweep();
     next_sweep_ = term_.millis() + kMillisPerHour;
   }
+}
+
+void Overlord::ask_for_clean_up() {
+  if (!upkeep_) return;
+  const Millis now = term_.millis();
+  if (now >= next_clean_up_) {
+    janitor_.clean_up(epoch_, *upkeep_);
+    // Even if nothing may be removed, deep storage is marked as this installation's.
+    next_clean_up_ =
+        now + (upkeep_->clean_up_period > 0 ? upkeep_->clean_up_period : kMillisPerHour);
+  }
+  duty_.wake_within(next_clean_up_ - now);
 }
 
 void Overlord::end_lost_tasks(const std::vector<WorkerNotice>& workers) {
@@ -228,6 +248,7 @@ void Overlord::announce_change(ChangeId change) {
 void Overlord::tidy_up_after(const ActiveTask& task) {
   choosers_.erase(task.record.id);
   if (task.lane) supervisors_.wake();
+  if (is_automatic_compaction(task.record.id)) compactor_->wake();
   janitor_.remove_uploads(task.uploads);
   if (task.supervises) janitor_.sweep();
 }

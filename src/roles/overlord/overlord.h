@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,8 +19,12 @@
 #include "roles/overlord/stream_desk.h"
 #include "roles/overlord/supervisor/supervisors.h"
 #include "roles/overlord/task_table.h"
+#include "roles/overlord/upkeep.h"
 
 namespace ogham {
+
+class Compactor;
+struct SegmentChoice;
 
 struct OverlordOptions {
   /// How long a worker may be missing from coordination before its tasks fail.
@@ -26,6 +32,7 @@ struct OverlordOptions {
   // The folders and the variables that a spec may name.
   std::vector<std::string> read_roots;
   std::vector<std::string> allowed_environment;
+  std::optional<Upkeep> upkeep;  // Without it, it does nothing unasked.
 };
 
 /// For one term: accepts tasks, starts each when its lock and a slot are free, publishes its
@@ -45,6 +52,10 @@ class Overlord final : public OverlordService {
   /// Throws kNotFound if there is no such task.
   void shut_down(const std::string& id);
 
+  /// Marks segments used or unused, and returns how many changed, once Brokers know. Throws
+  /// kConflict if a user's task is writing their chunks.
+  std::size_t mark(const SegmentChoice& choice, bool used);
+
   /// In order of submission.
   std::vector<ActiveTask> active_tasks();
 
@@ -56,6 +67,7 @@ class Overlord final : public OverlordService {
   StreamDesk& streams() { return streams_; }
   /// Its methods must not be.
   Supervisors& supervisors() { return supervisors_; }
+  Compactor& compactor() { return *compactor_; }
 
  private:
   void run_round();
@@ -70,6 +82,7 @@ class Overlord final : public OverlordService {
   void start_tasks(const std::vector<WorkerNotice>& workers);
   void post_queues(const std::vector<WorkerNotice>& workers);
   void fail_task(const std::string& id, std::string_view why);
+  void ask_for_clean_up();
   void tidy_up_after(const ActiveTask& task);
   Millis next_creation_time();
 
@@ -86,7 +99,15 @@ class Overlord final : public OverlordService {
   TaskActionReply act(const std::string& id, const FinishSubtask& request);
   TaskActionReply act(const std::string& id, const GiveUp& request);
   TaskActionReply act(const std::string& id, const StreamCall& call);
+  bool has_published(const std::string& id);
   void announce_change(ChangeId change);
+
+  // And these, in lifecycle_actions.cpp.
+  TaskActionReply act(const std::string& id, const KillSegments& request);
+  TaskActionReply act(const std::string& id, const PublishUndo& request);
+  /// For the datasource's history.
+  static std::string_view action_of(const ActiveTask& task, const PublishSegments& request);
+  void make_way_for_users();
 
   Epoch epoch_;
   std::string notice_name_;
@@ -104,6 +125,9 @@ class Overlord final : public OverlordService {
   ChangeId announced_ = 0;
   Stopwatch term_;
   Millis next_sweep_ = 0;
+  std::optional<Upkeep> upkeep_;
+  Millis next_clean_up_ = 0;
+  std::unique_ptr<Compactor> compactor_;
   Duty duty_;
   Supervisors supervisors_;
 };

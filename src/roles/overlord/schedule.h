@@ -31,6 +31,7 @@ struct ActiveTask {
   Lock lock;  // A subtask has its parent's.
   /// Such a task only waits for subtasks, so it takes no slot: it could leave none for them.
   bool supervises = false;
+  bool drops_existing = false;
   std::vector<std::string> uploads;
   /// Set for a Kafka task, which takes one of the stream slots and has no lock.
   std::optional<LaneSpec> lane;

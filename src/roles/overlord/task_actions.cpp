@@ -65,10 +65,16 @@ TaskActionReply Overlord::act(const std::string& id, const ChooseChunk& request)
   return choosers_.try_emplace(group, metadata_, running(group)).first->second.choose(request);
 }
 
-TaskActionReply Overlord::act(const std::string& id, const PublishSegments& request) {
+bool Overlord::has_published(const std::string& id) {
   table_.read();  // Waits for an earlier try whose commit is in doubt.
-  const TaskRecord before = metadata_.task(id);
-  if (before.state == TaskState::kPublished || before.state == TaskState::kSucceeded) return Done();
+  const TaskState state = metadata_.task(id).state;
+  return state == TaskState::kPublished || state == TaskState::kSucceeded;
+}
+
+TaskActionReply Overlord::act(const std::string& id, const PublishSegments& request) {
+  if (has_published(id)) return Done();
+  const TaskRecord before = running(id).record;
+  const std::string_view action = action_of(running(id), request);
 
   std::vector<SegmentRecord> segments = request.segments;
   if (!request.cleared.empty()) {
@@ -79,8 +85,9 @@ TaskActionReply Overlord::act(const std::string& id, const PublishSegments& requ
                     std::bind_front(&MetadataStore::next_partition, &metadata_));
   duty_.wake();
   table_.write([&] {
-    announce_change(metadata_.publish(epoch_, id, segments, request.report_json, request.read_as_of)
-                        .publication);
+    announce_change(
+        metadata_.publish(epoch_, id, segments, request.report_json, request.read_as_of, action)
+            .publication);
   });
   return Done();
 }

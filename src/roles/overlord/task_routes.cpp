@@ -19,10 +19,6 @@ namespace {
 
 namespace json = boost::json;
 
-void reply_json(HttpExchange& exchange, const json::value& body) {
-  exchange.reply(200, kJsonMedia, json::serialize(body));
-}
-
 json::value parse_stored(const std::string& text) {
   return json::parse(text, {},
                      {.numbers = json::number_precision::precise, .allow_invalid_utf8 = true});
@@ -170,6 +166,10 @@ void add_detail_routes(Routes& routes, const OverlordSurroundings& around) {
 
 }  // namespace
 
+void reply_json(HttpExchange& exchange, const json::value& body) {
+  exchange.reply(200, kJsonMedia, json::serialize(body));
+}
+
 Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   Routes routes;
   add_control_routes(routes, overlord);
@@ -177,6 +177,8 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   add_list_routes(routes, around.metadata);
   add_sql_task_route(routes, overlord, around.metadata);
   add_sampler_route(routes, around);
+  add_lifecycle_routes(routes, overlord, around);
+  add_compaction_routes(routes, overlord.compactor());
   add_worker_routes(routes, overlord, around);
   add_supervisor_routes(routes, overlord.supervisors(), around.metadata);
   routes.add("POST", "/ogham/v1/uploads", [around](HttpExchange& exchange, const std::string&) {

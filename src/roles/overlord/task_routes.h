@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <boost/json/fwd.hpp>
+
 #include "backends/metadata/metadata_store.h"
 #include "backends/storage/deep_storage.h"
 #include "ingest/file_access.h"
@@ -24,11 +26,16 @@ struct OverlordSurroundings {
   FileAccess access;
 };
 
-/// Druid's API under /druid/indexer, and /ogham/v1/uploads. `overlord` outlives the routes.
+/// Druid's API under /druid/indexer, and what else the Overlord answers. `overlord` outlives the
+/// routes.
 Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around);
 
 // Its parts.
 
+void reply_json(HttpExchange& exchange, const boost::json::value& body);
+
+void add_lifecycle_routes(Routes& routes, Overlord& overlord, const OverlordSurroundings& around);
+void add_compaction_routes(Routes& routes, Compactor& compactor);
 void add_list_routes(Routes& routes, MetadataStore& metadata);
 void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroundings& around);
 

@@ -26,6 +26,7 @@ ActiveTask make_active(TaskRecord record, TaskSummary summary) {
   return {.record = std::move(record),
           .lock = std::move(lock),
           .supervises = summary.supervises,
+          .drops_existing = summary.drops_existing,
           .uploads = std::move(summary.uploads)};
 }
 

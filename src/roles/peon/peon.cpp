@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "ingest/lifecycle_tasks.h"
 #include "ingest/query/query_task.h"
 #include "ingest/step_worker.h"
 #include "net/error_reply.h"
 #include "roles/peon/kafka/kafka_task.h"
+#include "roles/peon/kill_task.h"
 #include "roles/peon/stored_segments.h"
 #include "roles/peon/subtask_runner.h"
 #include "roles/stored_lookups.h"
@@ -76,6 +78,15 @@ void Peon::work() {
   }
   const std::string& parent = brief.parent;
   const TaskSummary summary = summarise_task(brief.spec_json);
+  if (summary.type == kUndoTaskType) {
+    ask_overlord(PublishUndo{report_json()});
+    return;
+  }
+  if (summary.type == kKillTaskType) {
+    run_kill_task(context_);
+    ask_overlord(PublishSegments{.report_json = report_json()});
+    return;
+  }
   Uploads uploads(*storage_, place_.scratch_folder);
   const FetchedLookups lookups(
       [this](const TaskAction& action) { return ask_overlord(action.request); });

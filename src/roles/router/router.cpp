@@ -1,5 +1,8 @@
 #include "roles/router/router.h"
 
+#include <algorithm>
+#include <array>
+#include <functional>
 #include <utility>
 
 #include <fmt/ranges.h>
@@ -11,6 +14,13 @@
 
 namespace ogham {
 namespace {
+
+constexpr std::array kOverlordsPaths = {"/ogham/v1/uploads",
+                                        "/ogham/v1/locks",
+                                        "/ogham/v1/datasources",
+                                        "/ogham/v1/backup",
+                                        "/druid/coordinator/v1/compaction",
+                                        "/druid/coordinator/v1/config/compaction"};
 
 // Clients choose features by `version`, so it is that of the Druid whose API this is.
 std::string status_json(const MemoryBudget& memory, std::string_view ogham_version) {
@@ -46,6 +56,14 @@ void refuse_encoded_body(const HttpExchange& exchange) {
 /// Every process answers these two itself.
 bool asks_about_leader(const std::vector<std::string>& path) {
   return path.size() == 4 && (path[3] == "leader" || path[3] == "isLeader");
+}
+
+/// The Overlord also answers those of the Coordinator's routes that mark, kill or compact segments.
+bool is_for_overlord(const HttpExchange& exchange) {
+  const auto under = std::bind_front(path_starts_with, std::cref(exchange.path()));
+  if (under("/druid/indexer")) return !asks_about_leader(exchange.path());
+  if (under("/druid/coordinator/v1/datasources")) return exchange.method() != "GET";
+  return std::ranges::any_of(kOverlordsPaths, under);
 }
 
 }  // namespace
@@ -109,11 +127,11 @@ void Router::route(HttpExchange& exchange) {
   } else if (under("/druid/v2") || under("/druid/broker") || under("/druid/v1/lookups") ||
              under("/druid/listen")) {
     route_to_broker(exchange);
-  } else if (under("/druid/coordinator") && !asks_about_leader(path)) {
-    route_to_leader(Leader::kCoordinator, exchange);
-  } else if ((under("/druid/indexer") && !asks_about_leader(path)) || under("/ogham/v1/uploads") ||
-             under("/ogham/v1/locks")) {
+  } else if (is_for_overlord(exchange)) {
     route_to_leader(Leader::kOverlord, exchange);
+  } else if ((under("/druid/coordinator") && !asks_about_leader(path)) ||
+             under("/ogham/v1/rules")) {
+    route_to_leader(Leader::kCoordinator, exchange);
   } else if (under("/druid/historical")) {
     handle_here(local_.historical, "Historical", exchange);
   } else if (under("/druid/worker")) {

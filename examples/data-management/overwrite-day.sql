@@ -1,0 +1,5 @@
+REPLACE INTO hires OVERWRITE WHERE __time >= TIMESTAMP '2024-05-02' AND __time < TIMESTAMP '2024-05-03'
+SELECT __time, dock, bike, CASE dock WHEN 'quay' THEN 59 ELSE minutes END AS minutes
+FROM hires
+WHERE __time >= TIMESTAMP '2024-05-02' AND __time < TIMESTAMP '2024-05-03'
+PARTITIONED BY DAY

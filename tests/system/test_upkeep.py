@@ -1,0 +1,189 @@
+"""What the Overlord does unasked: cleaning up and compacting. And crashes in the middle."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+from support.server import wait_until
+from support.upkeep import (
+    ALL_TIME,
+    configure,
+    history,
+    ids,
+    kill_task,
+    load,
+    load_task,
+    mark,
+    segment_ids,
+    server_with,
+    stored_files,
+    undo,
+)
+
+EAGER = {"compaction_period": "50ms", "compaction_delay": "0s"}
+SMALL = {"tuning": {"maxRowsPerSegment": 1}}
+
+
+def in_store(server, statement):
+    with closing(sqlite3.connect(server.data_dir / "metadata.sqlite", timeout=60)) as store, store:
+        return store.execute(statement).fetchall()
+
+
+def count(server, table):
+    return in_store(server, f"SELECT COUNT(*) FROM ogham_{table}")[0][0]
+
+
+def let_days_pass(server, days):
+    server.stop()
+    millis = days * 86_400_000
+    in_store(server, f"UPDATE ogham_changes SET made_at = made_at - {millis}")
+    in_store(server, f"UPDATE ogham_tasks SET ended_at = ended_at - {millis}")
+    server.start()
+
+
+def plant(server, key, *, old=True):
+    file = server.data_dir / "deep-storage" / key
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("left over")
+    if old:
+        os.utime(file, (0, 0))
+    return file
+
+
+def await_clean_up(server):
+    """Until a whole pass has run since this call."""
+    for _ in range(2):
+        log = plant(server, "task-logs/old.log")
+        wait_until(lambda log=log: not log.exists())
+
+
+def test_what_is_unused_goes_after_the_grace_period_and_at_last_leaves_no_trace(tmp_path):
+    with server_with(tmp_path, clean_up_period="50ms") as server:
+        load(server, "kept", {1: [1]})
+        load(server, "gone", {1: [1], 2: [2]})
+        server.push("gone", [{"__time": "2024-03-01", "id": 3}])
+        server.flush("gone")
+        server.run_sql("DROP TABLE gone")
+        wait_until(lambda: count(server, "segments WHERE used = 0") == 3)
+        let_days_pass(server, 6)
+        await_clean_up(server)
+        assert len(stored_files(server, "gone")) == 3
+
+        let_days_pass(server, 2)
+        await_clean_up(server)
+        assert stored_files(server, "gone") == []
+        assert count(server, "segments WHERE used = 1") == 1  # No tombstone is left.
+        assert "are gone" in server.cli("undo", "gone", "--yes").stderr
+
+        let_days_pass(server, 100)
+        await_clean_up(server)
+        for table in "tasks", "task_specs", "sequences", "slots", "history":
+            assert count(server, table) == 0, table
+        assert (count(server, "segments"), count(server, "files")) == (1, 1)
+        assert ids(server, "kept") == [1]
+        server.push("gone", [{"__time": "2024-03-01", "id": 4}])
+        server.flush("gone")
+        assert ids(server, "gone") == [4]
+
+
+def test_only_old_files_that_nobody_can_publish_are_orphans(tmp_path):
+    with server_with(tmp_path, clean_up_period="50ms") as server:
+        load(server, "t", {1: [1]})
+        server.push("t", [{"__time": "2024-03-01", "id": 2}])
+        (published,) = stored_files(server, "t")
+        os.utime(published, (0, 0))
+        spared = [
+            published,
+            plant(server, "segments/t/day/version/0/new.ogham", old=False),
+            plant(server, "segments/t/day/sequence-1/0/unpublished.ogham"),
+            plant(server, "segments/notes.txt"),
+        ]
+        orphan = plant(server, "segments/t/day/version/0/old.ogham")
+        await_clean_up(server)
+        assert not orphan.exists()
+        assert all(file.exists() for file in spared)
+
+        server.stop()
+        for file in server.data_dir.glob("metadata.sqlite*"):
+            file.unlink()
+        configure(tmp_path, clean_up_period="50ms", grace_period="0s")
+        server.start()
+        load(server, "other", {1: [1]})
+        warnings = server.log.read_text().count("Another metadata store")
+        wait_until(lambda: server.log.read_text().count("Another metadata store") > warnings + 2)
+        assert published.exists()
+
+
+def test_small_segments_are_compacted_unasked_and_undo_sees_through_it(tmp_path):
+    with server_with(tmp_path, **EAGER) as server:
+        load(server, "t", {1: [0], 2: [1, 2]}, **SMALL)
+        load(server, "t", {1: range(10, 20)}, **SMALL)
+        wait_until(lambda: len(segment_ids(server, "t")) == 3)
+        assert ids(server, "t") == [1, 2, *range(10, 20)]
+        assert history(server, "t")[0]["action"] == "auto-compact"
+        undo(server, "t")
+        assert ids(server, "t") == [0, 1, 2]
+
+
+def test_a_chunk_is_left_alone_while_a_stream_writes_it(tmp_path):
+    with server_with(tmp_path, **EAGER) as server:
+        load(server, "t", {1: [0]})
+        server.push("t", [{"__time": "2024-03-01", "id": 1}])
+        load(server, "t", {1: range(2, 12)}, append=True, **SMALL)
+        (status,) = server.call("GET", "/druid/coordinator/v1/compaction/status")["latestStatus"]
+        assert (status["intervalCountSkipped"], status["intervalCountAwaitingCompaction"]) == (1, 0)
+        server.flush("t")
+        wait_until(lambda: len(segment_ids(server, "t")) == 1)
+        assert ids(server, "t") == list(range(12))
+
+
+def test_a_compaction_that_fails_is_not_repeated_at_once(tmp_path):
+    with server_with(tmp_path, **EAGER) as server:
+        load(server, "t", {1: [1]})
+        sketch = {"type": "thetaSketch", "name": "ids", "fieldName": "id"}
+        config = {"dataSource": "t", "skipOffsetFromLatest": "PT0S", "metricsSpec": [sketch]}
+        server.call("POST", "/druid/indexer/v1/compaction/config/datasources/t", config)
+        path = "/druid/indexer/v1/compaction/status/datasources/t"
+        assert "new metric" in wait_until(lambda: server.call("GET", path).get("message"))
+        load(server, "u", {1: range(10)}, **SMALL)
+        wait_until(lambda: len(segment_ids(server, "u")) == 1)
+        tasks = "SELECT COUNT(*) FROM sys.tasks WHERE datasource = 't' AND type = 'compact'"
+        assert server.sql(tasks) == [[1]]
+
+
+def test_a_crash_in_a_replace_a_compaction_or_a_kill_loses_nothing(tmp_path):
+    def crash_during(task, polls):
+        task_id = server.submit(task)
+        for _ in range(polls):
+            server.status(task_id)
+        server.kill()
+        server.start()
+        return server.wait_for(task_id)["status"] == "SUCCESS"
+
+    def days(first):
+        return {day: [first + day, first + day + 50] for day in range(1, 7)}
+
+    compaction = {"type": "compact", "dataSource": "t", "interval": "2024-03/P1M"}
+    with server_with(tmp_path, clean_up_period="0s") as server:
+        load(server, "t", days(0), **SMALL)
+        expected = ids(server, "t")
+        for polls in 0, 2, 6, 20:
+            new = days(100 + polls * 100)
+            if crash_during(load_task("t", new, **SMALL), polls):
+                expected = sorted(id for day in new.values() for id in day)
+            assert ids(server, "t") == expected
+            for task in compaction, kill_task("t"):
+                crash_during(task, polls)
+                assert ids(server, "t") == expected
+
+        # As after a crash between a kill's rows and its files.
+        load(server, "half", {1: [1]})
+        mark(server, "half", "Unused", interval=ALL_TIME)
+        server.stop()
+        killed = "UPDATE ogham_segments SET killed = 1, file_id = NULL WHERE datasource = 'half'"
+        in_store(server, killed)
+        configure(tmp_path, clean_up_period="50ms", grace_period="0s")
+        server.start()
+        wait_until(lambda: stored_files(server, "half") == [])
+        wait_until(lambda: len(stored_files(server, "t")) == len(segment_ids(server, "t")))
+        assert ids(server, "t") == expected
