@@ -17,17 +17,27 @@ def uploaded(*files):
     return {"type": "upload", "files": list(files)}
 
 
-class Gate:
-    """An empty upload in a storage folder. A lease on its file holds up whoever opens it."""
+class Lease:
+    """Holds up whoever opens a file that nobody has open."""
 
-    def __init__(self, api, deep_storage):
-        self.file = upload(api, "")
-        self._lease = (deep_storage / "uploads" / self.file["upload"]).open()
+    def __init__(self, path):
+        self._lease = path.open()
         fcntl.fcntl(self._lease, fcntl.F_SETSIG, signal.SIGURG)  # One that is ignored.
         fcntl.fcntl(self._lease, fcntl.F_SETLEASE, fcntl.F_WRLCK)
 
     def wait_for_reader(self):
         wait_until(lambda: fcntl.fcntl(self._lease, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
 
-    def open(self):
+    def close(self):
         self._lease.close()
+
+
+class Gate(Lease):
+    """An empty upload in a storage folder, with a lease on its file."""
+
+    def __init__(self, api, deep_storage):
+        self.file = upload(api, "")
+        super().__init__(deep_storage / "uploads" / self.file["upload"])
+
+    def open(self):
+        self.close()

@@ -1,10 +1,14 @@
 """What the Overlord does unasked: cleaning up and compacting. And crashes in the middle."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 
-from support.server import wait_until
+import pytest
+
+from support.server import ApiError, Server, wait_until
+from support.tasks import batch_task
 from support.upkeep import (
     ALL_TIME,
     configure,
@@ -19,6 +23,7 @@ from support.upkeep import (
     stored_files,
     undo,
 )
+from support.uploads import Gate, Lease, uploaded
 
 EAGER = {"compaction_period": "50ms", "compaction_delay": "0s"}
 SMALL = {"tuning": {"maxRowsPerSegment": 1}}
@@ -149,6 +154,45 @@ def test_a_compaction_that_fails_is_not_repeated_at_once(tmp_path):
         wait_until(lambda: len(segment_ids(server, "u")) == 1)
         tasks = "SELECT COUNT(*) FROM sys.tasks WHERE datasource = 't' AND type = 'compact'"
         assert server.sql(tasks) == [[1]]
+
+
+def test_a_running_task_keeps_its_files_and_its_chunks(tmp_path):
+    with server_with(tmp_path, clean_up_period="50ms") as server:
+        load(server, "t", {1: [1]})
+        with closing(Gate(server, server.data_dir / "deep-storage")) as gate:
+            task = server.submit(batch_task("t", uploaded(gate.file), ["id"], append=True))
+            gate.wait_for_reader()
+            unpublished = plant(server, "segments/t/day/version/0/slow.ogham")
+            await_clean_up(server)
+            assert unpublished.exists()
+            with pytest.raises(ApiError, match="is writing 2024-03-01"):
+                mark(server, "t", "Unused", interval=ALL_TIME)
+        server.wait_for(task)
+        wait_until(lambda: not unpublished.exists())
+
+
+@pytest.mark.parametrize("rival", ["slot", "marking"])
+def test_an_automatic_compaction_makes_way(tmp_path, rival):
+    configure(tmp_path, **EAGER)
+    with (tmp_path / "ogham.toml").open("a") as config:
+        config.write("[middle_manager]\nslots = 1\n")
+    with Server(tmp_path, "--config", "ogham.toml") as server:
+        load(server, "t", {1: [1]})
+        (stored,) = stored_files(server, "t")
+        shutil.copy(stored, tmp_path / "copy").replace(stored)  # The Historical has the other open.
+        with closing(Lease(stored)) as lease:
+            config = {"dataSource": "t", "skipOffsetFromLatest": "PT0S"}
+            server.call("POST", "/druid/coordinator/v1/config/compaction", config)
+            lease.wait_for_reader()
+            if rival == "slot":
+                server.submit(load_task("u", {1: [2]}))
+            else:
+                assert mark(server, "t", "Unused", interval=ALL_TIME) == 1
+            failure = "SELECT error_msg FROM sys.tasks WHERE type = 'compact' AND status = 'FAILED'"
+            assert "made way" in wait_until(lambda: server.sql(failure))[0][0]
+        wait_until(lambda: server.call("GET", "/ogham/v1/locks") == [])
+        expected = ([1], [2]) if rival == "slot" else ([], [])
+        assert (ids(server, "t"), ids(server, "u")) == expected
 
 
 def test_a_crash_in_a_replace_a_compaction_or_a_kill_loses_nothing(tmp_path):
