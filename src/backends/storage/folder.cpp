@@ -6,6 +6,8 @@
 #include <set>
 #include <system_error>
 
+#include <unistd.h>
+
 #include "backends/storage/deep_storage.h"
 #include "backends/storage/local_files.h"
 #include "backends/storage/transfers.h"
@@ -35,6 +37,18 @@ bool is_absent(const std::error_code& error) {
   return error == std::errc::no_such_file_or_directory;
 }
 
+/// The target's folder is empty until the file is in it, and so may be removed meanwhile.
+std::error_code move_into_place(const fs::path& file, const fs::path& target) {
+  constexpr int kAttemptsMax = 100;
+  std::error_code error;
+  for (int attempt = 0; attempt < kAttemptsMax; ++attempt) {
+    fs::create_directories(target.parent_path(), error);
+    if (!error) fs::rename(file, target, error);
+    if (!is_absent(error) && error != std::errc::file_exists) break;
+  }
+  return error;
+}
+
 class FolderStorage final : public DeepStorage {
  public:
   FolderStorage(const std::string& root, FolderTransfer transfer)
@@ -44,10 +58,8 @@ class FolderStorage final : public DeepStorage {
     check_mounted();
     const fs::path target = root_ / key;
     const fs::path incoming = root_ / incoming_key();
-    std::error_code error;
-    fs::create_directories(target.parent_path(), error);
-    if (!error) error = link_or_copy(path, incoming);
-    if (!error) fs::rename(incoming, target, error);
+    std::error_code error = link_or_copy(path, incoming);
+    if (!error) error = move_into_place(incoming, target);
     std::error_code ignored;  // Renaming one link of a file to another leaves both.
     fs::remove(incoming, ignored);
     check(error, "store", target);
@@ -80,7 +92,10 @@ class FolderStorage final : public DeepStorage {
 
   void remove(const std::string& key) override {
     std::error_code error;
-    if (fs::remove(root_ / key, error)) return;
+    if (fs::remove(root_ / key, error)) {
+      remove_empty_folders(fs::path(key).parent_path());
+      return;
+    }
     check(error, "remove", root_ / key);
     check_mounted();
   }
@@ -100,6 +115,13 @@ class FolderStorage final : public DeepStorage {
     check(error, "reach", root_);
     fail(ErrorKind::kUnavailable, "Deep storage is missing from {}. Is it mounted?",
          root_.string());
+  }
+
+  /// Those at the top stay, as they are few and soon wanted again.
+  void remove_empty_folders(fs::path folder) const {
+    while (folder.has_parent_path() && ::rmdir((root_ / folder).c_str()) == 0) {
+      folder = folder.parent_path();
+    }
   }
 
   std::error_code link_or_copy(const fs::path& from, const fs::path& to) const {

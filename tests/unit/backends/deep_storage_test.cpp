@@ -78,6 +78,19 @@ TEST_F(StorageContract, ListsAllBeneathAFolderAndNothingBeside) {
   EXPECT_NEAR(storage->list("ab").at(0).modified, current_time(), kMillisPerHour);
 }
 
+TEST(FolderStorage, RemovesEmptyFoldersWithoutFailingAPut) {
+  const std::string root = new_path();
+  const std::unique_ptr<DeepStorage> storage = open_folder_storage(root);
+  const std::string file = new_path();
+  File::create(file).write("bytes");
+  WorkerPool(2).run(400, [&](std::size_t index, std::size_t /*worker*/) {
+    const std::string key = "top/chunk/version/" + std::to_string(index);
+    storage->put(key, file);
+    storage->remove(key);
+  });
+  EXPECT_THAT(list_folder(root + "/top"), IsEmpty());
+}
+
 TEST(HdfsRedirects, LeadOnlyToConfiguredHosts) {
   const HdfsOptions options = {.name_nodes = {"http://nn.example:9870"},
                                .data_nodes = {"dn.example", "*.dc1.example"}};
