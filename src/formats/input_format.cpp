@@ -15,7 +15,7 @@ constexpr auto kColumnarNames = std::to_array<std::string_view>({"Parquet", "ORC
 
 std::optional<ColumnarFormat> ColumnarFormat::named(std::string_view type) {
   for (const Kind kind : {Kind::kParquet, Kind::kOrc, Kind::kArrow}) {
-    const ColumnarFormat format = {.kind = kind};
+    ColumnarFormat format = {.kind = kind};
     if (type == ascii_lower(format.name())) return format;
   }
   return std::nullopt;

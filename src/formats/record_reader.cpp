@@ -96,11 +96,12 @@ class RecordReader::Cutter {
       const InputFile& file = files_[next_file_++];
       std::unique_ptr<ByteStream> stream = file.open();
       piece.preamble = {.bytes = stream->file() == nullptr ? 0 : stream->file()->size()};
-      columnar_ = open_columnar(std::move(stream), file.name, format, wanted_);
+      const bool is_empty = stream->file() != nullptr && piece.preamble->bytes == 0;
+      if (!is_empty) columnar_ = open_columnar(std::move(stream), file.name, format, wanted_);
     }
     piece.file = next_file_ - 1;
     piece.heap = std::make_shared<StringHeap>();
-    piece.slice = columnar_->next();
+    if (columnar_) piece.slice = columnar_->next();
     if (!piece.slice) columnar_.reset();
     return piece;
   }

@@ -50,7 +50,7 @@ std::optional<std::string> ReadRoots::try_resolve(const std::string& path) const
   const fs::path resolved = path.contains('\0') ? fs::path() : without_links(path);
   const auto holds_it = [&](const std::string& root) { return is_beneath(resolved, root); };
   if (std::ranges::none_of(roots_, holds_it)) return std::nullopt;
-  return resolved;
+  return resolved.string();
 }
 
 std::string ReadRoots::resolve(const std::string& path) const {

@@ -95,12 +95,13 @@ InputFormat parse_input_format(const JsonField& given) {
   const std::string type = given["type"].text();
   if (type == "csv" || type == "tsv") return parse_delimited_format(given, type == "csv");
   if (std::optional<ColumnarFormat> columnar = ColumnarFormat::named(type)) {
+    given.refuse({"encoding", "decimalMark", "headerAliases"});
     columnar->binary_as_string = given["binaryAsString"].flag_or(false);
     columnar->flatten = parse_flatten_spec(given["flattenSpec"]);
     return *columnar;
   }
   if (type != "json") given["type"].unsupported("json, csv, tsv, parquet, orc or arrow");
-  given.refuse({"featureSpec"});
+  given.refuse({"featureSpec", "decimalMark", "headerAliases"});
   return JsonFormat{.only_lines = given["assumeNewlineDelimited"].flag_or(false),
                     .flatten = parse_flatten_spec(given["flattenSpec"]),
                     .encoding = parse_encoding(given["encoding"])};

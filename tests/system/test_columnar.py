@@ -181,6 +181,13 @@ def test_a_file_that_is_cut_short_loads_nothing(server, write, name, kind):
     assert f"Cannot read {name} as" in server.failure(file_task(name, *file))
 
 
+def test_an_empty_file_has_no_rows(server, write, name):
+    source, input_format = write("parquet", {"t": [1]})
+    (server.folder / "_SUCCESS").touch()
+    server.run_task(file_task(name, source | {"files": ["_SUCCESS", name]}, input_format))
+    assert server.sql(f"SELECT COUNT(*) FROM {name}") == [[1]]
+
+
 def test_a_damaged_page_is_noticed(server, write, name):
     file = write("parquet", {"t": range(10_000)})
     damaged = bytearray((server.folder / name).read_bytes())

@@ -55,6 +55,7 @@ def test_an_encoding_is_named_and_never_guessed(table, encoding):
 
 def test_json_has_encodings_too(table):
     data = '[{"n": 1, "名": "é"}]'.encode("utf-16")
+    assert "is JSON" in table.refusal(data, "--encoding", "utf-16", "--decimal-mark", ",")
     assert table.load(data, "--encoding", "utf-16") == [[1, "é"]]
 
 

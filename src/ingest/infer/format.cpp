@@ -184,8 +184,10 @@ InputFormat infer_format(std::string_view sample, const FormatHints& hints) {
   if (sample.starts_with(kByteOrderMark)) sample.remove_prefix(kByteOrderMark.size());
 
   const bool may_be_json = hints.type.empty() && hints.delimiter.empty();
-  if (hints.type == "json" || (may_be_json && looks_like_json(sample)))
-    return JsonFormat{.encoding = hints.encoding};
+  if (hints.type == "json" || (may_be_json && looks_like_json(sample))) {
+    if (hints.decimal_mark.empty()) return JsonFormat{.encoding = hints.encoding};
+    fail(ErrorKind::kInvalidInput, "--decimal-mark is for CSV and TSV, but the text is JSON.");
+  }
   return infer_delimited(sample, hints);
 }
 
