@@ -118,7 +118,7 @@ InputFormat parse_message_format(const JsonField& given) {
 TaskSpec parse_task(const JsonField& given, const Formula::LookUp& look_up) {
   const std::string type = given["type"].text();
   if (type != "index_parallel" && type != "index")
-    given["type"].unsupported("index_parallel, index or compact");
+    given["type"].unsupported("index_parallel, index, compact, kill or undo");
   const JsonField spec = given["spec"].required();
   const JsonField io = spec["ioConfig"].required();
   io.refuse({"firehose"});
