@@ -61,6 +61,7 @@ bool asks_about_leader(const std::vector<std::string>& path) {
 /// The Overlord also answers those of the Coordinator's routes that mark, kill or compact segments.
 bool is_for_overlord(const HttpExchange& exchange) {
   const auto under = std::bind_front(path_starts_with, std::cref(exchange.path()));
+  if (under("/druid/v2/sql/task")) return exchange.method() == "POST";
   if (under("/druid/indexer")) return !asks_about_leader(exchange.path());
   if (under("/druid/coordinator/v1/datasources")) return exchange.method() != "GET";
   return std::ranges::any_of(kOverlordsPaths, under);
@@ -122,13 +123,11 @@ void Router::route(HttpExchange& exchange) {
     local_.internal->handle(exchange);
   } else if (under(kPushPath)) {
     push_router_.route(exchange, may_forward(exchange));
-  } else if (under("/druid/v2/sql/task") && exchange.method() == "POST") {
+  } else if (is_for_overlord(exchange)) {
     route_to_leader(Leader::kOverlord, exchange);
   } else if (under("/druid/v2") || under("/druid/broker") || under("/druid/v1/lookups") ||
              under("/druid/listen")) {
     route_to_broker(exchange);
-  } else if (is_for_overlord(exchange)) {
-    route_to_leader(Leader::kOverlord, exchange);
   } else if ((under("/druid/coordinator") && !asks_about_leader(path)) ||
              under("/ogham/v1/rules")) {
     route_to_leader(Leader::kCoordinator, exchange);
