@@ -7,6 +7,8 @@
 #include <ranges>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "backends/metadata/history_rows.h"
 #include "backends/metadata/segment_rows.h"
 #include "backends/metadata/sql_row.h"
