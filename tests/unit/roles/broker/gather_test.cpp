@@ -99,7 +99,7 @@ class Gathers : public testing::Test, public Transport {
       return known.id == superseded_;
     };
     const auto rows = gather(fragment, view_.select(fragment.intervals),
-                             {locations_, *this, missing_, context, is_superseded}, cache);
+                             {locations_, *this, missing_, context, is_superseded, {}}, cache);
     std::vector<Values> result = rows_of(*rows);
     stats_ = rows->stats();
     return result;
