@@ -98,8 +98,9 @@ class Gathers : public testing::Test, public Transport {
     const auto is_superseded = [this](const SegmentRecord& known) {
       return known.id == superseded_;
     };
-    const auto rows = gather(fragment, view_.select(fragment.intervals),
-                             {locations_, *this, missing_, context, is_superseded, {}}, cache);
+    const auto rows =
+        gather(fragment, view_.select(fragment.intervals),
+               {locations_, *this, missing_, context, is_superseded, nullptr, {}}, cache);
     std::vector<Values> result = rows_of(*rows);
     stats_ = rows->stats();
     return result;

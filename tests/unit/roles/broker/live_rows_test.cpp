@@ -85,8 +85,9 @@ class LiveQueries : public testing::Test, public Transport {
     MissingSegments missing(true);
     const QueryContext context = {.workers = workers_, .memory = memory_, .cancellation = never_};
     const auto is_superseded = [this](const SegmentRecord& /*known*/) { return superseded_; };
-    const auto rows = gather(fragment, view_.select(fragment.intervals),
-                             {locations_, *this, missing, context, is_superseded, {}}, cache);
+    const auto rows =
+        gather(fragment, view_.select(fragment.intervals),
+               {locations_, *this, missing, context, is_superseded, nullptr, {}}, cache);
     const auto total = std::get<std::int64_t>(rows_of(*rows).at(0).at(0));
     return missing.close().empty() ? total : kMissing;
   }
