@@ -32,7 +32,10 @@ bool only_bounds_time(const Expr& condition) {
 
 std::vector<Interval> overwritten_by(const Node& where, const SqlOptions& options) {
   class NoTables final : public Catalog {
-    std::shared_ptr<const TableSchema> find_table(std::string_view) const override { return {}; }
+   public:
+    std::shared_ptr<const TableSchema> find_table(std::string_view /*name*/) const override {
+      return {};
+    }
     std::vector<std::string> table_names() const override { return {}; }
   };
   const NoTables catalog;

@@ -64,7 +64,7 @@ std::optional<TimeColumn> examine(std::string_view records, const RecordParser& 
 
 }  // namespace
 
-std::optional<TimeColumn> find_time_column(std::string_view text, JsonFormat format,
+std::optional<TimeColumn> find_time_column(std::string_view text, const JsonFormat& format,
                                            std::optional<std::string_view> wanted) {
   const std::span<const std::string_view> names =
       wanted ? std::span<const std::string_view>(&*wanted, 1) : kUsualNames;
