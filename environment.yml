@@ -17,6 +17,7 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - pkg-config=0.29
+  - nodejs=24                # builds the console
   # Libraries
   - libboost-devel=1.91
   - simdjson=4.6
@@ -32,6 +33,7 @@ dependencies:
   - tomlplusplus=3.3
   - mimalloc=3.2
   - libutf8proc=2.11
+  - libiconv=1.18
   - tzdata=2026c
   - libcurl=8.23
   - libsqlite=3.54

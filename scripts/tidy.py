@@ -60,11 +60,17 @@ def digest(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+@cache
+def tidy_version() -> bytes:
+    return subprocess.run(["clang-tidy", "--version"], stdout=subprocess.PIPE, check=True).stdout
+
+
 def cache_key(source: Source) -> str:
     """Leaves out where the checkout is, so that checkouts share their results."""
     key = hashlib.sha256(source.command.replace(str(Path.cwd()), "").encode())
+    key.update(tidy_version())
     configs = [file for folder in source.path.parents if (file := folder / ".clang-tidy").exists()]
-    for path in [*configs, Path("environment.yml"), *source.inputs]:
+    for path in [*configs, *source.inputs]:
         key.update(digest(path))
     return key.hexdigest()
 
