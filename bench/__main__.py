@@ -9,9 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench import cluster_changes, cluster_queries, measure, report, streams
-from bench.workloads import BUILD, WORKLOADS, Workload
+from bench.workloads import BUILD, STANDARD_ROWS, WORKLOADS, Workload
 
-STANDARD_ROWS = 30_000_000
 QUICK_ROWS = 3_000_000
 CORES = os.process_cpu_count() or 1
 
@@ -64,7 +63,7 @@ def run_workload(workload: Workload, arguments: argparse.Namespace, root: Path) 
     load_once(folder, load)
     print(report.describe_start(measure.measure_start(workload, folder, CORES)), flush=True)
 
-    queries = [query for query in workload.queries() if arguments.match in query.name]
+    queries = [query for query in workload.queries(arguments.rows) if arguments.match in query.name]
     for threads in arguments.threads if queries else []:
         measure.say(f"{workload.name}: timing queries with {threads} of {CORES} cores")
         timings = measure.time_queries(queries, folder, threads, arguments.rounds)
@@ -78,7 +77,7 @@ def run_cluster(arguments: argparse.Namespace, root: Path, scratch: Path) -> Non
     load_once(folder, lambda: cluster_queries.load(rows, folder, CORES))
     queries = [
         query
-        for query in WORKLOADS["events"].queries()
+        for query in WORKLOADS["events"].queries(rows)
         if arguments.match in query.name and not query.is_approximate
     ]
     if queries:

@@ -33,8 +33,8 @@ def same_row(a: Row, b: Row) -> bool:
 
 def order_columns(sql: str) -> list[int]:
     """The places of the ORDER BY keys, which are ordinals or the first column's name."""
-    clause = LIMIT.sub("", sql).partition("ORDER BY")[2]
-    keys = [key.split()[0] for key in clause.split(",") if key.strip()]
+    clause = re.search(r"^ORDER BY (.*)", sql, re.MULTILINE)
+    keys = [key.split()[0] for key in clause[1].split(",")] if clause else []
     assert all(key.isdigit() or sql.startswith(f"SELECT {key},") for key in keys), sql
     return [int(key) - 1 if key.isdigit() else 0 for key in keys]
 

@@ -6,14 +6,22 @@ from typing import Any, Self
 
 import duckdb
 
-from bench.workloads import Table
+from bench.workloads import Shape, Table
 
 SQL_TYPES = {"long": "BIGINT", "double": "DOUBLE", "string": "VARCHAR"}
 TIME_UNITS = {"PT1H": "hour", "P1D": "day"}
 ENUM_VALUES_MAX = 20_000
 
 
+def sql_type(kind: str | Shape) -> str:
+    if isinstance(kind, str):
+        return SQL_TYPES[kind]
+    return f"STRUCT({', '.join(f'{name} {sql_type(field)}' for name, field in kind.items())})"
+
+
 def respell(druid_sql: str) -> str:
+    druid_sql = re.sub(r"JSON_VALUE\((\w+), '\$([\w.]+)'[^)]*\)", r"\1\2", druid_sql)
+    druid_sql = druid_sql.replace("REGEXP_LIKE(", "regexp_matches(")
     druid_sql = re.sub(r"(APPROX_\w+?)_DS(_HLL)?\(", r"\1(", druid_sql)
     return re.sub(
         r"TIME_FLOOR\((\w+), '(\w+)'\)",
@@ -47,7 +55,7 @@ class DuckDb:
         return rows
 
     def load(self, table: Table, path: Path) -> None:
-        types = {name: SQL_TYPES[kind] for name, kind in table.columns.items()}
+        types = {name: sql_type(kind) for name, kind in (table.columns | table.shapes).items()}
         self.connection.execute(
             f"CREATE TABLE {table.name} AS "
             "FROM read_json(?, format = 'newline_delimited', columns = ?)",

@@ -1,12 +1,16 @@
 """The tables and queries of each workload."""
 
+import math
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build/release"
+STANDARD_ROWS = 30_000_000
+
+type Shape = dict[str, str | Shape]
 
 
 @dataclass(frozen=True)
@@ -15,10 +19,15 @@ class Table:
     segment_granularity: str
     columns: dict[str, str]  # Druid's type for each column but __time, in sort order.
     fixed_rows: int | None = None
+    row_share: float = 1  # Of the workload's rows.
+    shapes: dict[str, Shape] = field(default_factory=dict)  # The fields of each JSON column.
+
+    def row_count(self, workload_rows: int) -> int:
+        return self.fixed_rows or math.ceil(workload_rows * self.row_share)
 
     def generate(self, rows: int, path: Path) -> None:
         with path.open("wb") as file:
-            command = [str(BUILD / "bench_generate"), self.name, str(self.fixed_rows or rows)]
+            command = [str(BUILD / "bench_generate"), self.name, str(self.row_count(rows))]
             subprocess.run(command, stdout=file, check=True)
 
 
@@ -38,8 +47,9 @@ class Workload:
     name: str
     tables: tuple[Table, ...]  # The large one first.
 
-    def queries(self) -> list[Query]:
+    def queries(self, rows: int = STANDARD_ROWS) -> list[Query]:
         text = (BENCH / "queries" / f"{self.name}.sql").read_text()
+        text = re.sub(r"\{rows / (\d+)\}", lambda share: str(rows // int(share[1])), text)
         pattern = r"^-- name: (\S+)\n(?:-- class: (\w+)\n)?(.*?);$"
         found = re.findall(pattern, text, re.MULTILINE | re.DOTALL)
         return [Query(name, kind or None, sql) for name, kind, sql in found]
@@ -66,8 +76,24 @@ EVENTS = Table(
     | typed("double", "revenue"),
 )
 CAMPAIGNS = Table("campaigns", "day", typed("string", "campaign advertiser channel"), 1000)
+LINEITEM = Table(
+    "lineitem",
+    "year",
+    typed("long", "l_orderkey l_partkey l_suppkey l_quantity")
+    | typed("double", "l_extendedprice l_discount l_tax")
+    | typed("string", "l_returnflag l_linestatus l_comment")
+    | typed("json", "l_shipping"),
+    shapes={"l_shipping": {"carrier": "string", "parcel": {"kind": "string", "grams": "long"}}},
+)
+ORDERS = Table(
+    "orders",
+    "year",
+    typed("long", "o_orderkey o_custkey") | typed("string", "o_orderpriority"),
+    row_share=1 / 4,
+)
 
 WORKLOADS = {
     "ssb": Workload("ssb", (LINEORDER,)),
     "events": Workload("events", (EVENTS, CAMPAIGNS)),
+    "general": Workload("general", (LINEITEM, ORDERS)),
 }
