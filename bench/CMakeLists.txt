@@ -4,6 +4,9 @@ add_executable(bench_generate
   generator/events.cpp generator/general.cpp generator/main.cpp generator/ssb.cpp)
 target_link_libraries(bench_generate PRIVATE ogham_base ZLIB::ZLIB)
 
+add_executable(bench_clients clients/main.cpp)
+target_link_libraries(bench_clients PRIVATE ogham_net)
+
 find_package(mimalloc CONFIG REQUIRED)
 
 add_executable(bench_broker broker/main.cpp)

@@ -8,27 +8,47 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import cluster_changes, cluster_queries, measure, report, streams
-from bench.workloads import BUILD, STANDARD_ROWS, WORKLOADS, Workload
+from bench import cluster_changes, cluster_queries, loading, report, streams
+from bench.chart import write_chart
+from bench.comparison import Comparison
+from bench.engines import PRODUCTS
+from bench.figures import Dataset, describe_machine
+from bench.measure import say
+from bench.workloads import BUILD, STANDARD_ROWS, WORKLOADS
 
 QUICK_ROWS = 3_000_000
 CORES = os.process_cpu_count() or 1
+DEFAULT_PARTS = [*WORKLOADS, "formats", "clients", "report"]
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description="Ogham beside DuckDB.")
+    parser = argparse.ArgumentParser(prog="./dev bench", description="Ogham beside its peers.")
+    products = [name.lower() for name in PRODUCTS]
     parser.add_argument(
-        "workloads",
+        "parts",
         nargs="*",
-        choices=[*WORKLOADS, "memory", "streams", "cluster"],
-        help="default: all but cluster",
+        choices=[*DEFAULT_PARTS, "memory", "streams", "cluster"],
+        help=f"default: {' '.join(DEFAULT_PARTS)}",
     )
     parser.add_argument("--rows", type=int, default=STANDARD_ROWS)
     parser.add_argument(
         "--quick", dest="rows", action="store_const", const=QUICK_ROWS, help="3M rows, not 30M"
     )
-    parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, CORES}, reverse=True))
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--engines",
+        nargs="+",
+        choices=products,
+        default=["duckdb", "clickhouse"],
+        help="which to time; Ogham always is (default: all)",
+    )
+    parser.add_argument(
+        "--threads",
+        type=int,
+        nargs="+",
+        default=sorted({1, min(2, CORES), CORES}, reverse=True),
+        help="peers are timed with the first count, and Ogham alone with the others",
+    )
+    parser.add_argument("--rounds", type=int, default=5, help="0 only loads")
     parser.add_argument(
         "--match", default="", help="only the queries or feeds whose name has this text"
     )
@@ -36,9 +56,19 @@ def parse_arguments() -> argparse.Namespace:
         "--keep",
         type=Path,
         metavar="DIR",
-        help="keep the loaded data here, and use what is here already",
+        help="keep the data, answers and figures here, and use what is here already",
     )
+    parser.add_argument(
+        "--reload", nargs="+", choices=products, default=[], help="load these again all the same"
+    )
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="where the report draws a chart")
     return parser.parse_args()
+
+
+def engines_of(products: list[str]) -> list[str]:
+    return [
+        name for product in PRODUCTS if product.lower() in products for name in PRODUCTS[product]
+    ]
 
 
 def load_once(folder: Path, load: Callable[[], None]) -> None:
@@ -50,24 +80,6 @@ def load_once(folder: Path, load: Callable[[], None]) -> None:
     folder.mkdir(parents=True)
     load()
     loaded.touch()
-
-
-def run_workload(workload: Workload, arguments: argparse.Namespace, root: Path) -> None:
-    print(f"### {workload.name}, {arguments.rows:,} rows\n", flush=True)
-    folder = root / f"{workload.name}-{arguments.rows}"
-
-    def load() -> None:
-        figures = measure.load(workload, arguments.rows, folder, CORES)
-        print(report.describe_load(figures, arguments.rows), flush=True)
-
-    load_once(folder, load)
-    print(report.describe_start(measure.measure_start(workload, folder, CORES)), flush=True)
-
-    queries = [query for query in workload.queries(arguments.rows) if arguments.match in query.name]
-    for threads in arguments.threads if queries else []:
-        measure.say(f"{workload.name}: timing queries with {threads} of {CORES} cores")
-        timings = measure.time_queries(queries, folder, threads, arguments.rounds)
-        print(report.describe_timings(timings, threads), flush=True)
 
 
 def run_cluster(arguments: argparse.Namespace, root: Path, scratch: Path) -> None:
@@ -102,21 +114,47 @@ def run_streams(arguments: argparse.Namespace, scratch: Path) -> None:
         print(streams.describe(figures), flush=True)
 
 
+def run_report(arguments: argparse.Namespace, datasets: list[Dataset]) -> None:
+    for dataset in datasets:
+        if names := dataset.from_other_builds():
+            say(f"{dataset.workload.name}: from another build of Ogham: {', '.join(names)}")
+    print(
+        f"## Current figures\n\n{report.describe_all(datasets, arguments.threads[0])}", flush=True
+    )
+    if arguments.chart:
+        write_chart(datasets, arguments.threads[0], arguments.chart)
+
+
 def main() -> None:
     arguments = parse_arguments()
-    print(report.describe_machine())
+    comparison = Comparison(
+        engines=engines_of(["ogham", *arguments.engines]),
+        reload=engines_of(arguments.reload),
+        cores=CORES,
+        threads=arguments.threads,
+        rounds=arguments.rounds,
+        match=arguments.match,
+    )
+    say(describe_machine())
     # Beside the build, because the system's temporary folder may be in memory.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD.parent) as scratch:
         root = (arguments.keep or Path(scratch)).resolve()
-        for name in arguments.workloads or [*WORKLOADS, "memory", "streams"]:
-            if name in WORKLOADS:
-                run_workload(WORKLOADS[name], arguments, root)
-            elif name == "cluster":
+        datasets = {name: Dataset(each, arguments.rows, root) for name, each in WORKLOADS.items()}
+        for part in arguments.parts or DEFAULT_PARTS:
+            if part in datasets:
+                comparison.run_workload(datasets[part])
+            elif part == "formats":
+                comparison.run_formats(datasets["events"])
+            elif part == "clients":
+                comparison.run_clients(datasets["events"])
+            elif part == "report":
+                run_report(arguments, list(datasets.values()))
+            elif part == "cluster":
                 run_cluster(arguments, root, Path(scratch))
-            elif name == "streams":
+            elif part == "streams":
                 run_streams(arguments, Path(scratch))
             else:
-                load = measure.measure_tight_load(arguments.rows // 3, Path(scratch) / name, CORES)
+                load = loading.measure_tight_load(arguments.rows // 3, Path(scratch) / part, CORES)
                 print(f"### Loading with little memory\n\n{report.describe_tight_load(load)}")
 
 

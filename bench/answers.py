@@ -9,25 +9,29 @@ from typing import Any
 
 Row = tuple[Any, ...]
 LIMIT = re.compile(r"\s+LIMIT \d+\s*$")
+WHOLE_SECOND = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 def normalise(rows: Iterable[Sequence[Any]]) -> list[Row]:
+    return [tuple(map(normalise_time, row)) for row in rows]
+
+
+def normalise_time(value: Any) -> Any:
     """Times become the text that Ogham's API gives."""
-    return [
-        tuple(
-            value.isoformat(timespec="milliseconds") + "Z" if isinstance(value, datetime) else value
-            for value in row
-        )
-        for row in rows
-    ]
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds") + "Z"
+    if isinstance(value, str) and WHOLE_SECOND.fullmatch(value):
+        return value.removesuffix("Z") + ".000Z"
+    return value
 
 
-def same_row(a: Row, b: Row) -> bool:
-    return len(a) == len(b) and all(
-        math.isclose(x, y, rel_tol=1e-9)
-        if isinstance(x, float) and isinstance(y, float)
-        else x == y
-        for x, y in zip(a, b, strict=True)
+def same_row(row: Row, expected: Row) -> bool:
+    """A double may come as an integer, which is how some engines write a whole one."""
+    return len(row) == len(expected) and all(
+        math.isclose(value, right, rel_tol=1e-9)
+        if isinstance(right, float) and isinstance(value, int | float)
+        else value == right
+        for value, right in zip(row, expected, strict=True)
     )
 
 

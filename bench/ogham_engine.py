@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from bench.workloads import BUILD, Table
+from bench.workloads import BUILD, Query, Table
 
 Rows = list[list[Any]]
 
@@ -20,11 +20,24 @@ CONTEXT = {
     "useCache": False,
     "populateCache": False,
 }
+INPUT_FORMATS: dict[str, dict[str, Any]] = {  # By the file's suffix.
+    ".json": {"type": "json"},
+    ".csv": {"type": "csv", "findColumnsFromHeader": True},
+    ".parquet": {"type": "parquet"},
+}
+BYTES_PER_UNIT = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 IDLE_SECONDS_MAX = 60  # The server closes a connection that has been idle for twice as long.
+
+
+def sql_request(sql: str, context: dict[str, bool] | None = None) -> dict[str, Any]:
+    """The cache is off unless `context` says otherwise."""
+    return {"query": sql, "resultFormat": "array", "context": CONTEXT | (context or {})}
 
 
 class Client:
     """One connection to a server on this machine."""
+
+    name = "Ogham"
 
     def __init__(self, port: int) -> None:
         self.port = port
@@ -49,14 +62,15 @@ class Client:
     def call(self, method: str, path: str, body: object = None) -> Any:
         status, reply = self.request(method, path, body)
         if status >= 300:
-            raise RuntimeError(f"Ogham answered {path} with {status}: {reply.decode()}")
+            raise RuntimeError(f"{self.name} answered {path} with {status}: {reply.decode()}")
         return json.loads(reply)
 
     def query(self, sql: str, context: dict[str, bool] | None = None) -> Rows:
-        """The cache is off unless `context` says otherwise."""
-        request = {"query": sql, "resultFormat": "array", "context": CONTEXT | (context or {})}
-        rows: Rows = self.call("POST", "/druid/v2/sql", request)
+        rows: Rows = self.call("POST", "/druid/v2/sql", sql_request(sql, context))
         return rows
+
+    def spellings(self, query: Query) -> list[str]:
+        return [query.sql]
 
     def run_task(
         self, table: Table, path: Path, meanwhile: Callable[[], None] = lambda: None
@@ -69,13 +83,11 @@ class Client:
             if status["status"] == "SUCCESS":
                 return task
             if status["status"] == "FAILED":
-                raise RuntimeError(f"Ogham could not load {path}: {status['errorMsg']}")
+                raise RuntimeError(f"{self.name} could not load {path}: {status['errorMsg']}")
             time.sleep(0.02)
 
 
 class Ogham(Client):
-    name = "Ogham"
-
     def __init__(self, data_dir: Path, threads: int, *flags: str) -> None:
         self.data_dir = data_dir
         command = [str(BUILD / "ogham"), "serve", "--port", "0", "--data-dir", str(data_dir)]
@@ -93,6 +105,9 @@ class Ogham(Client):
         super().__exit__()
         self.process.terminate()
         self.process.communicate()
+
+    def version(self) -> str:
+        return subprocess.check_output([BUILD / "ogham", "--version"], text=True).split()[-1]
 
     def load(self, table: Table, path: Path) -> int:
         """Returns the most anonymous memory that the server was seen to hold meanwhile."""
@@ -113,6 +128,18 @@ class Ogham(Client):
         """A file with several names counts once."""
         files = [path.stat() for path in self.data_dir.rglob("*") if path.is_file()]
         return sum({file.st_ino: file.st_size for file in files}.values())
+
+    def index_bytes(self) -> int:
+        return sum(map(index_bytes_of, (self.data_dir / "deep-storage").rglob("*.ogham")))
+
+
+def index_bytes_of(segment: Path) -> int:
+    """The sum of the last column of `ogham segment inspect`, which rounds to a tenth of a unit."""
+    listing = subprocess.check_output([BUILD / "ogham", "segment", "inspect", segment], text=True)
+    header, *columns = listing.partition("\n\n")[2].splitlines()
+    assert header.split()[-1] == "index", header
+    sizes = [line.split()[-2:] for line in columns if not line.rstrip().endswith("-")]
+    return round(sum(float(amount) * BYTES_PER_UNIT[unit] for amount, unit in sizes))
 
 
 def data_schema(table: Table) -> dict[str, Any]:
@@ -137,7 +164,7 @@ def ingestion_task(table: Table, path: Path) -> dict[str, Any]:
             "ioConfig": {
                 "type": "index_parallel",
                 "inputSource": {"type": "local", "files": [str(path)]},
-                "inputFormat": {"type": "json"},
+                "inputFormat": INPUT_FORMATS[path.suffix],
             },
         },
     }

@@ -1,6 +1,7 @@
 """The tables and queries of each workload."""
 
 import math
+import os
 import re
 import subprocess
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ class Table:
         with path.open("wb") as file:
             command = [str(BUILD / "bench_generate"), self.name, str(self.row_count(rows))]
             subprocess.run(command, stdout=file, check=True)
+            os.fsync(file)  # Or writing it back would slow whichever engine loads it first.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Query:
     name: str
     kind: str | None  # Its class, where the workload has classes.
     sql: str
+    alternatives: tuple[tuple[str, str], ...] = ()  # Equivalent spellings, each after its dialect.
+
+    def alternatives_in(self, dialect: str) -> list[str]:
+        return [sql for its_dialect, sql in self.alternatives if its_dialect == dialect]
 
     @property
     def is_approximate(self) -> bool:
@@ -50,9 +56,16 @@ class Workload:
     def queries(self, rows: int = STANDARD_ROWS) -> list[Query]:
         text = (BENCH / "queries" / f"{self.name}.sql").read_text()
         text = re.sub(r"\{rows / (\d+)\}", lambda share: str(rows // int(share[1])), text)
-        pattern = r"^-- name: (\S+)\n(?:-- class: (\w+)\n)?(.*?);$"
-        found = re.findall(pattern, text, re.MULTILINE | re.DOTALL)
-        return [Query(name, kind or None, sql) for name, kind, sql in found]
+        return [parse_query(part) for part in text.split("-- name: ")[1:]]
+
+
+def parse_query(text: str) -> Query:
+    """A name, perhaps `-- class:`, a statement, and then any that follow `-- also in DIALECT:`."""
+    flags = re.MULTILINE | re.DOTALL
+    main = re.match(r"(\S+)\n(?:-- class: (\w+)\n)?(.*?);$", text, flags)
+    assert main is not None, text
+    name, kind, sql = main.groups()
+    return Query(name, kind, sql, tuple(re.findall(r"^-- also in (\w+):\n(.*?);$", text, flags)))
 
 
 def typed(kind: str, names: str) -> dict[str, str]:

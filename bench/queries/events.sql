@@ -1,6 +1,7 @@
 -- Dashboard queries over the events clickstream, in Druid SQL. docs/benchmarks.md has the data and the rules.
 -- Query context: useApproximateTopN = false, useApproximateCountDistinct = false.
 -- class: index = a selective string filter suits bitmap indexes; scan = they help little or not at all.
+-- also in DIALECT = another spelling for that engine. All are timed, and its fastest counts.
 
 -- name: e01_timeseries_filtered
 -- class: index
@@ -89,10 +90,27 @@ SELECT TIME_FLOOR(__time, 'P1D') AS bucket, APPROX_COUNT_DISTINCT_DS_HLL(user_id
 FROM events
 GROUP BY 1
 ORDER BY 1;
+-- also in clickhouse:
+SELECT toStartOfDay(__time) AS bucket, uniqHLL12(user_id) AS uniques
+FROM events
+GROUP BY 1
+ORDER BY 1;
 
 -- name: e12_quantile
 -- class: scan
 SELECT browser, APPROX_QUANTILE_DS(latency_ms, 0.95) AS p95
+FROM events
+WHERE __time >= TIMESTAMP '2025-01-24 00:00:00' AND __time < TIMESTAMP '2025-01-31 00:00:00'
+GROUP BY 1
+ORDER BY 1;
+-- also in duckdb:
+SELECT browser, approx_quantile(latency_ms, 0.95) AS p95
+FROM events
+WHERE __time >= TIMESTAMP '2025-01-24 00:00:00' AND __time < TIMESTAMP '2025-01-31 00:00:00'
+GROUP BY 1
+ORDER BY 1;
+-- also in clickhouse:
+SELECT browser, quantileTiming(0.95)(latency_ms) AS p95
 FROM events
 WHERE __time >= TIMESTAMP '2025-01-24 00:00:00' AND __time < TIMESTAMP '2025-01-31 00:00:00'
 GROUP BY 1

@@ -51,3 +51,11 @@ def test_an_estimate_must_be_near(call, near, far):
     assert expected.difference([("k", near)]) is None
     assert "instead of" in expected.difference([("k", far)])
     assert "instead of" in expected.difference([("j", near)])
+
+
+def test_times_and_whole_doubles_may_be_written_briefly():
+    query = "SELECT TIMESTAMP '2025-01-01 03:00:00', 7.0000000000001::DOUBLE, 10000000000000"
+    expected = ExpectedAnswer(query, lambda sql: duckdb.sql(sql).fetchall())
+    assert expected.difference([["2025-01-01T03:00:00Z", 7, 10**13]]) is None
+    assert "instead of" in expected.difference([["2025-01-01T03:00:01Z", 7, 10**13]])
+    assert "instead of" in expected.difference([["2025-01-01T03:00:00Z", 7, 10**13 + 1]])
