@@ -10,12 +10,6 @@
 #include "formats/cell_values.h"
 
 namespace ogham {
-namespace {
-
-// A time outside these is nearly always a count in the wrong unit.
-constexpr Interval kYears0To9999 = {.start = -62'167'219'200'000, .end = 253'402'300'800'000};
-
-}  // namespace
 
 TimeFormat::TimeFormat(std::string name) : name_(std::move(name)) {
   const auto is = [this](std::string_view known) { return equal_ignoring_case(name_, known); };

@@ -11,6 +11,9 @@
 
 namespace ogham {
 
+/// The times that can be stored. One outside them is nearly always a count in the wrong unit.
+constexpr Interval kYears0To9999 = {.start = -62'167'219'200'000, .end = 253'402'300'800'000};
+
 /// How a file writes its times: the `format` of Druid's timestampSpec. Immutable.
 class TimeFormat {
  public:

@@ -5,10 +5,12 @@
 
 #include <fmt/format.h>
 
+#include "base/intervals.h"
 #include "base/text_cursor.h"
 #include "base/time_text.h"
 #include "formats/json_field.h"
 #include "ingest/task_spec.h"
+#include "native/times.h"
 
 namespace ogham {
 namespace {
@@ -39,13 +41,7 @@ std::vector<Interval> parse_intervals(const JsonField& given, const Granularity&
     widened.push_back(
         {.start = chunks.bucket(interval.start).start, .end = chunks.bucket(interval.end - 1).end});
   }
-  std::ranges::sort(widened);
-  std::vector<Interval> joined;
-  for (const Interval interval : widened) {
-    if (joined.empty() || joined.back().end < interval.start) joined.push_back(interval);
-    joined.back().end = std::max(joined.back().end, interval.end);
-  }
-  return joined;
+  return join_intervals(std::move(widened));
 }
 
 void parse_granularity_spec(const JsonField& given, DataSchema& schema) {
@@ -165,20 +161,7 @@ bool has_control_character(std::string_view text) {
 }  // namespace
 
 Granularity parse_granularity(const JsonField& given, const Granularity& fallback) {
-  if (given.is_null()) return fallback;
-  if (given.is_text()) return given.parsed(Granularity::named);
-
-  const std::string type = given["type"].text();
-  std::optional<Millis> origin;
-  if (!given["origin"].is_null()) origin = given["origin"].parsed(parse_instant);
-  if (type == "duration") {
-    return Granularity({.millis = given["duration"].required().integer_or(0, 1)}, {}, origin);
-  }
-  if (type != "period") return given["type"].parsed(Granularity::named);
-  const TimeZone zone =
-      given["timeZone"].is_null() ? TimeZone() : given["timeZone"].parsed(TimeZone::parse);
-  return given["period"].parsed(
-      [&](const std::string& period) { return Granularity(Period::parse(period), zone, origin); });
+  return given.is_null() ? fallback : native::read_granularity(given).granularity();
 }
 
 void check_column_name(std::string_view name) {

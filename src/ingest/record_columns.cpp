@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/intervals.h"
 #include "formats/nested_cells.h"
 
 namespace ogham {
@@ -12,11 +13,6 @@ namespace {
 
 // Up to here a DOUBLE holds every integer.
 constexpr std::int64_t kExactInDoubleMax = std::int64_t{1} << 53;
-
-bool is_wanted(Millis time, std::span<const Interval> intervals) {
-  const auto after = std::ranges::upper_bound(intervals, time, {}, &Interval::end);
-  return intervals.empty() || (after != intervals.end() && after->contains(time));
-}
 
 std::string describe_bad_time(Cell cell, const RowSpec& spec) {
   if (is_blank(cell))
@@ -90,7 +86,8 @@ TimedRows read_times(RecordBlock& block, const RowSpec& spec, const TimeRules& r
   spec.transforms.apply(block, timed);
   for (const std::uint32_t row : timed.filtered_out) block.unflag(block.rows[row]);
   timed.keep_if([&](std::uint32_t row, Millis time) {
-    if (rules.accepted.contains(time) && is_wanted(time, spec.intervals)) return true;
+    const bool is_wanted = spec.intervals.empty() || any_contains(spec.intervals, time);
+    if (is_wanted && rules.accepted.contains(time)) return true;
     timed.thrown_away.push_back({.row = row, .time = time});
     block.unflag(block.rows[row]);
     return false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -47,6 +48,16 @@ EncodedColumn encode_rows(const Segment& run, const Field& field,
   buffer->append(run.find_column(field.name)->read(Rows::list(rows)));
   buffer->seal();
   return buffer->encode(consecutive_rows(0, rows.size()), false);
+}
+
+/// Only text can be stored with several values in a row.
+Vector storable(const Vector& values, const Field& field) {
+  if (!values.is_multi_value() || field.type == kStringType) return values;
+  if (values.elements().size() == values.size()) return values.elements();
+  fail(ErrorKind::kInvalidInput,
+       "\"{}\" is made from a multi-value string, and has several values in a row, which a {} "
+       "cannot store. Keep it as text, or make it an array with MV_TO_ARRAY.",
+       field.name, field.type.sql_name());
 }
 
 }  // namespace
@@ -153,11 +164,8 @@ void StepWorker::pour_rows_into(SegmentSink& sink) {
   while (std::optional<Batch> batch = rows_->next()) {
     environment_.cancellation.check();
     progress_.add({.counts = {.processed = batch->rows}});
-    for (const Vector& column : batch->columns) {
-      if (!column.is_multi_value() || column.type() == kStringType) continue;
-      fail(ErrorKind::kInvalidInput,
-           "A {} cannot store the several values of a multi-value string.",
-           column.type().sql_name());
+    for (const auto& [values, column] : std::views::zip(batch->columns, task_.schema.sink.columns)) {
+      values = storable(values, column.field);
     }
     batch->columns[0] = batch->columns[0].flatten();
     bytes += batch->memory_bytes();

@@ -1,12 +1,12 @@
 #include "native/times.h"
 
-#include <algorithm>
 #include <ranges>
 #include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "base/intervals.h"
 #include "base/time_text.h"
 #include "expr/conversion.h"
 #include "expr/time_unit.h"
@@ -87,18 +87,7 @@ std::vector<Interval> read_intervals(const JsonField& spec) {
   for (const JsonField& item : spec.required().is_text() ? std::vector{spec} : spec.items()) {
     item.parsed(add);
   }
-  return condense(std::move(given));
-}
-
-std::vector<Interval> condense(std::vector<Interval> given) {
-  std::ranges::sort(given);
-  std::vector<Interval> intervals;
-  for (const Interval interval : given) {
-    if (interval.empty()) continue;
-    if (intervals.empty() || intervals.back().end < interval.start) intervals.push_back(interval);
-    intervals.back().end = std::max(intervals.back().end, interval.end);
-  }
-  return intervals;
+  return join_intervals(std::move(given));
 }
 
 Expr time_of(std::string_view column, const Scope& scope) {

@@ -31,9 +31,6 @@ TimeBuckets read_granularity(const JsonField& spec);
 /// Takes one interval, a list, or an object with a list. They come ascending, apart and not empty.
 std::vector<Interval> read_intervals(const JsonField& spec);
 
-/// Joins those that touch, and drops the empty ones.
-std::vector<Interval> condense(std::vector<Interval> given);
-
 /// A column as a TIMESTAMP. Rows that have no such column are at time 0, as in Druid.
 Expr time_of(std::string_view column, const Scope& scope);
 

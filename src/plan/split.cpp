@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/intervals.h"
 #include "plan/literal_range.h"
 
 namespace ogham {
@@ -54,19 +55,6 @@ Intervals intersect(const Intervals& a, const Intervals& b) {
   return common;
 }
 
-Intervals unite(Intervals parts) {
-  std::ranges::sort(parts);
-  Intervals united;
-  for (const Interval part : parts) {
-    if (!united.empty() && part.start <= united.back().end) {
-      united.back().end = std::max(united.back().end, part.end);
-    } else if (!part.empty()) {
-      united.push_back(part);
-    }
-  }
-  return united;
-}
-
 Interval interval_of(LongRange range) {
   return {.start = std::max(range.low, kEternity.start),
           .end = std::min(range.high, kEternity.end - 1) + 1};
@@ -83,7 +71,7 @@ Intervals possible_times(const Expr& condition, std::span<const Field> columns) 
   Intervals parts;
   if (condition.is_call(functions::kOr)) {
     for (const Expr& arg : condition.args) parts.append_range(possible_times(arg, columns));
-    return unite(std::move(parts));
+    return join_intervals(std::move(parts));
   }
 
   const bool tests_time = !condition.args.empty() && condition.args[0].is_column() &&
@@ -94,10 +82,10 @@ Intervals possible_times(const Expr& condition, std::span<const Field> columns) 
       const auto time = std::get<std::int64_t>(item.value);
       parts.push_back(interval_of({.low = time, .high = time}));
     }
-    return unite(std::move(parts));
+    return join_intervals(std::move(parts));
   }
   const std::optional<LongRange> range = range_passing(condition);
-  return unite({range ? interval_of(*range) : kEternity});
+  return join_intervals({range ? interval_of(*range) : kEternity});
 }
 
 Fragment scan_everything(const ScanStep& scan, const std::vector<Field>& fields) {

@@ -1,6 +1,5 @@
 #include "backends/metadata/history_rows.h"
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
@@ -9,6 +8,7 @@
 
 #include "backends/metadata/sql_row.h"
 #include "base/error.h"
+#include "base/intervals.h"
 
 namespace ogham {
 namespace {
@@ -36,16 +36,6 @@ std::vector<Interval> parse_chunks(std::string_view text) {
 }
 
 }  // namespace
-
-std::vector<Interval> join_intervals(std::vector<Interval> intervals) {
-  std::ranges::sort(intervals);
-  std::vector<Interval> joined;
-  for (const Interval next : intervals) {
-    if (joined.empty() || joined.back().end < next.start) joined.push_back(next);
-    joined.back().end = std::max(joined.back().end, next.end);
-  }
-  return joined;
-}
 
 void add_to_history(SqlConnection& sql, const HistoryEntry& entry,
                     std::span<const SegmentRecord> segments) {

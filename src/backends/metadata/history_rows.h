@@ -10,9 +10,6 @@
 
 namespace ogham {
 
-/// The same instants in as few intervals as can be, ascending.
-std::vector<Interval> join_intervals(std::vector<Interval> intervals);
-
 /// Completes the entry from `segments`, which are of one datasource. Adds none if there are none.
 void add_to_history(SqlConnection& sql, const HistoryEntry& entry,
                     std::span<const SegmentRecord> segments);

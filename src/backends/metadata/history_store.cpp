@@ -13,6 +13,7 @@
 #include "backends/metadata/segment_rows.h"
 #include "backends/metadata/sql_row.h"
 #include "base/error.h"
+#include "base/intervals.h"
 #include "base/time_text.h"
 
 namespace ogham {
@@ -20,13 +21,6 @@ namespace {
 
 constexpr std::array kHidingActions = {actions::kReplace, actions::kDelete, actions::kDrop,
                                        actions::kCompact, actions::kMarkUnused};
-
-/// `times` ascend and are disjoint.
-bool overlaps_any(std::span<const Interval> times, Interval interval) {
-  const auto next =
-      std::ranges::partition_point(times, [=](Interval one) { return one.end <= interval.start; });
-  return next != times.end() && next->overlaps(interval);
-}
 
 const HistoryEntry& find_target(std::span<const HistoryEntry> history, std::string_view datasource,
                                 ChangeId change) {
@@ -137,7 +131,7 @@ class UndoPlan {
         continue;
       }
       for (const Interval chunk : later.chunks) {
-        if (!overlaps_any(times_, chunk)) continue;
+        if (!any_overlaps(times_, chunk)) continue;
         refuse(fmt::format("change {} ({}) has touched {} since, and would be lost", later.change,
                            later.action, format_interval(chunk)));
       }
@@ -150,7 +144,7 @@ class UndoPlan {
                          "datasource = ? AND sequence_id > 0"
                          " AND (publication > ? OR (publication = 0 AND used = 1))",
                          {datasource_, target_.change})) {
-      if (!overlaps_any(times_, streamed.id.interval)) continue;
+      if (!any_overlaps(times_, streamed.id.interval)) continue;
       refuse(fmt::format("a stream has added rows to {} since, which would be lost",
                          format_interval(streamed.id.interval)));
     }

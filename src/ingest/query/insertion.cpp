@@ -1,22 +1,20 @@
 #include "ingest/query/insertion.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 #include <utility>
 
 #include "base/error.h"
+#include "base/intervals.h"
 #include "base/time_text.h"
 #include "expr/conversion.h"
+#include "formats/time_format.h"
 #include "plan/builder.h"
 
 namespace ogham {
 namespace {
 
 constexpr std::int64_t kRowsPerSegment = 3'000'000;  // Druid's default here.
-
-// From the year 0 up to 10000, as for any other input.
-constexpr Interval kStorableTimes = {.start = -62'167'219'200'000, .end = 253'402'300'800'000};
 
 Type stored_type(Type type) {
   if (type.array_depth > 1 || type.kind == TypeKind::kJson) return kJsonType;
@@ -82,35 +80,21 @@ void check_times(const Vector& times, std::span<const Interval> allowed) {
          "such rows out with WHERE.");
   }
   for (const Millis time : times.values<Millis>()) {
-    if (!kStorableTimes.contains(time)) {
+    if (!kYears0To9999.contains(time)) {
       fail(ErrorKind::kInvalidInput,
            "A row's __time is {} ms from 1970, outside the years 0 to 9999.", time);
     }
-    const auto after = std::ranges::upper_bound(allowed, time, {}, &Interval::end);
-    if (after != allowed.end() && after->contains(time)) continue;
+    if (any_contains(allowed, time)) continue;
     fail(ErrorKind::kInvalidInput,
          "A row's __time is {}, outside OVERWRITE WHERE. Leave such rows out with WHERE.",
          format_iso_time(time));
   }
 }
 
-/// Only text can be stored with several values in a row.
-Vector single_values(const Vector& values, const Field& field) {
-  if (!values.is_multi_value() || field.type == kStringType) return values;
-  if (values.elements().size() == values.size()) return values.elements();
-  fail(ErrorKind::kInvalidInput,
-       "\"{}\" is made from a multi-value string, and has several values in a row, which a {} "
-       "cannot store. Cast it to VARCHAR, or use MV_TO_ARRAY.",
-       field.name, field.type.sql_name());
-}
-
-Batches checked(Stream rows, std::vector<Field> fields, std::span<const Interval> allowed) {
+Batches with_times_checked(Stream rows, std::span<const Interval> allowed) {
   while (std::optional<Batch> batch = rows->next()) {
-    for (const auto& [column, field] : std::views::zip(batch->columns, fields)) {
-      column = single_values(column, field);
-    }
-    batch->columns[0] = batch->columns[0].flatten();
-    check_times(batch->columns[0], allowed);
+    const Vector& times = batch->columns[0];
+    check_times((times.is_multi_value() ? times.elements() : times).flatten(), allowed);
     co_yield *std::move(batch);
   }
 }
@@ -155,9 +139,8 @@ Insertion plan_insertion(const Change& change, ChangePlan plan, const JsonField&
 
 void insert_rows(Insertion insertion, TaskEngine& engine, const TaskEnvironment& environment,
                  TaskProgress& progress) {
-  std::vector<Field> fields = insertion.rows.fields;
-  const Stream rows = stream_of(
-      checked(engine.run(std::move(insertion.rows)), std::move(fields), insertion.allowed));
+  const Stream rows =
+      stream_of(with_times_checked(engine.run(std::move(insertion.rows)), insertion.allowed));
   write_rows(*rows, insertion.task, environment, progress);
 }
 

@@ -13,6 +13,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "base/intervals.h"
 #include "base/text_cursor.h"
 #include "base/time_text.h"
 #include "native/queries/column_analysis.h"
@@ -74,7 +75,7 @@ json::value aggregator_of(const Field& metric) {
 std::vector<Interval> intervals_of(Segments segments) {
   std::vector<Interval> intervals;
   for (const SegmentFacts& segment : segments) intervals.push_back(segment.id.interval);
-  return condense(std::move(intervals));
+  return join_intervals(std::move(intervals));
 }
 
 void merge_into(std::vector<ColumnAnalysis>& columns, const ColumnAnalysis& column) {

@@ -6,7 +6,7 @@
 
 #include <boost/json.hpp>
 
-#include "backends/metadata/history_rows.h"
+#include "base/intervals.h"
 #include "base/time_text.h"
 #include "roles/coordinator/views.h"
 
