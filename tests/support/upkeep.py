@@ -1,7 +1,12 @@
 """What the tests of a datasource's later life share."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
 from support.server import Server
 from support.tasks import inline_task
+from support.uploads import Lease
 
 DATASOURCES = "/druid/indexer/v1/datasources"
 ALL_TIME = "1000/3000"
@@ -42,6 +47,25 @@ def segment_ids(server, table):
 
 def stored_files(server, table):
     return sorted((server.data_dir / "deep-storage/segments" / table).rglob("*.ogham"))
+
+
+def hold_readers(stored_file):
+    """A lease on a copy that takes the file's place, since a Historical has the file open."""
+    shutil.copy(stored_file, stored_file.with_suffix(".copy")).replace(stored_file)
+    return Lease(stored_file)
+
+
+def open_store(server):
+    return closing(sqlite3.connect(server.data_dir / "metadata.sqlite", timeout=60))
+
+
+def in_store(server, statement):
+    with open_store(server) as store, store:
+        return store.execute(statement).fetchall()
+
+
+def count(server, table):
+    return in_store(server, f"SELECT COUNT(*) FROM ogham_{table}")[0][0]
 
 
 def mark(server, table, state, **choice):

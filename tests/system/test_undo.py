@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.server import ApiError, Server
+from support.held_tasks import published_but_unloaded, shut_down
+from support.server import ApiError, Server, wait_until
 from support.upkeep import (
     ALL_TIME,
     DATASOURCES,
@@ -13,6 +14,7 @@ from support.upkeep import (
     ids,
     kill_task,
     load,
+    load_task,
     mark,
     segment_ids,
     stored_files,
@@ -143,6 +145,33 @@ def test_a_kill_keeps_to_its_interval_its_time_and_its_limit(server):
     server.wait_for(server.call("DELETE", path)["task"])
     assert mark(server, "choosy", "Used", interval=ALL_TIME) == 2
     assert ids(server, "choosy") == [2, 5]
+
+
+def test_a_kill_spares_a_tombstone_while_the_rows_beneath_it_can_come_back(server):
+    load(server, "buried", {1: [1], 2: [2]}, segmentGranularity="month")
+    day = "__time >= TIMESTAMP '2024-03-02' AND __time < TIMESTAMP '2024-03-03'"
+    nothing = "SELECT * FROM buried WHERE id < 0"
+    server.run_sql(f"REPLACE INTO buried OVERWRITE WHERE {day} {nothing} PARTITIONED BY DAY")
+    mark(server, "buried", "Unused", interval=ALL_TIME)
+    server.run_task(kill_task("buried", interval="2024-03-02/P1D"))
+    assert mark(server, "buried", "Used", interval=ALL_TIME) == 2
+    assert ids(server, "buried") == [1]
+
+    mark(server, "buried", "Unused", interval=ALL_TIME)
+    server.run_task(kill_task("buried"))
+    assert history(server, "buried")[0]["segments"] == 2
+
+
+def test_undo_leaves_out_what_a_failed_task_had_published(server):
+    load(server, "failed", {1: [1], 9: [9]}, segmentGranularity="month")
+    doomed = load_task("failed", {9: [90]}, intervals=["2024-03-09/P1D"])
+    with published_but_unloaded(server, doomed) as task:
+        replace = server.submit(load_task("failed", {1: [10]}, intervals=["2024-03-01/P1D"]))
+        wait_until(lambda: history(server, "failed")[0]["task"] == replace)
+        shut_down(server, task)
+    assert [server.wait_for(id)["status"] for id in (task, replace)] == ["FAILED", "SUCCESS"]
+    undo(server, "failed")
+    assert ids(server, "failed") == [1, 9]
 
 
 def test_exactly_one_of_a_kill_and_a_marking_wins(server):

@@ -46,6 +46,17 @@ const HistoryEntry& find_target(std::span<const HistoryEntry> history, std::stri
   return *found;
 }
 
+/// Leaves out what a stream had only allocated, and what a task published and then failed to load.
+std::vector<SegmentRecord> select_used_before(SqlConnection& sql, std::string_view datasource,
+                                              ChangeId change) {
+  return select_segments(sql,
+                         fmt::format("datasource = ? AND published_in < ?"
+                                     " AND (used = 1 OR changed_in >= ?) AND NOT {}"
+                                     " AND (sequence_id = 0 OR file_id IS NOT NULL OR killed = 1)",
+                                     kIsWithdrawn),
+                         {datasource, change, change});
+}
+
 /// Works out what takes one change back. It needs a transaction, and changes nothing.
 class UndoPlan {
  public:
@@ -54,12 +65,7 @@ class UndoPlan {
         datasource_(datasource),
         history_(select_history(sql, datasource)),
         target_(find_target(history_, datasource, change)),
-        // Leaves out what a stream had allocated and has never published.
-        before_(select_segments(sql,
-                                "datasource = ? AND published_in < ?"
-                                " AND (used = 1 OR changed_in >= ?)"
-                                " AND (sequence_id = 0 OR file_id IS NOT NULL OR killed = 1)",
-                                {datasource, target_.change, target_.change})),
+        before_(select_used_before(sql, datasource, target_.change)),
         timeline_(timeline_of(before_)) {
     find_sets();
     check_later_changes();
@@ -93,26 +99,42 @@ class UndoPlan {
   }
 
  private:
-  /// A file comes back with all of its chunk, and so must whatever used to hide a part of that.
+  /// A file comes back with all of its chunk, and so must whatever used to hide a part of that. So
+  /// must all that a later compaction has merged with those times, as it may have moved rows.
   void find_sets() {
     std::vector<Interval> unexplored = target_.chunks;
     std::vector<Interval> explored;
+    std::vector<Interval> merged = compacted_since();
     while (!unexplored.empty()) {
-      explored.push_back(unexplored.back());
+      const Interval next = explored.emplace_back(unexplored.back());
       unexplored.pop_back();
-      for (const Timeline::Span& span : timeline_.lookup(explored.back())) {
+      for (const Timeline::Span& span : timeline_.lookup(next)) {
         if (sets_.try_emplace({span.version, span.chunk}, span.entries).second) {
           unexplored.push_back(span.chunk);
         }
       }
+      const auto reached =
+          std::ranges::partition(merged, [next](Interval one) { return !one.overlaps(next); });
+      unexplored.append_range(reached);
+      merged.erase(reached.begin(), reached.end());
     }
     times_ = join_intervals(std::move(explored));
   }
 
-  /// The times that the change filled, and that were empty.
+  std::vector<Interval> compacted_since() const {
+    std::vector<Interval> chunks;
+    for (const HistoryEntry& entry : history_) {
+      if (entry.change > target_.change && entry.action == actions::kAutoCompact) {
+        chunks.append_range(entry.chunks);
+      }
+    }
+    return chunks;
+  }
+
+  /// The times that may have been filled since, and that were empty.
   std::vector<Interval> gaps() const {
     std::vector<Interval> gaps;
-    for (Interval rest : target_.chunks) {
+    for (Interval rest : times_) {
       for (const Timeline::Span& span : timeline_.lookup(rest)) {
         gaps.push_back({.start = rest.start, .end = span.interval.start});
         rest.start = span.interval.end;

@@ -104,6 +104,17 @@ void check_nothing_newer_is_hidden(const Segments& revived, const Segments& used
   }
 }
 
+/// Such a tombstone must stay, or marking used would bring back the rows that it has deleted.
+bool hides_unused_rows(SqlConnection& sql, const SegmentRecord& segment) {
+  if (segment.file || segment.live.sequence != 0) return false;
+  const SegmentId& id = segment.id;
+  return query_integer(sql,
+                       "SELECT COUNT(*) FROM ogham_segments WHERE datasource = ? AND used = 0"
+                       " AND file_id IS NOT NULL AND chunk_start < ? AND chunk_end > ?"
+                       " AND version < ?",
+                       {id.datasource, id.interval.end, id.interval.start, id.version}) > 0;
+}
+
 }  // namespace
 
 bool SegmentChoice::includes(const SegmentId& id) const {
@@ -150,9 +161,9 @@ Marking LifecycleStore::mark_used(const Epoch& epoch, const SegmentChoice& choic
     const Segments used = select_segments(sql, "datasource = ? AND used = 1", {choice.datasource});
     const Segments segments = not_overshadowed(
         select_chosen(sql, choice,
-                      "used = 0 AND killed = 0 AND (sequence_id = 0 OR file_id IS NOT NULL) AND"
-                      " (SELECT kind FROM ogham_changes WHERE ogham_changes.id = changed_in)"
-                      " <> 'withdraw'"),
+                      fmt::format("used = 0 AND killed = 0 AND NOT {}"
+                                  " AND (sequence_id = 0 OR file_id IS NOT NULL)",
+                                  kIsWithdrawn)),
         used);
     if (segments.empty()) return;
     veto(segments);
@@ -186,20 +197,22 @@ std::size_t LifecycleStore::kill(const Epoch& epoch, const KillOrder& order,
                    .value_or(0);
       if (killed > 0) return;
     }
-    // In this order no tombstone goes before what it used to hide.
-    Segments segments = select_segments(
+    // In this order a tombstone comes after what it used to hide.
+    const Segments unused = select_segments(
         sql,
         "datasource = ? AND used = 0 AND killed = 0 AND"
         " (SELECT made_at FROM ogham_changes WHERE ogham_changes.id = changed_in) <= ?"
         " ORDER BY version, chunk_start, partition_number",
         {choice.datasource, order.unused_by});
-    std::erase_if(segments, [&](const SegmentRecord& one) { return !choice.includes(one.id); });
-    killed = std::min(segments.size(), order.limit);
-    segments.resize(killed);
-    for (const SegmentRecord& segment : segments) {
+    Segments segments;
+    for (const SegmentRecord& segment : unused) {
+      if (segments.size() == order.limit) break;
+      if (!choice.includes(segment.id) || hides_unused_rows(sql, segment)) continue;
       run_on_segment(sql, "UPDATE ogham_segments SET killed = 1, file_id = NULL, live_stage = 0",
                      segment.id);
+      segments.push_back(segment);
     }
+    killed = segments.size();
     if (task.empty()) return;
     add_to_history(sql,
                    {.change = store_.log_change("kill", choice.datasource, task),

@@ -17,6 +17,11 @@ namespace ogham {
 constexpr std::string_view kIsSegment =
     "datasource = ? AND chunk_start = ? AND chunk_end = ? AND version = ? AND partition_number = ?";
 
+/// Picks the segments of tasks that failed after publishing, which no query has ever seen.
+constexpr std::string_view kIsWithdrawn =
+    "EXISTS (SELECT 1 FROM ogham_changes WHERE ogham_changes.id = changed_in"
+    " AND kind = 'withdraw')";
+
 /// Streams make their chunks at this version, so that they hide nothing, and any task's is higher.
 constexpr Millis kStreamVersion = 0;
 
