@@ -93,6 +93,22 @@ def test_compaction_changes_no_value_of_a_column_whose_type_varies(server):
     assert values == ["1.5", "7", "9007199254740993", "text"]
 
 
+def test_a_new_type_is_made_from_each_segments_own(server):
+    for value in 7, 2**53 + 1, 1.5:
+        server.run_task(inline_task("retyped", [{"t": "2024-03-01", "y": value}], append=True))
+    server.run_task(compaction("retyped", dimensionsSpec={"dimensions": ["y"]}))
+    assert rows_by_segment(server, "retyped") == [3]
+    assert server.sql("SELECT y FROM retyped ORDER BY y") == [["1.5"], ["7"], ["9007199254740993"]]
+
+
+def test_a_misspelt_filter_is_refused(server):
+    load(server, "filtered")
+    page_a = {"type": "selector", "dimension": "pgae", "value": "a"}
+    task = compaction("filtered", transformSpec={"filter": page_a})
+    assert 'no column "pgae"' in server.failure(task)
+    assert len(everything(server, "filtered")) == len(VISITS)
+
+
 def test_a_new_metric_leaves_the_dimensions_and_needs_a_real_column(server):
     load(server, "measured")
     most = {"type": "longMax", "name": "most", "fieldName": "seconds"}

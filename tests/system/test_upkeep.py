@@ -1,8 +1,6 @@
-"""What the Overlord does unasked: cleaning up and compacting. And crashes in the middle."""
+"""What the Overlord does unasked: cleaning up and compacting."""
 
 import os
-import shutil
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -12,9 +10,11 @@ from support.tasks import batch_task
 from support.upkeep import (
     ALL_TIME,
     configure,
+    count,
     history,
+    hold_readers,
     ids,
-    kill_task,
+    in_store,
     load,
     load_task,
     mark,
@@ -23,19 +23,11 @@ from support.upkeep import (
     stored_files,
     undo,
 )
-from support.uploads import Gate, Lease, uploaded
+from support.uploads import Gate, uploaded
 
 EAGER = {"compaction_period": "50ms", "compaction_delay": "0s"}
+CONFIGS = "/druid/indexer/v1/compaction/config/datasources"
 SMALL = {"tuning": {"maxRowsPerSegment": 1}}
-
-
-def in_store(server, statement):
-    with closing(sqlite3.connect(server.data_dir / "metadata.sqlite", timeout=60)) as store, store:
-        return store.execute(statement).fetchall()
-
-
-def count(server, table):
-    return in_store(server, f"SELECT COUNT(*) FROM ogham_{table}")[0][0]
 
 
 def let_days_pass(server, days):
@@ -130,6 +122,29 @@ def test_small_segments_are_compacted_unasked_and_undo_sees_through_it(tmp_path)
         assert ids(server, "t") == [0, 1, 2]
 
 
+def test_undo_reaches_the_rows_that_an_automatic_compaction_has_moved(tmp_path):
+    with server_with(tmp_path, **EAGER) as server:
+        load(server, "t", {2: [2], 5: [5]})
+        load(server, "t", {5: [50]})
+        monthly = {"segmentGranularity": "month", "queryGranularity": "month"}
+        config = {"dataSource": "t", "skipOffsetFromLatest": "PT0S", "granularitySpec": monthly}
+        server.call("POST", CONFIGS + "/t", config)
+        days = "SELECT DISTINCT EXTRACT(DAY FROM __time) FROM t"
+        wait_until(lambda: server.sql(days) == [[1]])
+        server.call("POST", CONFIGS + "/t", config | {"suspended": True})
+        undo(server, "t")
+        assert ids(server, "t") == [2, 5]
+
+
+def test_a_config_must_keep_the_columns_that_it_filters_by(server):
+    only_paid = {"filter": {"type": "selector", "dimension": "plan", "value": "paid"}}
+    config = {"dataSource": "t", "transformSpec": only_paid}
+    for dropping in {"dimensions": ["id"]}, {"dimensionExclusions": ["plan"]}:
+        with pytest.raises(ApiError, match='filter reads "plan"'):
+            server.call("POST", CONFIGS + "/t", config | {"dimensionsSpec": dropping})
+    server.call("POST", CONFIGS + "/t", config)
+
+
 def test_a_chunk_is_left_alone_while_a_stream_writes_it(tmp_path):
     with server_with(tmp_path, **EAGER) as server:
         load(server, "t", {1: [0]})
@@ -147,7 +162,7 @@ def test_a_compaction_that_fails_is_not_repeated_at_once(tmp_path):
         load(server, "t", {1: [1]})
         sketch = {"type": "thetaSketch", "name": "ids", "fieldName": "id"}
         config = {"dataSource": "t", "skipOffsetFromLatest": "PT0S", "metricsSpec": [sketch]}
-        server.call("POST", "/druid/indexer/v1/compaction/config/datasources/t", config)
+        server.call("POST", CONFIGS + "/t", config)
         path = "/druid/indexer/v1/compaction/status/datasources/t"
         assert "new metric" in wait_until(lambda: server.call("GET", path).get("message"))
         load(server, "u", {1: range(10)}, **SMALL)
@@ -179,8 +194,7 @@ def test_an_automatic_compaction_makes_way(tmp_path, rival):
     with Server(tmp_path, "--config", "ogham.toml") as server:
         load(server, "t", {1: [1]})
         (stored,) = stored_files(server, "t")
-        shutil.copy(stored, tmp_path / "copy").replace(stored)  # The Historical has the other open.
-        with closing(Lease(stored)) as lease:
+        with closing(hold_readers(stored)) as lease:
             config = {"dataSource": "t", "skipOffsetFromLatest": "PT0S"}
             server.call("POST", "/druid/coordinator/v1/config/compaction", config)
             lease.wait_for_reader()
@@ -193,41 +207,3 @@ def test_an_automatic_compaction_makes_way(tmp_path, rival):
         wait_until(lambda: server.call("GET", "/ogham/v1/locks") == [])
         expected = ([1], [2]) if rival == "slot" else ([], [])
         assert (ids(server, "t"), ids(server, "u")) == expected
-
-
-def test_a_crash_in_a_replace_a_compaction_or_a_kill_loses_nothing(tmp_path):
-    def crash_during(task, polls):
-        task_id = server.submit(task)
-        for _ in range(polls):
-            server.status(task_id)
-        server.kill()
-        server.start()
-        return server.wait_for(task_id)["status"] == "SUCCESS"
-
-    def days(first):
-        return {day: [first + day, first + day + 50] for day in range(1, 7)}
-
-    compaction = {"type": "compact", "dataSource": "t", "interval": "2024-03/P1M"}
-    with server_with(tmp_path, clean_up_period="0s") as server:
-        load(server, "t", days(0), **SMALL)
-        expected = ids(server, "t")
-        for polls in 0, 2, 6, 20:
-            new = days(100 + polls * 100)
-            if crash_during(load_task("t", new, **SMALL), polls):
-                expected = sorted(id for day in new.values() for id in day)
-            assert ids(server, "t") == expected
-            for task in compaction, kill_task("t"):
-                crash_during(task, polls)
-                assert ids(server, "t") == expected
-
-        # As after a crash between a kill's rows and its files.
-        load(server, "half", {1: [1]})
-        mark(server, "half", "Unused", interval=ALL_TIME)
-        server.stop()
-        killed = "UPDATE ogham_segments SET killed = 1, file_id = NULL WHERE datasource = 'half'"
-        in_store(server, killed)
-        configure(tmp_path, clean_up_period="50ms", grace_period="0s")
-        server.start()
-        wait_until(lambda: stored_files(server, "half") == [])
-        wait_until(lambda: len(stored_files(server, "t")) == len(segment_ids(server, "t")))
-        assert ids(server, "t") == expected

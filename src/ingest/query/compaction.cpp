@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include <boost/json/value.hpp>
@@ -14,6 +15,7 @@
 #include "ingest/query/druid_source.h"
 #include "ingest/query/rewriting.h"
 #include "ingest/query/task_engine.h"
+#include "native/filter.h"
 
 namespace ogham {
 namespace {
@@ -65,19 +67,38 @@ struct Compaction {
            !std::ranges::contains(given["dimensionsSpec"]["dimensionExclusions"].texts(), name);
   }
 
+  /// Whether a column of this name is written, if there is one to read.
+  bool keeps(std::string_view name) const {
+    return find(name) != nullptr || (wanted.rows.discovers && leaves(name));
+  }
+
+  std::set<std::string> filtered_columns() const {
+    std::set<std::string> names;
+    const auto note = [&names](std::string_view name) {
+      names.emplace(name);
+      return make_literal({}, kNullType);
+    };
+    const auto any_lookup = [](std::string_view /*name*/, const Expr& /*key*/) {
+      return make_literal({}, kStringType);
+    };
+    native::bind_filter(given["transformSpec"]["filter"], {.column = note, .look_up = any_lookup});
+    return names;
+  }
+
   JsonField given;
   DataSchema wanted;
   Interval interval;
   std::optional<Granularity> new_chunks;
 };
 
-/// A misspelt name would replace a column by one of NULLs.
+/// A misspelt name would replace a column by one of NULLs, or filter out every row.
 void check_names(const Compaction& compaction, std::span<const Field> fields) {
   const auto check = [&](std::string_view name) {
     if (std::ranges::contains(fields, name, &Field::name)) return;
     fail(ErrorKind::kInvalidInput, "Datasource {} has no column \"{}\".",
          compaction.wanted.datasource, name);
   };
+  std::ranges::for_each(compaction.filtered_columns(), check);
   for (const DimensionSource& dimension : compaction.wanted.rows.dimensions) check(dimension.field);
   for (const MetricSource& metric : compaction.wanted.rows.metrics) {
     const bool exists = std::ranges::contains(fields, metric.column.field.name, &Field::name);
@@ -126,7 +147,6 @@ class Pass {
         chunks_(chunks),
         old_(sink_like(chunks, stored)),
         fragment_(select_all(compaction.wanted.datasource, fields_of(chunks))) {
-    std::get<RowsOutput>(fragment_.output).columns.clear();
     fragment_.filter =
         bind_stored_filter(compaction.given["transformSpec"]["filter"], fragment_.columns, stored);
     SinkSpec& sink = task_.schema.sink;
@@ -148,42 +168,62 @@ class Pass {
   Batches rows(TaskEngine& engine) const {
     for (const StoredChunk& chunk : chunks_) {
       for (const SegmentRecord& segment : chunk.segments) {
-        Fragment fragment = fragment_;
-        for (const MetricSource& metric : compaction_.wanted.rows.metrics) {
-          std::get<RowsOutput>(fragment.output)
-              .columns.push_back(convert(values_of(metric, segment), metric.column.field.type, {}));
-        }
         co_yield std::ranges::elements_of(engine.scan(
-            std::move(fragment), segment, chunk.interval.intersect(compaction_.interval)));
+            fragment_for(segment), segment, chunk.interval.intersect(compaction_.interval)));
       }
     }
   }
 
-  Expr stored_column(std::string_view name) const { return column_named(fragment_.columns, name); }
+  /// The filter reads the types that the segments share, but values are converted from their own.
+  Fragment fragment_for(const SegmentRecord& segment) const {
+    Fragment fragment = fragment_;
+    const auto own_column = [&](std::string_view name) {
+      const auto field = std::ranges::find(*segment.fields, name, &Field::name);
+      if (field == segment.fields->end()) return make_literal({}, kNullType);
+      if (!std::ranges::contains(fragment.columns, *field)) fragment.columns.push_back(*field);
+      const auto place = std::ranges::find(fragment.columns, *field) - fragment.columns.begin();
+      return make_column(place, field->type);
+    };
+    const std::vector<MetricSource>& metrics = compaction_.wanted.rows.metrics;
+    RowsOutput output;
+    for (const StoredColumn& column : task_.schema.sink.columns) {
+      const auto metric = std::ranges::find_if(
+          metrics, [&](const MetricSource& one) { return one.column.field == column.field; });
+      const std::optional<std::string> source =
+          metric == metrics.end() ? column.field.name : source_of(*metric, segment);
+      Expr values = source ? own_column(*source) : make_literal(std::int64_t{1}, kLongType);
+      output.columns.push_back(convert(std::move(values), column.field.type, {}));
+    }
+    fragment.output = std::move(output);
+    return fragment;
+  }
 
-  void add(StoredColumn column, Expr values) {
-    if (std::exchange(column.is_auto, false))
-      column.field.type = values.type == kNullType ? kNarrowestType : values.type;
-    std::get<RowsOutput>(fragment_.output)
-        .columns.push_back(convert(std::move(values), column.field.type, {}));
+  Type stored_type(std::string_view name) const {
+    return column_named(fragment_.columns, name).type;
+  }
+
+  void add(StoredColumn column) {
+    if (std::exchange(column.is_auto, false)) {
+      const Type type = stored_type(column.field.name);
+      column.field.type = type == kNullType ? kNarrowestType : type;
+    }
     task_.schema.sink.columns.push_back(std::move(column));
   }
 
   void add_dimensions() {
     const DataSchema& wanted = compaction_.wanted;
     for (const StoredColumn& column : wanted.sink.columns) {
-      if (!column.is_metric()) add(column, stored_column(column.field.name));
+      if (!column.is_metric()) add(column);
     }
     for (const StoredColumn& column : old_.columns) {
       if (!column.is_metric() && wanted.rows.discovers && compaction_.leaves(column.field.name)) {
-        add(column, stored_column(column.field.name));
+        add(column);
       }
     }
   }
 
   void add_metrics() {
-    for (const MetricSource& metric : compaction_.wanted.rows.metrics)
-      task_.schema.sink.columns.push_back(metric.column);
+    for (const MetricSource& metric : compaction_.wanted.rows.metrics) add(metric.column);
     if (!compaction_.given["metricsSpec"].is_null()) return;
     for (const StoredColumn& column : old_.columns) {
       if (!column.is_metric() || !compaction_.leaves(column.field.name)) continue;
@@ -192,23 +232,24 @@ class Pass {
              "To roll up, the task needs a metricsSpec that says how to combine \"{}\".",
              column.field.name);
       }
-      add(column, stored_column(column.field.name));
+      add(column);
     }
   }
 
-  /// A segment that has the metric already keeps its values, and the others compute them.
-  Expr values_of(const MetricSource& metric, const SegmentRecord& segment) const {
+  /// The column that a metric is made from, or none for a count. A segment that has the metric
+  /// already keeps its values.
+  std::optional<std::string> source_of(const MetricSource& metric,
+                                       const SegmentRecord& segment) const {
     const Field& field = metric.column.field;
-    if (std::ranges::contains(*segment.fields, field.name, &Field::name))
-      return stored_column(field.name);
-    const bool has_state = metric.field && stored_column(*metric.field).type.is_state();
+    if (std::ranges::contains(*segment.fields, field.name, &Field::name)) return field.name;
+    const bool has_state = metric.field && stored_type(*metric.field).is_state();
     if (metric.formula || !metric.filters.empty() || (field.type.is_state() && !has_state)) {
       fail(ErrorKind::kUnsupported,
            "Compaction makes a new metric such as \"{}\" only as a count, sum, minimum or maximum. "
            "For others, load the rows again with the input source druid.",
            field.name);
     }
-    return metric.field ? stored_column(*metric.field) : make_literal(std::int64_t{1}, kLongType);
+    return metric.field;
   }
 
   void keep_ranges() {
@@ -241,6 +282,17 @@ TaskSummary summarise_compaction(const json::value& task) {
       summarise_basics(compaction.given, compaction.wanted.datasource, kCompactionPriority);
   summary.intervals = {compaction.interval};
   return summary;
+}
+
+void check_repeatable_compaction(const json::value& task) {
+  const Compaction compaction(task);
+  for (const std::string& name : compaction.filtered_columns()) {
+    if (compaction.keeps(name)) continue;
+    fail(ErrorKind::kInvalidInput,
+         "The filter reads \"{}\", which the compaction does not keep, so compacting a chunk again "
+         "would filter out all of its earlier rows. List it in dimensionsSpec.",
+         name);
+  }
 }
 
 void run_compaction(const json::value& task, const TaskEnvironment& environment,

@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "base/time_text.h"
 #include "formats/json_field.h"
+#include "ingest/query/compaction.h"
 #include "ingest/query/query_task.h"
 #include "ingest/task_spec.h"
 
@@ -66,7 +67,9 @@ CompactionPolicy::CompactionPolicy(std::string datasource, std::string_view conf
   if (const JsonField chunks = given["granularitySpec"]["segmentGranularity"]; !chunks.is_null()) {
     new_chunks_ = parse_granularity(chunks, Granularity::named("all"));
   }
-  summarise_task(task_json({.start = 0, .end = kMillisPerDay}, "check"));
+  const std::string example = task_json({.start = 0, .end = kMillisPerDay}, "check");
+  summarise_task(example);
+  check_repeatable_compaction(parse_json(example, "The compaction config"));
 }
 
 CompactionPolicy::Survey CompactionPolicy::survey(
