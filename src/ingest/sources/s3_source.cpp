@@ -140,6 +140,10 @@ Download request_for(const S3Source& source, const Path& path, std::string_view 
   return download;
 }
 
+[[noreturn]] void fail_listing(const Path& prefix) {
+  fail(ErrorKind::kInvalidInput, "The listing of {} is not one of S3's.", uri_of(prefix));
+}
+
 /// Calls `add` for every object that is not empty.
 void list_prefix(const S3Source& source, const Path& prefix, const SourceContext& context,
                  const std::function<void(const Path&, std::uint64_t size_bytes)>& add) {
@@ -155,11 +159,13 @@ void list_prefix(const S3Source& source, const Path& prefix, const SourceContext
     const std::string truncated = reply.get("ListBucketResult.IsTruncated", "");
     const std::string next = reply.get("ListBucketResult.NextContinuationToken", "");
     if (truncated != "false" && (truncated != "true" || next.empty() || next == token)) {
-      fail(ErrorKind::kInvalidInput, "The listing of {} is not one of S3's.", uri_of(prefix));
+      fail_listing(prefix);
     }
     for (const auto& [tag, object] : reply.get_child("ListBucketResult")) {
-      const std::int64_t size = parse_long(object.get("Size", "")).value_or(0);
-      if (tag == "Contents" && size > 0) add({prefix.bucket, object.get("Key", "")}, size);
+      if (tag != "Contents") continue;
+      const std::int64_t size = parse_long(object.get("Size", "")).value_or(-1);
+      if (size < 0) fail_listing(prefix);
+      if (size > 0) add({prefix.bucket, object.get("Key", "")}, size);
     }
     if (truncated == "false") return;
     token = next;
