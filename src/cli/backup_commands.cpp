@@ -24,6 +24,7 @@
 #include "cli/server.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
+#include "roles/overlord/clean_up.h"
 
 // A backup is a folder: the manifest, which is written last, and files named by their contents.
 
@@ -183,9 +184,13 @@ void restore(const BackupFlags& flags) {
   MetadataStore metadata(open_database(config));
   BackupStore store(metadata);
   store.check_empty();
-  upload(backup, fs::absolute(manifest).parent_path(), *open_deep_storage(config),
-         config.server.data_dir + "/ogham-scratch");
-  store.restore(metadata.begin_epoch(Leader::kOverlord), backup);
+  const Epoch epoch = metadata.begin_epoch(Leader::kOverlord);
+  const auto storage = open_deep_storage(config);
+  const std::string scratch_folder = config.server.data_dir + "/ogham-scratch";
+  // Or an installation that has the same deep storage would take these files for its own orphans.
+  claim_storage(epoch, metadata, *storage, scratch_folder);
+  upload(backup, fs::absolute(manifest).parent_path(), *storage, scratch_folder);
+  store.restore(epoch, backup);
   fmt::println("Restored {}.", describe(backup));
 }
 

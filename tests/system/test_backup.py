@@ -1,13 +1,16 @@
 """`ogham backup` and `ogham restore`."""
 
+import json
 import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from scripts.cluster import OGHAM
-from support.server import Server, ogham, wait_until
+from support.server import Server, ogham
 from support.upkeep import ids, load
+from support.uploads import Lease
 
 RULES = [{"type": "loadForever", "tieredReplicants": {"_default_tier": 1}}]
 EXPECTED = [*range(100), 101, 103, 200]
@@ -67,14 +70,23 @@ def test_a_manifest_that_is_damaged_or_too_new_is_refused(source, tmp_path):
         assert complaint in ogham("restore", tmp_path, cwd=tmp_path).stderr
 
 
-def test_a_restore_that_is_killed_shows_all_or_nothing_and_can_be_repeated(source, tmp_path):
-    command = [OGHAM, "restore", source.folder / "backup"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as restoring:
-        wait_until((tmp_path / "ogham-data/deep-storage/segments").exists)
+def test_a_restore_that_is_killed_shows_nothing_and_can_be_repeated(source, tmp_path):
+    backup = shutil.copytree(source.folder / "backup", tmp_path / "backup")
+    manifest = json.loads((backup / "manifest.jsonl").read_text().splitlines()[1])
+    files = [segment["file"] for segment in manifest["segments"] if "file" in segment]
+    with (
+        closing(Lease(backup / "files/{hash:016x}-{size}.ogham".format(**files[30]))) as lease,
+        subprocess.Popen([OGHAM, "restore", backup], cwd=tmp_path) as restoring,
+    ):
+        lease.wait_for_reader()
         restoring.kill()
+    storage = tmp_path / "ogham-data/deep-storage"
+    assert len(list(storage.rglob("*.ogham"))) == 30
+    assert len(list(storage.glob("installations/*"))) == 1  # Which keeps others' clean-up off.
     with Server(tmp_path) as server:
-        if ids(server, "t") == []:
-            server.stop()
-            assert ogham(*command[1:], cwd=tmp_path).returncode == 0
-            server.start()
+        assert ids(server, "t") == []
+        server.stop()
+        assert ogham("restore", backup, cwd=tmp_path).returncode == 0
+        server.start()
         assert ids(server, "t") == EXPECTED
+    assert len(list(storage.rglob("*.ogham"))) == len(files)

@@ -25,33 +25,6 @@ constexpr const char* kClaimsFolder = "installations";
 
 constexpr std::size_t kKillsAtOnce = 5000;  // Nobody else can write meanwhile.
 
-/// Leaves a file in deep storage that names this installation. Returns whether it is the only one:
-/// otherwise the metadata store may be a new one, or the wrong one, and not know the files.
-bool claim(const Epoch& epoch, MetadataStore& metadata, DeepStorage& storage,
-           const std::string& scratch_folder) {
-  std::string id_json = metadata.settings(kSettingKind)["id"];
-  if (id_json.empty()) {
-    id_json = fmt::format("\"{}\"", random_id());
-    metadata.save_setting(epoch, kSettingKind, "id", id_json);
-  }
-  const std::string key =
-      fmt::format("{}/{}", kClaimsFolder, id_json.substr(1, id_json.size() - 2));
-  std::vector<DeepStorage::Item> others = storage.list(kClaimsFolder);
-  if (std::erase_if(others, [&](const auto& item) { return item.key == key; }) == 0) {
-    const ScratchFolder scratch(scratch_folder);
-    File file = File::create(scratch.path() + "/claim");
-    file.write("An Ogham installation keeps its segments here.\n");
-    storage.put(key, file.path());
-    storage.sync({&key, 1});
-  }
-  if (others.empty()) return true;
-  log_warning(
-      "Another metadata store has used this deep storage, so files that no segment has are kept. "
-      "If that installation is gone for good, and its files may go, remove {}.",
-      others.front().key);
-  return false;
-}
-
 void kill_unused_segments(const Epoch& epoch, LifecycleStore& store, Millis cutoff) {
   for (const std::string& datasource : store.datasources_with_unused_segments()) {
     const KillOrder order = {
@@ -96,9 +69,34 @@ void remove_orphans(LifecycleStore& store, DeepStorage& storage, Millis cutoff) 
 
 }  // namespace
 
+bool claim_storage(const Epoch& epoch, MetadataStore& metadata, DeepStorage& storage,
+           const std::string& scratch_folder) {
+  std::string id_json = metadata.settings(kSettingKind)["id"];
+  if (id_json.empty()) {
+    id_json = fmt::format("\"{}\"", random_id());
+    metadata.save_setting(epoch, kSettingKind, "id", id_json);
+  }
+  const std::string key =
+      fmt::format("{}/{}", kClaimsFolder, id_json.substr(1, id_json.size() - 2));
+  std::vector<DeepStorage::Item> others = storage.list(kClaimsFolder);
+  if (std::erase_if(others, [&](const auto& item) { return item.key == key; }) == 0) {
+    const ScratchFolder scratch(scratch_folder);
+    File file = File::create(scratch.path() + "/claim");
+    file.write("An Ogham installation keeps its segments here.\n");
+    storage.put(key, file.path());
+    storage.sync({&key, 1});
+  }
+  if (others.empty()) return true;
+  log_warning(
+      "Another metadata store has used this deep storage, so files that no segment has are kept. "
+      "If that installation is gone for good, and its files may go, remove {}.",
+      others.front().key);
+  return false;
+}
+
 void clean_up(const Epoch& epoch, const Upkeep& upkeep, MetadataStore& metadata,
               DeepStorage& storage, const std::string& scratch_folder) {
-  const bool owns_storage = claim(epoch, metadata, storage, scratch_folder);
+  const bool owns_storage = claim_storage(epoch, metadata, storage, scratch_folder);
   if (upkeep.clean_up_period == 0) return;
   LifecycleStore store(metadata);
   const Millis now = current_time();
