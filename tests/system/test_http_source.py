@@ -99,6 +99,15 @@ def test_only_a_whole_file_is_loaded(server, web, answer, cause):
     assert cause in server.failure(file_task("never", http(web.serve("/bad", answer))))
 
 
+def test_an_object_whose_size_s3_does_not_list_is_not_taken_for_empty(server, web):
+    objects = "<Contents><Key>a</Key><Size>9</Size></Contents><Contents><Key>b</Key></Contents>"
+    listing = f"<ListBucketResult><IsTruncated>false</IsTruncated>{objects}</ListBucketResult>"
+    web.serve("/lake/?list-type=2&prefix=", reply(listing))
+    source = {"type": "s3", "prefixes": ["s3://lake/"]}
+    source["endpointConfig"] = {"url": f"http://{web.address}"}
+    assert "is not one of S3's" in server.failure(file_task("unsized", source))
+
+
 def test_a_private_address_is_never_dialled_unless_it_is_listed(server, web):
     with WebServer() as unlisted:
         url = unlisted.serve("/x", reply(rows(1)))

@@ -159,12 +159,12 @@ Marking LifecycleStore::mark_used(const Epoch& epoch, const SegmentChoice& choic
     marking = {};
     check_ids(sql, choice);
     const Segments used = select_segments(sql, "datasource = ? AND used = 1", {choice.datasource});
-    const Segments segments = not_overshadowed(
-        select_chosen(sql, choice,
-                      fmt::format("used = 0 AND killed = 0 AND NOT {}"
-                                  " AND (sequence_id = 0 OR file_id IS NOT NULL)",
-                                  kIsWithdrawn)),
-        used);
+    const Segments segments =
+        not_overshadowed(select_chosen(sql, choice,
+                                       fmt::format("used = 0 AND killed = 0 AND NOT {}"
+                                                   " AND (sequence_id = 0 OR file_id IS NOT NULL)",
+                                                   kIsWithdrawn)),
+                         used);
     if (segments.empty()) return;
     veto(segments);
     check_nothing_newer_is_hidden(segments, used);

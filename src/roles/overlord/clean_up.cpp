@@ -70,7 +70,7 @@ void remove_orphans(LifecycleStore& store, DeepStorage& storage, Millis cutoff) 
 }  // namespace
 
 bool claim_storage(const Epoch& epoch, MetadataStore& metadata, DeepStorage& storage,
-           const std::string& scratch_folder) {
+                   const std::string& scratch_folder) {
   std::string id_json = metadata.settings(kSettingKind)["id"];
   if (id_json.empty()) {
     id_json = fmt::format("\"{}\"", random_id());
