@@ -23,10 +23,14 @@ using Kind = Cell::Kind;
 /// Empty for NULL, which therefore sorts first.
 using Text = std::optional<std::string_view>;
 
+[[gnu::noinline]] std::string_view formatted(Cell cell, StringHeap& heap) {
+  return heap.add(format_cell(cell));
+}
+
 Text text_of(Cell cell, StringHeap& heap) {
   if (cell.kind() == Kind::kText) return cell.text();
   if (cell.kind() == Kind::kNull) return std::nullopt;
-  return heap.add(format_cell(cell));
+  return formatted(cell, heap);
 }
 
 template <typename TextAt>
@@ -158,8 +162,20 @@ Vector convert_cells(RecordBlock& block, const CellColumn& column, Rows rows, Ty
   Vector vector = Vector::flat(type, rows.size());
   const std::span<T> values = vector.mutable_values<T>();
   std::span<std::uint8_t> nulls;
+  const std::span<const Cell> cells = column.cells;
+  const bool keeps_integers = type == kLongType;
+  const bool keeps_reals = type == kDoubleType;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Cell cell = unwrap(column.cells[rows[i]], block);
+    const Cell given = cells[rows[i]];
+    if (keeps_integers && given.kind() == Kind::kInteger) {
+      values[i] = static_cast<T>(given.integer());
+      continue;
+    }
+    if (keeps_reals && given.kind() == Kind::kReal) {
+      values[i] = static_cast<T>(given.real());
+      continue;
+    }
+    const Cell cell = unwrap(given, block);
     const Converted<T> converted = Convert(without_marks(cell, column, block));
     values[i] = converted.value.value_or(0);
     if (!converted.value) {
@@ -242,10 +258,13 @@ Vector read_single_strings(RecordBlock& block, const CellColumn& column, Rows ro
 
 Vector read_strings(RecordBlock& block, const CellColumn* column, Rows rows, ListOrder order) {
   if (column == nullptr) return Vector::constant(kStringType, {}, rows.size());
-  if (std::ranges::any_of(column->cells, has_several_values))
+  const std::span<const Cell> cells = column->cells;
+  if (std::ranges::any_of(cells, [](Cell cell) { return has_several_values(cell); })) {
     return read_lists(block, *column, rows, order);
+  }
+  StringHeap& heap = *block.heap;
   return make_strings(rows.size(), block,
-                      [&](std::size_t i) { return text_of(column->cells[rows[i]], *block.heap); });
+                      [=, &heap](std::size_t i) { return text_of(cells[rows[i]], heap); });
 }
 
 Vector read_numbers(RecordBlock& block, const CellColumn* column, Rows rows, Type type) {

@@ -1,13 +1,16 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include "formats/flat_json.h"
 #include "formats/input_format.h"
 #include "formats/nested_cells.h"
 #include "vector/nested.h"
+#include "vector/short_text.h"
 #include "vector/string_interner.h"
 
 namespace ogham {
@@ -46,10 +49,39 @@ std::string_view skipping(std::string_view characters, std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(characters), text.size()));
 }
 
+/// Puts quotation marks around each integer of 20 digits, none of which a LONG can hold.
+std::string with_long_integers_quoted(std::string_view text) {
+  constexpr std::size_t kDigits = 20;
+  std::string quoted;
+  bool in_string = false;
+  while (!text.empty()) {
+    const std::size_t word_end = in_string ? 0 : text.find_first_of(" \t\r\n,:[]{}\"");
+    const std::size_t length = text[0] == '\\' ? 2 : std::max<std::size_t>(word_end, 1);
+    const std::string_view word = text.substr(0, length);
+    const bool is_long = word.size() == kDigits && word[0] != '0' &&
+                         word.find_first_not_of("0123456789") == kNowhere;
+    text.remove_prefix(word.size());
+    const bool is_key = is_long && skipping(kSpace, text).starts_with(':');
+    quoted += is_long && !is_key ? fmt::format("\"{}\"", word) : std::string(word);
+    if (word == "\"") in_string = !in_string;
+  }
+  return quoted;
+}
+
+/// simdjson keeps the digits of an integer that is too large, unless there are just 20 of them.
+/// `text` must be padded.
+simdjson::simdjson_result<dom::element> parse_value(dom::parser& parser, std::string_view text) {
+  parser.number_as_string(true);
+  auto value = parser.parse(text.data(), text.size(), false);
+  if (value.error() != simdjson::NUMBER_ERROR) return value;
+  const std::string quoted = with_long_integers_quoted(text);
+  return parser.parse(quoted.data(), quoted.size());
+}
+
 bool is_json(std::string_view text) {
   dom::parser parser;
-  parser.number_as_string(true);
-  return parser.parse(text.data(), text.size()).error() == simdjson::SUCCESS;
+  const simdjson::padded_string padded(text);
+  return parse_value(parser, padded).error() == simdjson::SUCCESS;
 }
 
 /// Whether a file that starts so is something other than an object on each line.
@@ -59,6 +91,12 @@ bool spans_lines(std::string_view text) {
   const std::string_view first_line = text.substr(0, text.find('\n'));
   if (first_line.starts_with('{') && skipping(kSpace, first_line.substr(1)).empty()) return true;
   return !is_json(first_line) && is_json(text.substr(0, object_length(text)));
+}
+
+/// A little more than there are, if all are as long as the first.
+std::size_t estimate_lines(std::string_view text) {
+  constexpr std::size_t kLineBytesMin = 32;
+  return text.size() / std::max(text.find('\n'), kLineBytesMin) * 9 / 8;
 }
 
 std::string describe_error(simdjson::error_code error, std::string_view record) {
@@ -183,7 +221,6 @@ class BlockBuilder {
  public:
   BlockBuilder(RecordBlock& block, const FieldFilter& wanted, const FlattenSpec* flatten)
       : block_(&block), wanted_(&wanted), flatten_(flatten) {
-    parser_.number_as_string(true);
     if (flatten == nullptr) return;
     for (const FlattenSpec::Field& field : flatten->fields) {
       if (!wanted(field.name)) continue;
@@ -191,6 +228,8 @@ class BlockBuilder {
       block.columns.push_back({.name = field.name});
     }
   }
+
+  void expect_rows(std::size_t rows) { rows_expected_ = rows; }
 
   void add(const RecordPlace& record) {
     if (record.text.empty() || (record.text[0] != '{' && skipping(kSpace, record.text).empty()))
@@ -201,7 +240,8 @@ class BlockBuilder {
 
   /// Changes nothing unless the record is one object.
   simdjson::error_code try_to_add(const RecordPlace& record) {
-    const auto root = parser_.parse(record.text.data(), record.text.size(), false);
+    if (try_to_add_flat(record)) return simdjson::SUCCESS;
+    const auto root = parse_value(parser_, record.text);
     dom::object object;
     const auto error = root.get(object);
     if (error != simdjson::SUCCESS) return error;
@@ -227,10 +267,34 @@ class BlockBuilder {
     std::uint32_t next = 0;  // The key that last followed this one.
   };
 
+  bool try_to_add_flat(const RecordPlace& record) {
+    constexpr std::size_t kMissesForgiven = 16;
+    const std::size_t row = block_->rows.size();
+    if (!selectors_.empty() || flat_misses_ > kMissesForgiven + (row / 2)) return false;
+    if (!scanner_.scan(record.text)) {
+      ++flat_misses_;
+      return false;
+    }
+    const std::span<const FlatJsonScanner::Member> members = scanner_.members();
+    member_keys_.resize(scanner_.familiar_members());
+    for (const FlatJsonScanner::Member& member : members.subspan(member_keys_.size())) {
+      member_keys_.push_back(
+          key_after(member_keys_.empty() ? 0 : member_keys_.back(), member.name));
+    }
+    block_->rows.push_back(record);
+    const std::span<CellColumn> columns = block_->columns;
+    for (const auto [member, key] : std::views::zip(members, member_keys_)) {
+      const std::size_t column = keys_[key].column;
+      if (column != kNowhere) columns[column].set(row, member.value);
+    }
+    block_->check_width();
+    return true;
+  }
+
   /// Records nearly always repeat the order of their keys, which saves hashing them.
   std::uint32_t key_after(std::uint32_t previous, std::string_view name) {
     const std::uint32_t guess = keys_[previous].next;
-    if (guess != 0 && keys_[guess].name == name) [[likely]] {
+    if (guess != 0 && same_text(keys_[guess].name, name)) [[likely]] {
       return guess;
     }
     const std::uint32_t key = names_.intern(name) + 1;
@@ -246,6 +310,8 @@ class BlockBuilder {
     block_->columns.push_back(
         {.name = std::string(name),
          .is_discoverable = flatten_ == nullptr || flatten_->discovers_fields});
+    // The keys of the first record are likely to be in all.
+    if (block_->lines == 1) block_->columns.back().cells.resize(rows_expected_);
   }
 
   Cell select(const JsonSelector& selector, dom::element value) {
@@ -313,6 +379,10 @@ class BlockBuilder {
   const FieldFilter* wanted_;
   const FlattenSpec* flatten_;
   std::vector<const JsonSelector*> selectors_;  // For the first columns.
+  std::size_t rows_expected_ = 0;
+  FlatJsonScanner scanner_;
+  std::vector<std::uint32_t> member_keys_;  // Of the record that the scanner read last.
+  std::size_t flat_misses_ = 0;
   dom::parser parser_;
   Packer packer_;
   StringInterner names_;
@@ -344,6 +414,7 @@ class JsonParser final : public RecordParser {
     if (spans_lines_) {
       parse_objects(text, builder, block);
     } else {
+      builder.expect_rows(estimate_lines(text));
       parse_lines(text, builder, block);
     }
   }

@@ -31,8 +31,7 @@ class MessageBlock {
     std::size_t bytes = 0;
     for (const std::string_view text : texts) bytes += text.size();
     block_.cells_max = kCellsPerByteMax * bytes;
-    StringHeap& heap = rules_.cells_point_into_text ? *block_.heap : text_heap_;
-    char* next = heap.allocate(bytes + RecordParser::kPaddingBytes);
+    char* next = block_.heap->allocate(bytes + RecordParser::kPaddingBytes);
     for (std::string_view& text : texts) {
       text = {next, text.copy(next, text.size())};
       next += text.size();
@@ -214,7 +213,6 @@ class MessageBlock {
   const MessageRules& rules_;
   const RowSpec& spec_;
   RecordBlock block_;
-  StringHeap text_heap_;
   std::vector<std::size_t> first_lines_;
   std::map<std::string, std::size_t, std::less<>>
       places_;  // Of the columns, if there are envelopes.

@@ -19,7 +19,6 @@ struct MessageRules {
   const DataSchema& schema;
   const FieldFilter& wanted;
   TimeRules times;
-  bool cells_point_into_text = false;
 };
 
 /// The rows of one block. Its lines are counted from 1 in each text that it was given.

@@ -178,11 +178,9 @@ class StreamParser::Implementation {
 
   StreamRows parse(std::span<const StreamMessage> messages, WorkerPool& pool,
                    std::optional<Millis> missing_time) const {
-    const MessageRules rules{
-        .schema = schema_,
-        .wanted = wanted_,
-        .times = {.accepted = accepted_, .missing_time = missing_time},
-        .cells_point_into_text = std::holds_alternative<DelimitedFormat>(format_)};
+    const MessageRules rules{.schema = schema_,
+                             .wanted = wanted_,
+                             .times = {.accepted = accepted_, .missing_time = missing_time}};
     std::deque<LongMessage> long_messages;
     std::vector<Share> shares = share_out(messages, rules, long_messages);
     pool.run(shares.size(), [&](std::size_t index, std::size_t) {
