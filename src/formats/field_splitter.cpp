@@ -1,8 +1,9 @@
 #include "formats/field_splitter.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
+
+#include "formats/byte_search.h"
 
 namespace ogham {
 namespace {
@@ -14,24 +15,22 @@ bool is_line_break(char character) {
   return character == '\n' || character == '\r';
 }
 
-/// The lowest bit set in the result lies in the first byte of `word` that equals `byte`.
-std::uint64_t match_byte(std::uint64_t word, char byte) {
-  constexpr std::uint64_t kOnes = 0x0101010101010101;
-  const std::uint64_t difference = word ^ (kOnes * static_cast<unsigned char>(byte));
-  return (difference - kOnes) & ~difference & (kOnes << 7);
-}
-
 /// The first place from `from` on that holds `byte` or a line break, or else the end.
 std::size_t find_byte_or_break(std::string_view text, std::size_t from, char byte) {
-  for (; from + 8 <= text.size(); from += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &text[from], sizeof word);
-    const std::uint64_t found =
-        match_byte(word, byte) | match_byte(word, '\n') | match_byte(word, '\r');
-    if (found != 0) return from + (std::countr_zero(found) / 8);
+  const auto stops = [byte](ManyBytes& b) { b = (b == byte) | (b == '\n') | (b == '\r'); };
+  for (; from + kBytesSearchedAtOnce <= text.size(); from += kBytesSearchedAtOnce) {
+    const std::size_t before = bytes_before(&text[from], stops);
+    if (before < kBytesSearchedAtOnce) return from + before;
   }
   while (from < text.size() && text[from] != byte && !is_line_break(text[from])) ++from;
   return from;
+}
+
+/// Much faster than find_last_of, which takes a character at a time.
+std::size_t find_last_break(std::string_view text) {
+  const auto* feed = static_cast<const char*>(::memrchr(text.data(), '\n', text.size()));
+  const std::size_t after_feed = feed == nullptr ? 0 : feed - text.data() + 1;
+  return text.find('\r', after_feed) == kNowhere ? after_feed - 1 : text.rfind('\r');
 }
 
 /// The quotation mark that closes the one at `open`, or kNowhere.
@@ -42,8 +41,18 @@ std::size_t find_closing_quote(std::string_view text, std::size_t open) {
   return quote;
 }
 
+/// The length of the delimiter that starts `text`, or 0. People who type a space after each comma
+/// often leave it out before a quotation mark.
+std::size_t delimiter_length(std::string_view text, std::string_view delimiter, bool quoted) {
+  if (text.starts_with(delimiter)) return delimiter.size();
+  const bool lacks_space = quoted && delimiter.substr(1) == " " && text.starts_with(delimiter[0]) &&
+                           text.substr(1).starts_with('"');
+  return lacks_space ? 1 : 0;
+}
+
 /// Whether a field starts after `before`, allowing for the spaces that people type after commas.
 bool ends_between_fields(std::string_view before, std::string_view delimiter) {
+  if (delimiter.substr(1) == " " && before.ends_with(delimiter[0])) return true;
   while (!before.ends_with(delimiter) && before.ends_with(' ')) before.remove_suffix(1);
   return before.empty() || is_line_break(before.back()) || before.ends_with(delimiter);
 }
@@ -91,7 +100,7 @@ const SplitRecord& FieldSplitter::next() {
       record_.fields.push_back(field.empty() ? Cell() : Cell::of_text(field));
     }
     if (position_ == text_.size() || is_line_break(text_[position_])) break;
-    position_ += delimiter_.size();
+    position_ += delimiter_.size() == 1 ? 1 : delimiter_length(rest(), delimiter_, quoted_);
   }
   record_.text = text_.substr(start, position_ - start);
   if (record_.fields.size() == 1 && record_.text.find_first_not_of(" \t") == kNowhere)
@@ -103,7 +112,7 @@ const SplitRecord& FieldSplitter::next() {
 std::string_view FieldSplitter::read_to_field_end() {
   std::size_t end = find_byte_or_break(text_, position_, delimiter_[0]);
   while (delimiter_.size() > 1 && end < text_.size() && !is_line_break(text_[end]) &&
-         !text_.substr(end).starts_with(delimiter_)) {
+         delimiter_length(text_.substr(end), delimiter_, quoted_) == 0) {
     end = find_byte_or_break(text_, end + 1, delimiter_[0]);
   }
   const std::string_view field(text_.data() + position_, end - position_);
@@ -142,7 +151,7 @@ std::size_t FieldSplitter::whole_records(std::string_view text, const DelimitedF
   std::size_t whole = 0;
   for (std::size_t from = 0;;) {
     const std::size_t quote = format.quoted ? text.find('"', from) : kNowhere;
-    const std::size_t line_break = text.substr(from, quote - from).find_last_of(kLineBreaks);
+    const std::size_t line_break = find_last_break(text.substr(from, quote - from));
     if (line_break != kNowhere) whole = from + line_break + 1;
     if (quote == kNowhere) return whole;
 

@@ -2,10 +2,12 @@
 
 import gzip
 import itertools
+import json
 
 import pytest
 
 from support.server import Server
+from support.tasks import json_lines
 
 names = (f"d{number}" for number in itertools.count())
 
@@ -100,6 +102,31 @@ def test_a_doubtful_mark_is_never_guessed(server, text, doubt, with_comma, with_
     assert "--decimal-mark" in message
     assert Table(server).load(text, "--decimal-mark", ",") == [[1, *with_comma]]
     assert Table(server).load(text, "--decimal-mark", ".") == [[1, *with_point]]
+
+
+def test_the_space_after_a_comma_may_be_missing_before_a_quotation_mark(table):
+    text = 'n, city, note\n1, Berlin,"gift, wrapped"\n2, Paris, late\n'
+    assert table.load(text) == [[1, "Berlin", "gift, wrapped"], [2, "Paris", "late"]]
+
+
+def test_a_header_of_two_rows_is_not_guessed_at(table):
+    text = "Order,,Price\nn,city,total\n1,Berlin,2.5\n2,Paris,3.5\n"
+    assert "--skip-lines 1 to take the second" in table.refusal(text)
+    assert table.load(text, "--skip-lines", 1) == [[1, "Berlin", 2.5], [2, "Paris", 3.5]]
+
+
+def test_a_column_with_too_few_times_is_pointed_out(table):
+    result = table.ingest(["created_at,n\n2024-03-14,1\n2024-03-15,2\nTotal,3\n"], "--dry-run")
+    assert '"created_at" has a time in only 2 of 3 rows' in result.stdout + result.stderr
+
+
+def test_json_integers_of_any_length_keep_their_digits(table):
+    ids = [2**63, 2**64 - 1, 2**64, 10**20 - 1, -(10**19) - 7, 10**30]
+    flat = [{"n": n, "id": id} for n, id in enumerate(ids)]
+    assert table.load(json_lines(flat)) == [[n, str(id)] for n, id in enumerate(ids)]
+    nested = {"n": 9, "id": 2**64, "more": {"ids": [2**64], "text": f'"{2**64} '}}
+    *_, (_, id, more) = table.load(json.dumps(nested, indent=2))
+    assert (id, json.loads(more)) == (str(2**64), {"ids": [str(2**64)], "text": f'"{2**64} '})
 
 
 def test_a_late_word_keeps_decimal_commas_as_text(table):

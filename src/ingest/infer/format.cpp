@@ -134,19 +134,36 @@ bool looks_like_data(Cell field) {
   return !could_be_a_year && (is_number || parse_iso_time(text));
 }
 
-/// A first record is data if it has a number or a time, and no column holds those only below it.
-bool is_header(const Sample& sample, const Sample::Record& first) {
-  if (std::ranges::none_of(first.fields, looks_like_data)) return true;
-  const std::span<const Sample::Record> below(&first + 1,
+/// Whether the record has a name above a column that holds only numbers or times.
+bool heads_data(const Sample& sample, const Sample::Record& top) {
+  const std::span<const Sample::Record> below(&top + 1,
                                               sample.records.data() + sample.records.size());
-  for (std::size_t column = 0; column < first.fields.size(); ++column) {
+  for (std::size_t column = 0; column < top.fields.size(); ++column) {
     const auto holds_data = [column](const Sample::Record& record) {
       return column < record.fields.size() && looks_like_data(record.fields[column]);
     };
-    const bool is_a_name = !is_blank(first.fields[column]) && !holds_data(first);
+    const bool is_a_name = !is_blank(top.fields[column]) && !holds_data(top);
     if (is_a_name && !below.empty() && std::ranges::all_of(below, holds_data)) return true;
   }
   return false;
+}
+
+bool is_header(const Sample& sample, const Sample::Record& first) {
+  return std::ranges::none_of(first.fields, looks_like_data) || heads_data(sample, first);
+}
+
+/// Spreadsheets put names for groups of columns, with gaps between them, above the header.
+void check_header_is_single(const Sample& sample, const Sample::Record& header) {
+  if (&header == &sample.records.back()) return;
+  const Sample::Record& next = *(&header + 1);
+  if (header.filled >= next.filled || std::ranges::any_of(next.fields, looks_like_data) ||
+      !heads_data(sample, next)) {
+    return;
+  }
+  fail(ErrorKind::kInvalidInput,
+       "Lines {} and {} both look like the header. Pass --skip-lines {} to take the first, or "
+       "--skip-lines {} to take the second.",
+       header.line + 1, next.line + 1, header.line, next.line);
 }
 
 DelimitedFormat infer_delimited(std::string_view text, const FormatHints& hints) {
@@ -170,9 +187,10 @@ DelimitedFormat infer_delimited(std::string_view text, const FormatHints& hints)
     for (std::size_t column = 1; column <= sample.usual_width; ++column) {
       format.columns.push_back(fmt::format("column_{}", column));
     }
-  } else if (&first != &sample.records.front()) {
-    format.skipped_lines = first.line;
+    return format;
   }
+  if (!hints.skipped_lines) check_header_is_single(sample, first);
+  if (&first != &sample.records.front()) format.skipped_lines = first.line;
   return format;
 }
 

@@ -134,6 +134,18 @@ std::vector<std::string> warn_of_widening(std::span<const InferredColumn> column
   return warnings;
 }
 
+/// For input that gets no time column, though one that is named as a time has some.
+void warn_of_unused_times(const Survey& survey, std::vector<std::string>& warnings) {
+  for (const FieldSurvey& field : survey.fields) {
+    const std::optional<TimeGuesses::Guess> guess = field.times.best(field.values());
+    if (!guess || time_name_score(field.name) == 0 || guess->count == survey.rows) continue;
+    warnings.push_back(
+        fmt::format("Column \"{0}\" has a time in only {1} of {2} rows, so it is not the time. "
+                    "--time-column '{0}' would make it that, and reject the other rows.",
+                    field.name, guess->count, survey.rows));
+  }
+}
+
 }  // namespace
 
 std::string type_name(Type type) {
@@ -170,6 +182,7 @@ InferredSchema infer_schema(const Survey& survey, const SchemaHints& hints) {
     }
   }
   schema.warnings = warn_of_widening(schema.columns, hints);
+  if (time_field == nullptr && !hints.no_time) warn_of_unused_times(survey, schema.warnings);
   return schema;
 }
 

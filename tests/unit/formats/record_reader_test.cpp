@@ -100,17 +100,18 @@ TEST(DelimitedText, WhateverIsQuotedComesBack) {
 
 TEST(DelimitedText, AnyTextReadsAlikeHoweverItIsCut) {
   std::mt19937 random(2);
-  for (int round = 0; round < 200; ++round) {
-    std::string text = "a,b\n";
+  for (int round = 0; round < 400; ++round) {
+    const DelimitedFormat format = {.delimiter = round % 2 == 0 ? "," : ", "};
+    std::string text = "a, b\n";
     for (int i = 0; i < 40; ++i) text += "xx,,\"\n\r "[random() % 8];
     try {
-      read_in_blocks(text, DelimitedFormat(), RecordReader::kBlockBytes);
+      read_in_blocks(text, format, RecordReader::kBlockBytes);
     } catch (const Error& error) {
-      EXPECT_THAT([&] { read_in_blocks(text, DelimitedFormat(), 5); },
+      EXPECT_THAT([&] { read_in_blocks(text, format, 5); },
                   ThrowsMessage<Error>(testing::StrEq(error.what())));
       continue;
     }
-    read(text, DelimitedFormat());
+    read(text, format);
   }
 }
 
@@ -155,6 +156,62 @@ TEST(Json, KeepsEveryKindOfValue) {
                                                   {"i", "18446744073709551615"},
                                                   {"big", "123456789012345678901234567890"},
                                                   {"s", "2"}}));
+}
+
+// A selector makes every record go through the general parser.
+TEST(Json, FlatRecordsReadAsTheGeneralParserReadsThem) {
+  const std::vector<std::string> keys = {
+      R"("a")",   R"("b")",      R"("")",
+      R"("ab" )", R"("\u0061")", R"("a key of more than thirty-two bytes: é")"};
+  const std::vector<std::string> values = {"0",
+                                           "-0",
+                                           "7",
+                                           "-12345678",
+                                           "123456789",
+                                           "9223372036854775807",
+                                           "-9223372036854775808",
+                                           "9223372036854775808",
+                                           "18446744073709551616",
+                                           "-123456789012345678901",
+                                           "0.0",
+                                           "-0.0",
+                                           "1.5",
+                                           " 1e3",
+                                           "2.5E-3",
+                                           "1e+999",
+                                           "1e-999",
+                                           "true",
+                                           "false ",
+                                           "null",
+                                           R"("")",
+                                           R"("text")",
+                                           R"("北京")",
+                                           R"("a\"b")",
+                                           R"("a text of more than thirty-two bytes, and then: é")",
+                                           "[1]"};
+  const std::string damage = "\"\\{}[],: \t\r0-+.eEn\x01\xFF";
+  const auto selecting = std::make_shared<FlattenSpec>(
+      FlattenSpec{.fields = {{.name = "absent", .selector = {.start = {.steps = {"absent"}}}}}});
+  std::mt19937 random(5);
+  const auto any_of = [&](const auto& choices) { return choices[random() % choices.size()]; };
+  for (int round = 0; round < 1500; ++round) {
+    std::string text;
+    for (int line = 0; line < 8; ++line) {
+      std::string record = "{";
+      for (std::size_t key = random() % 2; key < keys.size(); key += 1 + (random() % 3)) {
+        record += fmt::format("{}:{}{}", keys[key], any_of(values), random() % 2 == 0 ? "," : ", ");
+      }
+      record.replace(record.rfind(','), 1, "}");
+      if (random() % 3 == 0) {
+        record.replace(random() % record.size(), random() % 3, random() % 2, any_of(damage));
+      }
+      text += record + '\n';
+    }
+    ASSERT_EQ(
+        read_in_blocks(text, JsonFormat{.only_lines = true}, text.size() + 1),
+        read_in_blocks(text, JsonFormat{.only_lines = true, .flatten = selecting}, text.size() + 1))
+        << text;
+  }
 }
 
 TEST(Json, ABadLineCostsOnlyItself) {
