@@ -2,22 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/hash.h"
+#include "vector/short_text.h"
 
 namespace ogham {
 namespace {
 
 constexpr std::size_t kLookahead = 64;
 
-/// memcmp is a call, which costs more than comparing the words of a short string.
-bool same_text(std::string_view a, std::string_view b) {
-  constexpr std::size_t kWord = sizeof(std::uint64_t);
-  if (a.size() != b.size()) return false;
-  if (a.size() < kWord || a.size() > 2 * kWord) return a == b;
-  const std::size_t last = a.size() - kWord;
-  return std::memcmp(a.data(), b.data(), kWord) == 0 && std::memcmp(&a[last], &b[last], kWord) == 0;
+[[gnu::always_inline]] inline std::uint64_t hash_text(std::string_view text) {
+  if (text.size() > ShortText::kBytesMax) return hash_bytes(text);
+  const ShortText words(text);
+  return hash_word(hash_word(words.front) + words.back + (std::uint64_t{text.size()} << 56));
 }
 
 }  // namespace
@@ -30,13 +27,17 @@ void StringInterner::intern(std::span<const std::string_view> texts, std::span<s
     const std::size_t count = std::min(kLookahead, texts.size() - start);
     index_.make_room_for(count);
     for (std::size_t i = 0; i < count; ++i) {
-      hashes[i] = hash_bytes(texts[start + i]);
+      hashes[i] = hash_text(texts[start + i]);
       index_.prefetch(hashes[i]);
     }
     if (strings_.size() > kCachedStringsMax)
       prefetch_likely_strings(std::span(hashes).first(count));
     for (std::size_t i = 0; i < count; ++i) {
-      ids[start + i] = intern_hashed(texts[start + i], hashes[i]);
+      // Texts that a parser has left where they were are far apart.
+      if (const std::size_t ahead = start + kLookahead + i; ahead < texts.size()) {
+        __builtin_prefetch(texts[ahead].data());
+      }
+      [[clang::always_inline]] ids[start + i] = intern_hashed(texts[start + i], hashes[i]);
     }
   }
 }
@@ -55,11 +56,11 @@ void StringInterner::prefetch_likely_strings(std::span<const std::uint64_t> hash
 
 std::uint32_t StringInterner::intern(std::string_view text) {
   index_.make_room_for(1);
-  return intern_hashed(text, hash_bytes(text));
+  return intern_hashed(text, hash_text(text));
 }
 
 std::uint32_t StringInterner::find(std::string_view text) const {
-  return index_.find(hash_bytes(text), [&](std::uint32_t id) { return strings_[id] == text; });
+  return index_.find(hash_text(text), [&](std::uint32_t id) { return strings_[id] == text; });
 }
 
 std::size_t StringInterner::memory_bytes() const {
