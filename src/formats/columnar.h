@@ -19,7 +19,8 @@ namespace ogham {
 /// Reads one file, a few rows at a time.
 class ColumnarReader {
  public:
-  /// Fills an empty block, on any thread. A row's number stands for its line.
+  /// Fills an empty block, on any thread. A row's number stands for its line. Each must be called
+  /// at once, as it may wait for those before it. Throws as next() does.
   using Slice = std::function<void(RecordBlock&)>;
 
   virtual ~ColumnarReader() = default;

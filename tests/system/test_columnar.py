@@ -188,6 +188,21 @@ def test_an_empty_file_has_no_rows(server, write, name):
     assert server.sql(f"SELECT COUNT(*) FROM {name}") == [[1]]
 
 
+def test_parquet_columns_stay_in_step_across_row_groups(server, write, name):
+    count = 30_000
+    numbers = [None if n % 11 == 0 else n for n in range(count)]
+    columns = {
+        "row": range(count),
+        "n": numbers,
+        "coded": pa.array(n and str(n // 50) for n in numbers).dictionary_encode(),
+        "list": [n and [n] * (n % 3) for n in numbers],
+    }
+    write("parquet", columns)
+    ingest(server, name)
+    stored = server.sql(f'SELECT n, coded, ARRAY_LENGTH(list) FROM {name} ORDER BY "row"')
+    assert stored == [[n, n and str(n // 50), n and n % 3] for n in numbers]
+
+
 def test_a_damaged_page_is_noticed(server, write, name):
     file = write("parquet", {"t": range(10_000)})
     damaged = bytearray((server.folder / name).read_bytes())

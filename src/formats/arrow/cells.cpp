@@ -314,11 +314,64 @@ class CellReader {
   std::string packed_;
 };
 
+template <typename Array, typename CellAt>
+std::vector<Cell> cells_of(const arrow::Array& array, const CellAt& cell_at) {
+  std::vector<Cell> cells(array.length());
+  const bool has_nulls = array.null_count() > 0;
+  for (std::int64_t row = 0; row < std::ssize(cells); ++row) {
+    if (!has_nulls || array.IsValid(row))
+      cells[row] = cell_at(static_cast<const Array&>(array), row);
+  }
+  return cells;
+}
+
+/// The strings of an array lie together, and are copied as one.
+template <typename Array>
+std::vector<Cell> cells_of_strings(const arrow::Array& array, StringHeap& heap) {
+  if (array.length() == 0) return {};
+  const auto& strings = static_cast<const Array&>(array);
+  const std::string_view first = strings.GetView(0);
+  const std::string_view all =
+      heap.add({first.data(), static_cast<std::size_t>(strings.total_values_length())});
+  return cells_of<Array>(array, [&](const Array& typed, std::int64_t row) {
+    const std::string_view text = typed.GetView(row);
+    return Cell::of_text(all.substr(text.data() - first.data(), text.size()));
+  });
+}
+
+/// For the commonest types, which are not worth looking at for each value.
+std::optional<std::vector<Cell>> read_plain_cells(const arrow::Array& array, StringHeap& heap) {
+  const auto integer = [](const auto& typed, auto row) {
+    return Cell::of_integer(typed.Value(row));
+  };
+  const auto real = [](const auto& typed, auto row) { return Cell::of_real(typed.Value(row)); };
+  switch (array.type_id()) {
+    case Id::INT32:
+      return cells_of<arrow::Int32Array>(array, integer);
+    case Id::INT64:
+      return cells_of<arrow::Int64Array>(array, integer);
+    case Id::FLOAT:
+      return cells_of<arrow::FloatArray>(array, real);
+    case Id::DOUBLE:
+      return cells_of<arrow::DoubleArray>(array, real);
+    case Id::STRING:
+      return cells_of_strings<arrow::StringArray>(array, heap);
+    case Id::LARGE_STRING:
+      return cells_of_strings<arrow::LargeStringArray>(array, heap);
+    default:
+      return std::nullopt;
+  }
+}
+
 }  // namespace
 
 CellColumn read_arrow_cells(std::string name, const arrow::Array& array, bool binary_as_string,
                             RecordBlock& block) {
   CellColumn column = {.name = std::move(name), .file_type = type_in_file(*array.type())};
+  if (std::optional<std::vector<Cell>> cells = read_plain_cells(array, *block.heap)) {
+    column.cells = *std::move(cells);
+    return column;
+  }
   CellReader reader(column.name, binary_as_string, block);
   column.cells.reserve(array.length());
   for (std::int64_t row = 0; row < array.length(); ++row) {
