@@ -9,6 +9,7 @@
 #include <vector>
 
 #define ZLIB_CONST
+#include <fcntl.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -43,13 +44,29 @@ class FileStream final : public ByteStream {
   explicit FileStream(File file) : file_(std::move(file)) {}
 
   std::size_t read(char* buffer, std::size_t capacity) override {
-    return file_.read(buffer, capacity);
+    read_ahead();
+    const std::size_t count = file_.read(buffer, capacity);
+    bytes_read_ += count;
+    return count;
   }
 
   const File* file() const override { return &file_; }
 
  private:
+  /// A load reads in bursts, between which the disk would rest.
+  void read_ahead() {
+    constexpr std::size_t kStepBytes = std::size_t{1} << 20;
+    constexpr std::size_t kAheadBytesMax = 32 * kStepBytes;
+    for (; bytes_asked_ < bytes_read_ + std::min(bytes_read_, kAheadBytesMax);
+         bytes_asked_ += kStepBytes) {
+      ::posix_fadvise(file_.descriptor(), static_cast<off_t>(bytes_asked_), kStepBytes,
+                      POSIX_FADV_WILLNEED);
+    }
+  }
+
   File file_;
+  std::size_t bytes_read_ = 0;
+  std::size_t bytes_asked_ = 0;
 };
 
 /// Some text, and then another stream if there is one.
