@@ -117,7 +117,7 @@ class NumberBuffer final : public ColumnBuffer {
     return vector;
   }
 
-  EncodedColumn encode(RowList rows, bool /*indexed*/) const override {
+  EncodedColumn encode(RowList rows, Shortcuts /*shortcuts*/) const override {
     return encode_column(field_.name, take(rows));
   }
 
@@ -184,7 +184,7 @@ class StringBuffer final : public ColumnBuffer {
     return offsets.empty() ? vector : Vector::list(kStringType, offsets, vector);
   }
 
-  EncodedColumn encode(RowList rows, bool indexed) const override {
+  EncodedColumn encode(RowList rows, Shortcuts shortcuts) const override {
     auto [ids, offsets] = select(rows);
     const Ids used = renumber(ids, strings_.size() + 1);
     std::vector<std::string_view> strings;
@@ -199,7 +199,7 @@ class StringBuffer final : public ColumnBuffer {
                            .ids = ids,
                            .offsets = offsets,
                            .type = field_.type},
-                          indexed);
+                          shortcuts);
   }
 
  private:

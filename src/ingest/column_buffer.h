@@ -29,7 +29,7 @@ class ColumnBuffer {
   /// Gives each item the key that puts the row of its number in order, NULL first.
   virtual void set_keys(std::span<KeyedItem> items) const = 0;
   virtual Vector take(std::span<const std::uint32_t> rows) const = 0;
-  virtual EncodedColumn encode(std::span<const std::uint32_t> rows, bool indexed) const = 0;
+  virtual EncodedColumn encode(std::span<const std::uint32_t> rows, Shortcuts shortcuts) const = 0;
 };
 
 std::unique_ptr<ColumnBuffer> make_column_buffer(const Field& field, std::size_t rows_expected = 0);

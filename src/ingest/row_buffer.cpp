@@ -11,6 +11,14 @@ namespace {
 
 constexpr std::size_t kRowsPerSortTask = 64 * 1024;
 
+std::vector<KeyedItem> in_order_of(const ColumnBuffer& column, std::size_t rows) {
+  std::vector<KeyedItem> items(rows);
+  for (std::uint32_t row = 0; row < rows; ++row) items[row].number = row;
+  column.set_keys(items);
+  sort_items(items);
+  return items;
+}
+
 /// Finishes sorting items that are in order of time. Each key is looked at only for the rows that
 /// tie on all before it.
 void break_ties(std::span<KeyedItem> items, std::span<const ColumnBuffer* const> dimensions) {
@@ -100,12 +108,11 @@ std::size_t RowBuffer::peak_bytes() const {
 
 void RowBuffer::sort() {
   follow_spec();
-  for_each_column([this](std::size_t column) { columns_[column]->seal(); });
-
-  std::vector<KeyedItem> items(rows_);
-  for (std::uint32_t row = 0; row < rows_; ++row) items[row].number = row;
-  columns_[0]->set_keys(items);
-  sort_items(items);
+  std::vector<KeyedItem> items;
+  for_each_column([&](std::size_t column) {
+    columns_[column]->seal();
+    if (column == 0) items = in_order_of(*columns_[0], rows_);
+  });
 
   std::vector<const ColumnBuffer*> dimensions;
   for (std::size_t column = 1; column < columns_.size(); ++column) {
@@ -151,11 +158,12 @@ RowBuffer RowBuffer::copy_of(Selection rows) const {
   return copy;
 }
 
-std::vector<EncodedColumn> RowBuffer::encode(Selection rows, bool with_indexes) const {
+std::vector<EncodedColumn> RowBuffer::encode(Selection rows, Purpose purpose) const {
+  const bool is_queried = purpose == Purpose::kQueries;
   std::vector<EncodedColumn> encoded(columns_.size());
   for_each_column([&](std::size_t column) {
-    encoded[column] =
-        columns_[column]->encode(rows, with_indexes && spec_->columns[column].indexed);
+    encoded[column] = columns_[column]->encode(
+        rows, {.index = is_queried && spec_->columns[column].indexed, .paths = is_queried});
   });
   std::vector<EncodedColumn> stored;
   for (const bool metrics : {false, true}) {

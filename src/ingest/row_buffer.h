@@ -15,6 +15,9 @@
 
 namespace ogham {
 
+/// What a file of rows is for. A run is only read again, in order, by the task that sorts it.
+enum class Purpose : std::uint8_t { kRun, kQueries };
+
 /// Rows that wait in memory to be written: first appended, then sorted, then read. `spec` and
 /// `pool` must outlive it. The spec may gain columns, and widen their types, until the rows are
 /// sorted.
@@ -44,7 +47,7 @@ class RowBuffer {
   RowBuffer copy_of(Selection rows) const;
 
   /// The columns of a segment of the given rows: the time, the dimensions, the metrics.
-  std::vector<EncodedColumn> encode(Selection rows, bool with_indexes) const;
+  std::vector<EncodedColumn> encode(Selection rows, Purpose purpose) const;
 
  private:
   void follow_spec();

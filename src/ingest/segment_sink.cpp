@@ -23,6 +23,11 @@ constexpr std::size_t kEarlyRowsMin = 256 * 1024;
 // Rows and their values are numbered in 32 bits, and each takes at least 8 bytes at the peak.
 constexpr std::size_t kBufferBytesMax = std::size_t{16} << 30;
 
+// Each run is a mapping, of which a process may have about 65,000.
+constexpr std::size_t kOwnRunsMax = 4096;
+constexpr std::size_t kOwnRunsAtOnce = 512;
+constexpr std::size_t kOwnRunRowsMin = 4096;
+
 /// Lets the disk write a file while work goes on, so that syncing it later is quick.
 void start_writeback(const std::string& path) {
   ::sync_file_range(File::open_for_reading(path).descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -37,12 +42,13 @@ std::shared_ptr<const Segment> open_and_unlink(const std::string& path) {
 }
 
 SegmentSink::SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
-                         Allocator& allocator, Publisher& publisher)
+                         Allocator& allocator, Publisher& publisher, Purpose purpose)
     : spec_(std::move(spec)),
       environment_(&environment),
       memory_(&memory),
       allocator_(&allocator),
       publisher_(&publisher),
+      purpose_(purpose),
       buffer_(spec_, environment.pool) {}
 
 void SegmentSink::add_column(StoredColumn column) {
@@ -148,18 +154,37 @@ void SegmentSink::write_finished_chunks() {
 void SegmentSink::spill() {
   row_bytes_max_ = std::max(row_bytes_max_, buffer_.peak_bytes() / buffer_.rows());
   buffer_.sort();
-  runs_.push_back(write_run(buffer_.all()));
+  std::vector<RowBuffer::Selection> waiting;
   for (Chunk& chunk : chunks_ | std::views::values) {
-    if (std::exchange(chunk.buffered_rows, 0) > 0) chunk.spilled = true;
+    if (std::exchange(chunk.buffered_rows, 0) == 0) continue;
+    waiting.push_back(buffer_.within(chunk.interval));
+    chunk.spilled = true;
   }
+  write_runs(waiting, runs_);
   buffer_ = RowBuffer(spec_, environment_->pool);
   TaskMemory::trim();
 }
 
-std::shared_ptr<const Segment> SegmentSink::write_run(RowBuffer::Selection rows) {
-  const std::string path = new_path();
-  write_segment(path, buffer_.encode(rows, false));
-  return open_and_unlink(path);
+/// A large chunk gets a run of its own, as its strings are slow to pick out from among all others.
+void SegmentSink::write_runs(std::span<const RowBuffer::Selection> chunks, Runs& runs) {
+  const std::size_t own_rows_min = std::max(kOwnRunRowsMin, buffer_.rows() / kOwnRunsAtOnce);
+  std::vector<RowBuffer::Selection> parts;
+  std::vector<std::uint32_t> shared;
+  for (const RowBuffer::Selection rows : chunks) {
+    if (rows.size() >= own_rows_min && runs.size() < kOwnRunsMax) {
+      parts.push_back(rows);
+    } else {
+      shared.append_range(rows);
+    }
+  }
+  if (!shared.empty()) parts.emplace_back(shared);
+
+  std::vector<std::string> paths(parts.size());
+  std::ranges::generate(paths, [this] { return new_path(); });
+  environment_->pool.run(parts.size(), [&](std::size_t part, std::size_t /*worker*/) {
+    write_segment(paths[part], buffer_.encode(parts[part], Purpose::kRun));
+  });
+  runs.append_range(paths | std::views::transform(open_and_unlink));
 }
 
 /// Values sort differently in a wider type, so a run from before a column widened is sorted again.
@@ -176,7 +201,7 @@ void SegmentSink::add_with_final_types(std::shared_ptr<const Segment> run, Runs&
     next += rows.size();
     if (fits(buffer_) && next < run->row_count()) continue;
     buffer_.sort();
-    runs.push_back(write_run(buffer_.all()));
+    write_runs({{buffer_.all()}}, runs);
     buffer_ = RowBuffer(spec_, environment_->pool);
   }
 }
@@ -197,18 +222,18 @@ void SegmentSink::finish() {
 
 void SegmentSink::write_last_buffer() {
   buffer_.sort();
-  std::vector<std::uint32_t> to_merge;
+  std::vector<RowBuffer::Selection> to_merge;
   for (Chunk& chunk : chunks_ | std::views::values) {
     if (chunk.buffered_rows == 0) continue;
     const RowBuffer::Selection rows = buffer_.within(chunk.interval);
     if (chunk.has_rows_on_disk()) {
-      to_merge.append_range(rows);
+      to_merge.push_back(rows);
       chunk.spilled = true;
     } else {
       chunk.early = write_segments(rows);
     }
   }
-  if (!to_merge.empty()) runs_.push_back(write_run(to_merge));
+  write_runs(to_merge, runs_);
   buffer_ = RowBuffer(spec_, environment_->pool);
 }
 
@@ -242,7 +267,7 @@ std::vector<SegmentFile> SegmentSink::write_segments(RowBuffer::Selection rows) 
   while (!rows.empty()) {
     environment_->cancellation.check();
     SegmentFile file{.path = new_path(), .rows = std::min(rows.size(), spec_.rows_per_segment)};
-    const std::vector<EncodedColumn> columns = buffer_.encode(rows.first(file.rows), true);
+    const std::vector<EncodedColumn> columns = buffer_.encode(rows.first(file.rows), purpose_);
     for (const EncodedColumn& column : columns) file.fields.push_back(column.layout.field);
     file.metrics = std::ranges::count_if(spec_.columns, &StoredColumn::is_metric);
     write_segment(file.path, columns);

@@ -24,7 +24,7 @@ std::shared_ptr<const Segment> open_and_unlink(const std::string& path);
 ///
 /// Rows of all chunks wait in one buffer. When the input has moved on from most of them, as input
 /// in order of time does, their segments are written early. When memory runs out, the buffer is
-/// spilled as one sorted run. A chunk whose rows end up in several places is merged at the end, so
+/// spilled as sorted runs. A chunk whose rows end up in several places is merged at the end, so
 /// the rows stored never depend on memory.
 class SegmentSink {
  public:
@@ -32,7 +32,7 @@ class SegmentSink {
 
   /// The references must outlive this.
   SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
-              Allocator& allocator, Publisher& publisher);
+              Allocator& allocator, Publisher& publisher, Purpose purpose = Purpose::kQueries);
 
   /// Adds a column after the others, which is NULL for the rows so far.
   void add_column(StoredColumn column);
@@ -65,7 +65,7 @@ class SegmentSink {
 
   void write_finished_chunks();
   void spill();
-  std::shared_ptr<const Segment> write_run(RowBuffer::Selection rows);
+  void write_runs(std::span<const RowBuffer::Selection> chunks, Runs& runs);
   void add_with_final_types(std::shared_ptr<const Segment> run, Runs& runs);
   void write_last_buffer();
   void merge(const Chunk& chunk);
@@ -79,6 +79,7 @@ class SegmentSink {
   TaskMemory* memory_;
   Allocator* allocator_;
   Publisher* publisher_;
+  Purpose purpose_;
 
   RowBuffer buffer_;
   std::map<Millis, Chunk> chunks_;  // By their ends.

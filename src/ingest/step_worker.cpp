@@ -47,7 +47,7 @@ EncodedColumn encode_rows(const Segment& run, const Field& field,
   const std::unique_ptr<ColumnBuffer> buffer = make_column_buffer(field);
   buffer->append(run.find_column(field.name)->read(Rows::list(rows)));
   buffer->seal();
-  return buffer->encode(consecutive_rows(0, rows.size()), false);
+  return buffer->encode(consecutive_rows(0, rows.size()), {});
 }
 
 /// Only text can be stored with several values in a row.
@@ -122,9 +122,8 @@ StepResult StepWorker::perform(const ReadStep& step) {
   }
   SinkSpec spec = task_.schema.sink;
   spec.rows_per_segment = SinkSpec().rows_per_segment;
-  for (StoredColumn& column : spec.columns) column.indexed = false;
   RunShelver shelver(*this, result);
-  SegmentSink sink(std::move(spec), environment_, memory_, shelver, shelver);
+  SegmentSink sink(std::move(spec), environment_, memory_, shelver, shelver, Purpose::kRun);
   result.discovered = read_into(sink, step);
   return result;
 }
@@ -136,7 +135,6 @@ std::vector<std::string> StepWorker::read_into(SegmentSink& sink, const ReadStep
   }
   environment_.log(
       fmt::format("Reading {} file(s), from {} on.", step.items.size(), step.items.front().name));
-  const bool indexed = task_.partitions.kind == PartitionsSpec::Kind::kDynamic;
   RowSource source(open_items(task_.source, step.items, environment_), task_.format,
                    task_.schema.rows);
   std::vector<std::string> discovered;
@@ -145,9 +143,7 @@ std::vector<std::string> StepWorker::read_into(SegmentSink& sink, const ReadStep
     progress_.add({.counts = rows->counts, .problems = std::move(rows->problems)});
     progress_.check_bad_rows(task_.bad_rows_max);
     for (const std::string& name : rows->discovered) {
-      StoredColumn column = task_.schema.rows.discovered_column(name);
-      column.indexed = indexed;
-      sink.add_column(std::move(column));
+      sink.add_column(task_.schema.rows.discovered_column(name));
       discovered.push_back(name);
     }
     sink.add(std::move(rows->batches));
@@ -164,7 +160,8 @@ void StepWorker::pour_rows_into(SegmentSink& sink) {
   while (std::optional<Batch> batch = rows_->next()) {
     environment_.cancellation.check();
     progress_.add({.counts = {.processed = batch->rows}});
-    for (const auto& [values, column] : std::views::zip(batch->columns, task_.schema.sink.columns)) {
+    for (const auto& [values, column] :
+         std::views::zip(batch->columns, task_.schema.sink.columns)) {
       values = storable(values, column.field);
     }
     batch->columns[0] = batch->columns[0].flatten();

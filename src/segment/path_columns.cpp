@@ -18,10 +18,13 @@ constexpr char kBeforeKey = '\xFF';
 constexpr std::size_t kColumnsMax = 256;
 constexpr std::size_t kPathsSeenMax = 16 * kColumnsMax;
 
+constexpr std::size_t kPrefetchDistance = 4;
+
 /// What one path leads to in the distinct documents of a column.
 struct Leaves {
   std::string name;
-  std::vector<std::pair<std::uint32_t, Nested>> values;  // By the id of their document.
+  std::vector<std::uint32_t> documents;
+  std::string values;  // One for each, packed. A copy, because the documents lie far apart.
 };
 
 class LeafCollector {
@@ -45,7 +48,7 @@ class LeafCollector {
   /// The most common first.
   std::vector<Leaves> take() {
     std::ranges::stable_sort(paths_, std::greater(),
-                             [](const Leaves& leaves) { return leaves.values.size(); });
+                             [](const Leaves& leaves) { return leaves.documents.size(); });
     has_all_ = has_all_ && paths_.size() <= kColumnsMax;
     paths_.resize(std::min(paths_.size(), kColumnsMax));
     return std::move(paths_);
@@ -64,7 +67,8 @@ class LeafCollector {
       number = names_.intern(name);
       paths_.push_back({.name = name});
     }
-    paths_[number].values.emplace_back(id, value);
+    paths_[number].documents.push_back(id);
+    paths_[number].values += value.bytes();
   }
 
   StringInterner names_;
@@ -74,9 +78,10 @@ class LeafCollector {
 
 // A mixture is not widened, since 1 and 1.0 differ as text.
 Type stored_type(const Leaves& leaves) {
-  const Type type = type_of(leaves.values[0].second);
+  const Nested::Iterator first(leaves.values);
+  const Type type = type_of(*first);
   const bool is_uniform = std::ranges::all_of(
-      leaves.values, [type](const auto& leaf) { return type_of(leaf.second) == type; });
+      first, Nested::end(), [type](Nested value) { return type_of(value) == type; });
   return is_uniform && type.is_scalar() ? type : kJsonType;
 }
 
@@ -85,9 +90,10 @@ Vector rows_of(const Leaves& leaves, const StringRows& json) {
   VectorBuilder values(type);
   values.append_null();
   std::vector<std::uint32_t> place_of_id(json.strings.size() + 1);
-  for (const auto& [id, value] : leaves.values) {
+  for (Nested::Iterator value(leaves.values); const std::uint32_t id : leaves.documents) {
     place_of_id[id] = static_cast<std::uint32_t>(values.size());
-    append_converted(value, type, values);
+    append_converted(*value, type, values);
+    ++value;
   }
   std::vector<std::uint32_t> places(json.ids.size());
   std::ranges::transform(json.ids, places.begin(),
@@ -124,8 +130,13 @@ std::string readable_column_name(std::string_view name) {
 PathColumns encode_paths(std::string_view column, const StringRows& json, bool indexed) {
   LeafCollector collector;
   std::string name = kBeforeKey + std::string(column);
-  std::uint32_t id = json.has_null ? 1 : 0;
-  for (const std::string_view document : json.strings) collector.add(name, id++, Nested(document));
+  const std::uint32_t first_id = json.has_null ? 1 : 0;
+  for (std::uint32_t place = 0; place < json.strings.size(); ++place) {
+    if (place + kPrefetchDistance < json.strings.size()) {
+      __builtin_prefetch(json.strings[place + kPrefetchDistance].data());
+    }
+    collector.add(name, first_id + place, Nested(json.strings[place]));
+  }
 
   PathColumns paths;
   for (const Leaves& leaves : collector.take()) {

@@ -16,6 +16,8 @@ namespace {
 // string has, so that it comes before itself followed by zero bytes.
 constexpr std::size_t kBytesPerPass = 11;
 
+constexpr std::size_t kPrefetchDistance = 16;
+
 /// Strings that are equal up to `depth`.
 struct Tie {
   std::span<KeyedItem> items;
@@ -36,7 +38,12 @@ void set_key(KeyedItem& item, std::string_view rest) {
 
 void sort_tie(std::span<const std::string_view> strings, Tie tie, std::vector<Tie>& deeper) {
   const std::span<KeyedItem> items = tie.items;
-  for (KeyedItem& item : items) set_key(item, strings[item.number].substr(tie.depth));
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i + kPrefetchDistance < items.size()) {
+      __builtin_prefetch(strings[items[i + kPrefetchDistance].number].data() + tie.depth);
+    }
+    set_key(items[i], strings[items[i].number].substr(tie.depth));
+  }
   sort_items(items);
   for (std::size_t first = 0, end = 0; first < items.size(); first = end) {
     while (end < items.size() && items[end].ties_with(items[first])) ++end;

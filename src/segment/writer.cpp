@@ -105,7 +105,7 @@ EncodedColumn encode_string_vector(std::string name, const Vector& flat, bool in
   }
   StringRows rows{.strings = sorted.strings, .has_null = has_null, .ids = ids, .type = flat.type()};
   if (flat.is_multi_value()) rows.offsets = flat.offsets();
-  return encode_strings(std::move(name), rows, indexed);
+  return encode_strings(std::move(name), rows, {.index = indexed, .paths = true});
 }
 
 EncodedColumn encode_ids(std::string name, const StringRows& rows, bool indexed) {
@@ -165,14 +165,15 @@ EncodedColumn encode_column(std::string name, const Vector& values, bool indexed
   return encode_numbers<std::int64_t>(std::move(name), flat);
 }
 
-EncodedColumn encode_strings(std::string name, const StringRows& rows, bool indexed) {
+EncodedColumn encode_strings(std::string name, const StringRows& rows, Shortcuts shortcuts) {
   if (rows.type != kJsonType) {
-    return encode_ids(std::move(name), rows, indexed && !rows.type.is_state());
+    return encode_ids(std::move(name), rows, shortcuts.index && !rows.type.is_state());
   }
   // A path's own column holds no objects, and so has no paths.
   const bool is_path = is_path_column_name(name);
-  PathColumns paths = encode_paths(name, rows, indexed);
-  EncodedColumn column = encode_ids(std::move(name), rows, indexed && is_path);
+  PathColumns paths = shortcuts.paths && !is_path ? encode_paths(name, rows, shortcuts.index)
+                                                  : PathColumns{.are_all = is_path};
+  EncodedColumn column = encode_ids(std::move(name), rows, shortcuts.index && is_path);
   column.layout.parameters.push_back(paths.are_all ? 1 : 0);
   column.paths = std::move(paths.columns);
   return column;

@@ -37,7 +37,13 @@ struct StringRows {
   Type type = kStringType;
 };
 
-EncodedColumn encode_strings(std::string name, const StringRows& rows, bool indexed);
+/// What is stored beside a column's values only to make queries faster.
+struct Shortcuts {
+  bool index = false;
+  bool paths = false;  // Of JSON.
+};
+
+EncodedColumn encode_strings(std::string name, const StringRows& rows, Shortcuts shortcuts);
 
 /// Puts columns together one at a time, so that they need not all be in memory.
 class SegmentWriter {

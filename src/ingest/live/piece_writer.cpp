@@ -155,7 +155,7 @@ class PieceWriter {
     values->seal();
     if (column.is_metric() && order_.size() < rows_) values = combine(column, *values, groups_);
     const bool indexed = recipe_.is_final || order_.size() >= kIndexedRowsMin;
-    return {values->encode(order_, indexed && column.indexed), bytes};
+    return {values->encode(order_, {.index = indexed && column.indexed, .paths = true}), bytes};
   }
 
   const PieceRecipe& recipe_;
