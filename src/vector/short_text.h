@@ -41,7 +41,7 @@ inline bool same_text(std::string_view a, std::string_view b) {
   if (a.size() != b.size()) return false;
   if (a.size() > ShortText::kBytesMax) return a == b;
   const ShortText first(a);
-  const ShortText second({b.data(), a.size()});
+  const ShortText second(b);
   return ((first.front ^ second.front) | (first.back ^ second.back)) == 0;
 }
 

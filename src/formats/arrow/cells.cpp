@@ -330,12 +330,12 @@ template <typename Array>
 std::vector<Cell> cells_of_strings(const arrow::Array& array, StringHeap& heap) {
   if (array.length() == 0) return {};
   const auto& strings = static_cast<const Array&>(array);
-  const std::string_view first = strings.GetView(0);
-  const std::string_view all =
-      heap.add({first.data(), static_cast<std::size_t>(strings.total_values_length())});
+  const std::string_view bytes =
+      strings.value_data() ? std::string_view(*strings.value_data()) : std::string_view();
+  const auto first = strings.value_offset(0);
+  const std::string_view copy = heap.add(bytes.substr(first, strings.total_values_length()));
   return cells_of<Array>(array, [&](const Array& typed, std::int64_t row) {
-    const std::string_view text = typed.GetView(row);
-    return Cell::of_text(all.substr(text.data() - first.data(), text.size()));
+    return Cell::of_text(copy.substr(typed.value_offset(row) - first, typed.value_length(row)));
   });
 }
 
