@@ -2,7 +2,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <ranges>
 #include <set>
 #include <thread>
 
@@ -17,9 +16,7 @@
 #include "cli/ingest_run.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
-#include "formats/encoding.h"
-#include "ingest/infer/decimal_mark.h"
-#include "ingest/infer/format.h"
+#include "ingest/infer/input.h"
 #include "ingest/task_spec.h"
 
 namespace ogham {
@@ -65,77 +62,6 @@ InputFile local_file(const std::string& path) {
   return {.name = path, .open = [path] { return stream_file(File::open_for_reading(path)); }};
 }
 
-std::string read_start(ByteStream& stream, std::size_t bytes) {
-  std::string start(bytes, '\0');
-  start.resize(stream.read(start.data(), start.size()));
-  return start;
-}
-
-std::optional<ColumnarFormat> columnar_format_of(const InputFile& file, const FormatHints& hints) {
-  std::optional<ColumnarFormat> format =
-      hints.type.empty()
-          ? ColumnarFormat::recognise(read_start(*file.open(), kColumnarSignatureBytes))
-          : ColumnarFormat::named(hints.type);
-  const bool has_text_hints = !hints.encoding.empty() || !hints.decimal_mark.empty() ||
-                              !hints.delimiter.empty() || hints.skipped_lines ||
-                              !hints.columns.empty();
-  if (format && has_text_hints) {
-    fail(ErrorKind::kInvalidInput, "{} is {}, so flags that describe text do not apply to it.",
-         file.name, format->name());
-  }
-  return format;
-}
-
-/// All files must agree, as one task has one format. Empty ones have no say.
-void choose_format(std::span<const InputFile> files, IngestOptions& options) {
-  IngestPlan& plan = options.plan;
-  const InputFile* first = nullptr;
-  InputFormat first_format;
-  std::set known_names(std::from_range, options.schema.stored_types | std::views::keys);
-  for (const InputFile& file : files) {
-    InputFormat format;
-    std::string sample;
-    if (const std::optional<ColumnarFormat> columnar = columnar_format_of(file, options.format)) {
-      format = *columnar;
-    } else {
-      const auto text =
-          decode(decompress(file.open(), file.name), options.format.encoding, file.name);
-      sample = read_start(*text, kFormatSampleBytes);
-      if (sample.find_first_not_of(" \t\r\n") == std::string::npos) continue;
-      format = infer_format(sample, options.format);
-      if (first == nullptr) plan.compression = text->compression();
-    }
-    if (first == nullptr) {
-      first = &file;
-      plan.format = first_format = format;
-    } else if (format != first_format) {
-      fail(ErrorKind::kInvalidInput,
-           "{} is {}, but {} is {}. Load them separately, or give the format with flags.",
-           first->name, describe_format(first_format), file.name, describe_format(format));
-    }
-    if (auto* delimited = std::get_if<DelimitedFormat>(&plan.format)) {
-      match_header(sample, known_names, *delimited);
-    }
-  }
-}
-
-Survey survey_files(std::vector<InputFile> files, const InputFormat& format) {
-  WorkerPool pool(std::max(1U, std::thread::hardware_concurrency()));
-  Survey survey = survey_input(std::move(files), format, pool, [](std::uint64_t rows) {
-    show_progress("Inferring types: " + count_of(rows, "row"));
-  });
-  show_progress("");
-  // Otherwise a file in another encoding would load just those rows that are ASCII.
-  if (survey.first_not_utf8 && encoding_of(format).empty()) {
-    fail(ErrorKind::kInvalidInput, "{}. With --encoding UTF-8, such rows are rejected as bad.",
-         survey.first_not_utf8->describe());
-  }
-  if (survey.rows > 0) return survey;
-  if (!survey.first_rejection) fail(ErrorKind::kInvalidInput, "There are no rows to load.");
-  fail(ErrorKind::kInvalidInput, "No row can be read as {}. {}.", describe_format(format),
-       survey.first_rejection->describe());
-}
-
 void ingest(IngestOptions& options) {
   IngestPlan& plan = options.plan;
   check_datasource_name(plan.datasource);
@@ -149,13 +75,14 @@ void ingest(IngestOptions& options) {
   for (const std::string& path : plan.files) files.push_back(local_file(path));
   if (!options.dry_run)
     options.schema.stored_types = fetch_column_types(plan.datasource, options.url);
-  choose_format(files, options);
-  Survey survey = survey_files(files, plan.format);
-  if (auto* text = std::get_if<DelimitedFormat>(&plan.format); text && text->decimal_mark == 0) {
-    text->decimal_mark = infer_decimal_mark(survey, *text, options.schema);
-    if (text->decimal_mark != 0) survey = survey_files(files, plan.format);
-  }
-  plan.schema = infer_schema(survey, options.schema);
+  WorkerPool pool(std::max(1U, std::thread::hardware_concurrency()));
+  InferredInput input = infer_input(
+      files, {.format = options.format, .schema = options.schema}, pool,
+      [](std::uint64_t rows) { show_progress("Inferring types: " + count_of(rows, "row")); });
+  show_progress("");
+  plan.format = std::move(input.format);
+  plan.compression = std::move(input.compression);
+  plan.schema = std::move(input.schema);
 
   for (const std::string& line : plan.describe()) fmt::println("{}", line);
   std::fflush(stdout);
@@ -164,7 +91,7 @@ void ingest(IngestOptions& options) {
   }
   // A bad flag is better found before the upload than after it.
   summarise_task(plan.task_json(plan.files));
-  if (!options.dry_run) run_ingest_plan(plan, survey.rows, options.url);
+  if (!options.dry_run) run_ingest_plan(plan, input.rows, options.url);
 }
 
 void follow(const IngestOptions& options, const CLI::App& command) {

@@ -6,60 +6,14 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "base/text_cursor.h"
 #include "cli/terminal.h"
+#include "ingest/infer/input.h"
+#include "ingest/infer/spec.h"
 
 namespace ogham {
 namespace {
 
 namespace json = boost::json;
-
-constexpr std::string_view kTimeOfUntimedRows = "1970-01-01T00:00:00.000Z";
-
-json::object delimited_format_json(const DelimitedFormat& format) {
-  json::object spec = {{"type", format.quoted ? "csv" : "tsv"},
-                       {"delimiter", format.delimiter},
-                       {"listDelimiter", format.list_delimiter},
-                       {"skipHeaderRows", format.skipped_lines},
-                       {"findColumnsFromHeader", format.columns.empty()},
-                       {"columns", json::array(format.columns.begin(), format.columns.end())}};
-  if (format.decimal_mark != 0) spec["decimalMark"] = std::string(1, format.decimal_mark);
-  json::object& aliases = spec["headerAliases"].emplace_object();
-  for (const auto& [name, field] : format.header_aliases) aliases[name] = field;
-  return spec;
-}
-
-json::object input_format_json(const InputFormat& format) {
-  if (const auto* columnar = std::get_if<ColumnarFormat>(&format)) {
-    return {{"type", ascii_lower(columnar->name())}};
-  }
-  const auto* delimited = std::get_if<DelimitedFormat>(&format);
-  json::object spec =
-      delimited == nullptr ? json::object{{"type", "json"}} : delimited_format_json(*delimited);
-  if (const std::string encoding = encoding_of(format); !encoding.empty())
-    spec["encoding"] = encoding;
-  return spec;
-}
-
-json::object timestamp_spec_json(const std::optional<InferredTime>& time) {
-  if (time) return {{"column", time->column}, {"format", time->format}};
-  return {{"column", kTimeColumn}, {"missingValue", kTimeOfUntimedRows}};
-}
-
-json::object dimensions_spec_json(std::span<const InferredColumn> columns) {
-  json::object spec;
-  json::array& dimensions = spec["dimensions"].emplace_array();
-  for (const InferredColumn& column : columns) {
-    json::object dimension = {{"name", column.field.name}, {"type", type_name(column.field.type)}};
-    if (column.field.type == kStringType) dimension["multiValueHandling"] = "array";
-    if (column.field.type.is_array()) {
-      dimension["type"] = "auto";
-      dimension["castToType"] = column.field.type.native_name();
-    }
-    dimensions.push_back(std::move(dimension));
-  }
-  return spec;
-}
 
 json::object tuning_config_json(const IngestPlan& plan) {
   json::object partitions = {{"type", "dynamic"}, {"maxRowsPerSegment", plan.segment_rows}};
@@ -86,24 +40,6 @@ std::string describe_time(const std::optional<InferredTime>& time) {
 }
 
 }  // namespace
-
-std::string describe_format(const InputFormat& format) {
-  if (const auto* columnar = std::get_if<ColumnarFormat>(&format))
-    return std::string(columnar->name());
-  const auto* delimited = std::get_if<DelimitedFormat>(&format);
-  if (delimited == nullptr) return "JSON";
-  std::string text =
-      fmt::format("{} {}, fields separated by {}", delimited->quoted ? "CSV" : "TSV",
-                  delimited->columns.empty() ? "with a header" : "without a header",
-                  delimited->delimiter == "\t" ? "tabs" : '"' + delimited->delimiter + '"');
-  if (delimited->skipped_lines > 0)
-    text += fmt::format(", after {} skipped", count_of(delimited->skipped_lines, "line"));
-  if (delimited->decimal_mark != 0)
-    text += delimited->decimal_mark == ',' ? ", numbers like 1.234,5" : ", numbers like 1,234.5";
-  for (const auto& [name, field] : delimited->header_aliases)
-    text += fmt::format(R"(, "{}" read as "{}")", name, field);
-  return text;
-}
 
 std::vector<std::string> IngestPlan::describe() const {
   std::vector<std::string> lines = {

@@ -32,7 +32,4 @@ struct IngestPlan {
   std::string task_json(std::span<const std::string> uploads) const;
 };
 
-/// Such as "TSV with a header, fields separated by tabs".
-std::string describe_format(const InputFormat& format);
-
 }  // namespace ogham

@@ -177,6 +177,7 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   add_list_routes(routes, around.metadata);
   add_sql_task_route(routes, overlord, around.metadata);
   add_sampler_route(routes, around);
+  add_infer_route(routes, around);
   add_lifecycle_routes(routes, overlord, around);
   add_compaction_routes(routes, overlord.compactor());
   add_worker_routes(routes, overlord, around);

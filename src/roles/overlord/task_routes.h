@@ -42,6 +42,9 @@ void add_worker_routes(Routes& routes, Overlord& overlord, const OverlordSurroun
 /// POST /druid/indexer/v1/sampler.
 void add_sampler_route(Routes& routes, const OverlordSurroundings& around);
 
+/// POST /ogham/v1/infer.
+void add_infer_route(Routes& routes, const OverlordSurroundings& around);
+
 /// POST /druid/v2/sql/task.
 void add_sql_task_route(Routes& routes, Overlord& overlord, MetadataStore& metadata);
 
