@@ -36,6 +36,7 @@ class Broker {
   /// What is now known of the cluster, beside a view. It must not outlast the Broker either.
   ClusterFacts facts(std::shared_ptr<const View> view);
 
+  const std::string& address() const { return presence_.address(); }
   const LookupFollower& lookups() const { return lookups_; }
   RunningQueries& running_queries() { return running_queries_; }
 
@@ -50,6 +51,7 @@ class Broker {
     Presence& operator=(const Presence&) = delete;
     ~Presence() { withdraw(); }
 
+    const std::string& address() const { return address_; }
     void withdraw() const { folder_.remove(address_); }
     void update(const BrokerNotice& notice) const { folder_.put(address_, notice); }
 

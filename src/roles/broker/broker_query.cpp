@@ -19,12 +19,12 @@ TableView::Selection select(const TableView& table, const Fragment& fragment) {
 
 }  // namespace
 
-BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options)
+BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options, std::string_view text)
     : broker_(broker),
       options_(options),
       view_(broker.view()),
       cancellation_(options.timeout),
-      entry_(broker.running_queries_, options.id, cancellation_),
+      entry_(broker.running_queries_, options.id, text, cancellation_),
       memory_(options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()),
               "maxMemoryBytes", &broker.memory_),
       context_{.workers = broker.workers_,

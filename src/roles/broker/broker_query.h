@@ -15,8 +15,9 @@ namespace ogham {
 /// One query, from planning to its last row. For one thread.
 class BrokerQuery final : public Catalog, private Dispatcher {
  public:
-  /// `options` outlive the query, whose time counts from now.
-  BrokerQuery(Broker& broker, const QueryOptions& options);
+  /// `options` and `text`, which is only for listing it, outlive the query. Its time counts from
+  /// now.
+  BrokerQuery(Broker& broker, const QueryOptions& options, std::string_view text);
 
   std::shared_ptr<const TableSchema> find_table(std::string_view name) const override;
   std::vector<std::string> table_names() const override;

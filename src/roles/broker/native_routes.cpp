@@ -37,12 +37,13 @@ void answer_native(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   if (ascii_lower(exchange.header("Content-Type")).contains("smile")) {
     fail(ErrorKind::kUnsupported, "Ogham does not read Smile. Send the query as application/json.");
   }
-  const boost::json::value body = parse_json(exchange.read_body(), "The body");
+  const std::string body_text = exchange.read_body();
+  const boost::json::value body = parse_json(body_text, "The body");
   const JsonField spec(&body, "");
   const QueryOptions options = read_query_options(spec["context"], "queryId");
   exchange.add_header("X-Druid-Query-Id", options.id);
 
-  BrokerQuery query(broker, options);
+  BrokerQuery query(broker, options, body_text);
   const native::Host host = {.catalog = query,
                              .run = std::bind_front(&BrokerQuery::run, &query),
                              .segments = std::bind_front(segments_of, std::cref(query))};

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
 #include "base/error.h"
 #include "formats/result_writer.h"
 #include "net/ticker.h"
@@ -22,7 +25,7 @@ void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   exchange.add_header("X-Druid-Query-Id", request.options.id);
   if (request.result.header) exchange.add_header("X-Druid-SQL-Header-Included", "yes");
 
-  BrokerQuery query(broker, request.options);
+  BrokerQuery query(broker, request.options, request.query);
   QueryReply reply(query, exchange, ticker, content_type(request.result.format));
   reply.send([&](std::string& text) {
     Plan plan = plan_request(request, query);
@@ -35,6 +38,17 @@ void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
     }
     writer.finish(text);
   });
+}
+
+void list_queries(Broker& broker, HttpExchange& exchange) {
+  boost::json::array listed;
+  for (const RunningQuery& query : broker.running_queries().list()) {
+    listed.push_back({{"id", query.id},
+                      {"server", broker.address()},
+                      {"duration", query.duration},
+                      {"query", query.text}});
+  }
+  exchange.reply(200, kJsonMedia, boost::json::serialize(listed));
 }
 
 }  // namespace
@@ -51,6 +65,8 @@ Routes broker_routes(Broker& broker) {
     }
     exchange.reply(202, kJsonMedia, "");
   });
+  routes.add("GET", "/ogham/v1/queries",
+             [&](HttpExchange& exchange, const std::string&) { list_queries(broker, exchange); });
   add_native_routes(broker, ticker, routes);
   add_datasource_routes(broker, routes);
   add_lookup_routes(broker.lookups(), routes);

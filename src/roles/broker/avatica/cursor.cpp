@@ -36,7 +36,7 @@ Vector for_driver(const Vector& column, const TimeZone& zone) {
 }  // namespace
 
 Cursor::Cursor(Broker& broker, SqlRequest request)
-    : request_(std::move(request)), query_(broker, request_.options) {}
+    : request_(std::move(request)), query_(broker, request_.options, request_.query) {}
 
 const std::string& Cursor::frame(std::uint64_t offset, std::size_t rows_max) {
   if (rows_ && offset == frame_start_) return frame_;  // Its reply may have been lost.

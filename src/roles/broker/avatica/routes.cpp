@@ -165,7 +165,7 @@ class Call {
     SqlRequest request = sql_request(sql, {});
     request.parameters.assign(parameters, make_literal({}, kNullType));
     try {
-      return plan_request(request, BrokerQuery(around_.broker, request.options)).fields;
+      return plan_request(request, BrokerQuery(around_.broker, request.options, sql)).fields;
     } catch (const Error& error) {
       if (parameters == 0 || error.kind() == ErrorKind::kInternal) throw;
       return {};
