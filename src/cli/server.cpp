@@ -162,6 +162,7 @@ class Server::Parts {
                           .priority = priority,
                           .capacity_bytes = max_size_bytes > 0 ? max_size_bytes : disk_bytes},
         SegmentCache(path("segment-cache"), *storage_), notices_);
+    historical_routes_ = historical_routes(*historical_, address_);
     routes_.historical = &historical_routes_;
   }
 
@@ -338,7 +339,7 @@ class Server::Parts {
   Routes broker_routes_;
   Routes middle_manager_routes_;
   Routes push_routes_;
-  Routes historical_routes_ = historical_routes();
+  Routes historical_routes_;
   Routes internal_routes_ = internal_routes(services_, workers_, memory_, &spill_);
   LocalRoutes routes_;
   std::optional<Router> router_;

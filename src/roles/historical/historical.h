@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "roles/fragment_server.h"
+#include "roles/historical/column_sizes.h"
 #include "roles/historical/segment_loader.h"
 #include "roles/historical/served_segments.h"
 
@@ -14,7 +15,7 @@ namespace ogham {
 class Historical final : public SegmentShelf {
  public:
   Historical(HistoricalOptions options, SegmentCache cache, Notices notices)
-      : loader_(std::move(options), std::move(cache), notices, segments_) {}
+      : cache_(cache), loader_(std::move(options), std::move(cache), notices, segments_) {}
 
   std::shared_ptr<const Segment> find(const SegmentId& id) const override {
     return segments_.find(id);
@@ -22,7 +23,11 @@ class Historical final : public SegmentShelf {
 
   void note_damage(const Error& error) override { loader_.note_damage(error); }
 
+  /// Summed over the segments that it serves.
+  ColumnSizes column_sizes(std::string_view datasource) const;
+
  private:
+  SegmentCache cache_;
   ServedSegments segments_;
   SegmentLoader loader_;
 };

@@ -5,6 +5,9 @@
 namespace ogham {
 
 /// Druid's routes under /druid/historical.
-Routes historical_routes();
+class Historical;
+
+/// `historical` outlives the routes.
+Routes historical_routes(const Historical& historical, const std::string& address);
 
 }  // namespace ogham

@@ -3,6 +3,8 @@
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
+#include <string_view>
+#include <vector>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -19,6 +21,15 @@ class ServedSegments {
     const std::shared_lock lock(mutex_);
     const auto found = segments_.find(id);
     return found == segments_.end() ? nullptr : found->second;
+  }
+
+  std::vector<SegmentId> ids_of(std::string_view datasource) const {
+    const std::shared_lock lock(mutex_);
+    std::vector<SegmentId> ids;
+    for (const auto& [id, segment] : segments_) {
+      if (id.datasource == datasource) ids.push_back(id);
+    }
+    return ids;
   }
 
   void add(const SegmentId& id, const std::shared_ptr<const Segment>& segment) {
