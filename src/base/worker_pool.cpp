@@ -1,13 +1,32 @@
 #include "base/worker_pool.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "base/stopwatch.h"
+
 namespace ogham {
+namespace {
+
+/// Waking a thread takes longer than many of the pauses within a query, so one that runs out of
+/// work stays awake a moment. It gives way to any other that can run.
+template <typename IsOver>
+void linger(std::unique_lock<std::mutex>& lock, const IsOver& is_over) {
+  constexpr std::uint64_t kLingerNanos = 100'000;
+  if (is_over()) return;
+  lock.unlock();
+  for (const Stopwatch waited; !is_over() && waited.nanos() < kLingerNanos;) {
+    std::this_thread::yield();
+  }
+  lock.lock();
+}
+
+}  // namespace
 
 class WorkerPool::Scheduler {
  public:
@@ -32,8 +51,10 @@ class WorkerPool::Scheduler {
     Job job{.task = task, .count = count};
     std::unique_lock lock(mutex_);
     open_jobs_.push_back(&job);
+    has_open_jobs_ = true;
     job_added_.notify_all();
     while (job.next < job.count) run_next_task(job, 0, lock);
+    linger(lock, [&] { return job.running == 0; });
     job.drained.wait(lock, [&] { return job.running == 0; });
     if (job.failure) std::rethrow_exception(job.failure);
   }
@@ -43,7 +64,7 @@ class WorkerPool::Scheduler {
     const Task& task;
     std::size_t count;
     std::size_t next = 0;
-    std::size_t running = 0;
+    std::atomic<std::size_t> running = 0;
     std::exception_ptr failure;
     std::condition_variable drained;
   };
@@ -51,6 +72,7 @@ class WorkerPool::Scheduler {
   void help(std::size_t worker) {
     std::unique_lock lock(mutex_);
     while (true) {
+      linger(lock, [this] { return has_open_jobs_.load(); });
       job_added_.wait(lock, [this] { return stopping_ || !open_jobs_.empty(); });
       if (stopping_) return;
       run_next_task(*open_jobs_.back(), worker, lock);
@@ -81,11 +103,13 @@ class WorkerPool::Scheduler {
   void close(Job& job) {
     job.next = job.count;
     std::erase(open_jobs_, &job);
+    has_open_jobs_ = !open_jobs_.empty();
   }
 
   std::mutex mutex_;
   std::condition_variable job_added_;
   std::vector<Job*> open_jobs_;  // Those with tasks not yet started, oldest first.
+  std::atomic<bool> has_open_jobs_ = false;
   bool stopping_ = false;
   std::vector<std::jthread> helpers_;  // Last, so that they are joined first.
 };

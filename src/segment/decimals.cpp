@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstddef>
 
+#include "vector/vectorised.h"
+
 namespace ogham {
 namespace {
 
@@ -41,6 +43,12 @@ std::size_t scale_while_exact(std::span<const double> values, double power,
   return values.size();
 }
 
+OGHAM_VECTORISED void divide_all(std::span<const std::int64_t> scaled, double power,
+                                 std::span<double> values) {
+  for (std::size_t row = 0; row < scaled.size(); ++row)
+    values[row] = to_double(scaled[row]) / power;
+}
+
 }  // namespace
 
 std::optional<unsigned> scale_decimals(Type type, std::span<const double> values,
@@ -59,9 +67,7 @@ std::optional<unsigned> scale_decimals(Type type, std::span<const double> values
 
 void unscale_decimals(Type type, unsigned places, std::span<const std::int64_t> scaled,
                       std::span<double> values) {
-  const double power = power_of_ten(places);
-  for (std::size_t row = 0; row < scaled.size(); ++row)
-    values[row] = to_double(scaled[row]) / power;
+  divide_all(scaled, power_of_ten(places), values);
   if (type != kFloatType) return;
   for (double& value : values) value = static_cast<float>(value);
 }

@@ -39,6 +39,30 @@ void copy_loosely(char* to, const char* from, std::size_t size) {
   } while (copied < size);
 }
 
+struct Entry {
+  std::size_t shared = 0;
+  std::string_view suffix;
+};
+
+[[gnu::noinline]] Entry read_long_entry(ByteReader& entries) {
+  const std::size_t shared = entries.varint();
+  return {.shared = shared, .suffix = entries.sized()};
+}
+
+inline Entry read_entry(ByteReader& entries) {
+  // Both lengths nearly always take one byte. Zero bytes follow the entries, so two can be read.
+  const auto lengths = load_word<std::uint16_t>(entries.rest().data());
+  if ((lengths & 0x8080) != 0) [[unlikely]] {
+    ByteReader rest = entries;  // Keeps `entries` in registers.
+    const Entry entry = read_long_entry(rest);
+    entries = rest;
+    return entry;
+  }
+  std::string_view suffix = entries.bytes(2 + (lengths >> 8));
+  suffix.remove_prefix(2);
+  return {.shared = lengths & 0xFFU, .suffix = suffix};
+}
+
 /// Hands out room in a heap, with kCopyBytes to spare after each string.
 class LooseRoom {
  public:
@@ -84,8 +108,7 @@ class FrontCoded::Cursor {
     ByteReader entries = entries_;  // Locals stay in registers across the copies.
     std::size_t length = length_;
     for (std::size_t step = 0; step < count; ++step) {
-      const std::size_t shared = entries.varint();
-      const std::string_view suffix = entries.sized();
+      const auto [shared, suffix] = read_entry(entries);
       check_stored(shared <= length, "a string shares more than the one before it has");
       length = shared + suffix.size();
       if (length + kCopyBytes > text_.size()) text_.resize((2 * length) + kCopyBytes);

@@ -73,7 +73,7 @@ class NumberColumn final : public Column {
 
  private:
   void read_fractional(Rows rows, std::span<double> values) const {
-    std::array<std::int64_t, PackedInts::kBlockRows> buffer;
+    alignas(64) std::array<std::int64_t, PackedInts::kBlockRows> buffer;
     for (std::size_t done = 0; done < rows.size(); done += buffer.size()) {
       const auto stored = std::span(buffer).first(std::min(buffer.size(), rows.size() - done));
       values_->read(rows.slice(done, stored.size()), stored);

@@ -196,6 +196,10 @@ class PackedInts::Block {
     for (std::size_t i = head + body; i < out.size(); ++i) out[i] = static_cast<T>(at(first + i));
   }
 
+  void prefetch(std::size_t row) const {
+    __builtin_prefetch(bits().data + (row * header_.width / 8));
+  }
+
   template <typename Passes>
   void keep_singly(std::span<std::uint64_t> mask, const Passes& passes) const {
     for (std::size_t word = 0; word < mask.size(); ++word) {
@@ -274,15 +278,21 @@ void PackedInts::read_into(Rows rows, std::span<T> out) const {
     return;
   }
 
-  // Past about one row in eight, unpacking whole runs and picking from them is cheaper.
+  // Past about one row in six, unpacking whole runs and picking from them is cheaper.
   const std::span<const std::uint32_t> numbers = rows.numbers();
-  if (numbers.size() * 8 < numbers.back() - numbers.front() || numbers.size() < kPackingRun) {
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      out[i] = static_cast<T>(block(numbers[i] / kBlockRows).at(numbers[i] % kBlockRows));
+  if (numbers.size() * 6 < numbers.back() - numbers.front() || numbers.size() < kPackingRun) {
+    // Each row is likely to miss the cache. Asking for many before reading any overlaps the misses.
+    for (std::size_t done = 0; done < numbers.size(); done += kBlockRows) {
+      const auto some = numbers.subspan(done, std::min(kBlockRows, numbers.size() - done));
+      for (const std::uint32_t row : some) block(row / kBlockRows).prefetch(row % kBlockRows);
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        out[done + i] = static_cast<T>(block(some[i] / kBlockRows).at(some[i] % kBlockRows));
+      }
     }
     return;
   }
-  std::array<T, kBlockRows> unpacked;  // NOLINT(*-member-init): filled before it is read.
+  alignas(64) std::array<T, kBlockRows>
+      unpacked;  // NOLINT(*-member-init): filled before it is read.
   for (std::size_t i = 0; i < numbers.size();) {
     const std::size_t first = numbers[i] / kPackingRun * kPackingRun;
     const std::size_t end = std::min({((first / kBlockRows) + 1) * kBlockRows, size_,

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "vector/kernels.h"
+
 // Highway compiles the rest of this file once for each target.
 // clang-format off
 #define HWY_TARGET_INCLUDE "vector/bit_packing.cpp"
@@ -21,9 +23,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <typename Lane>
 constexpr unsigned kWidthMax = (sizeof(Lane) * 8) - 7;
 
-// Below this many rows left in a mask word, looking at each beats testing the whole run.
-constexpr int kSparseRows = 3;
-
 // The processor's own prefetching stops at the end of each page of a mapped file.
 void prefetch_beyond(PackedBits run) {
   constexpr std::size_t kDistanceBytes = 2048;
@@ -34,33 +33,35 @@ void prefetch_beyond(PackedBits run) {
 }
 
 /// Moves each packed value's bytes into a lane of its own, where it starts at bit `shifts`. Each
-/// 16 bytes of lanes are one load and one shuffle. The pattern repeats after a step, which ends on
-/// a byte boundary.
+/// 16 bytes of lanes are one shuffle of 16 packed bytes. The pattern repeats after a step, which
+/// ends on a byte boundary.
 template <typename Lane>
 class Spreader {
  public:
-  using Tag = hn::CappedTag<Lane, 32 / sizeof(Lane)>;
+  using Tag = hn::CappedTag<Lane, 64 / sizeof(Lane)>;
   using Vec = hn::Vec<Tag>;
   static constexpr std::size_t kLanes = hn::MaxLanes(Tag());
   static constexpr std::size_t kStepValues = std::max<std::size_t>(kLanes, 8);
   static constexpr std::size_t kParts = kStepValues / kLanes;
 
   explicit Spreader(unsigned width) : step_bytes_(kStepValues * width / 8) {
-    std::array<Lane, kStepValues> picks{};
-    std::array<Lane, kStepValues> shifts{};
-    constexpr auto kEachByte = static_cast<Lane>(0x0101010101010101);
-    constexpr auto kAscendingBytes = static_cast<Lane>(0x0706050403020100);
-    for (std::size_t value = 0; value < kStepValues; ++value) {
-      const std::size_t bit = value * width;
-      if (value % kLoadValues == 0) loads_[value / kLoadValues] = bit / 8;
-      const std::size_t byte = (bit / 8) - loads_[value / kLoadValues];
-      picks[value] = static_cast<Lane>((byte * kEachByte) + kAscendingBytes);
-      shifts[value] = static_cast<Lane>(bit % 8);
-    }
+    static constexpr auto kPatterns = [] {
+      std::array<Pattern, (sizeof(Lane) * 8) + 1> patterns;
+      for (unsigned bits = 0; bits < patterns.size(); ++bits) patterns[bits] = pattern_for(bits);
+      return patterns;
+    }();
+    const Pattern& pattern = kPatterns[width];
     for (std::size_t part = 0; part < kParts; ++part) {
-      picks_[part] = hn::LoadU(Tag(), &picks[part * kLanes]);
-      shifts_[part] = hn::LoadU(Tag(), &shifts[part * kLanes]);
+      picks_[part] = hn::LoadU(Tag(), &pattern.picks[part * kLanes]);
+      shifts_[part] = hn::LoadU(Tag(), &pattern.shifts[part * kLanes]);
     }
+#if HWY_MAX_BYTES >= 64
+    sources_ = hn::LoadU(Pairs(), pattern.sources.data());
+#else
+    for (std::size_t shuffle = 0; shuffle < starts_.size(); ++shuffle) {
+      starts_[shuffle] = start_of(shuffle, width);
+    }
+#endif
   }
 
   Vec shifts(std::size_t vector) const { return shifts_[vector % kParts]; }
@@ -70,22 +71,60 @@ class Spreader {
     const auto* step =
         reinterpret_cast<const std::uint8_t*>(data) + (vector / kParts * step_bytes_);
     const std::size_t part = vector % kParts;
-    const hn::Full128<std::uint8_t> half;
-#if HWY_MAX_BYTES >= 32
-    const auto bytes = hn::Combine(hn::Repartition<std::uint8_t, Tag>(),
-                                   hn::LoadU(half, step + loads_[(2 * part) + 1]),
-                                   hn::LoadU(half, step + loads_[2 * part]));
+#if HWY_MAX_BYTES >= 64
+    const auto packed = hn::MaskedLoad(hn::FirstN(Bytes(), step_bytes_), Bytes(), step);
+    const auto bytes =
+        hn::TableLookupLanes(hn::BitCast(Pairs(), packed), hn::IndicesFromVec(Pairs(), sources_));
+#elif HWY_MAX_BYTES >= 32
+    const hn::Half<Bytes> half;
+    const auto bytes = hn::Combine(Bytes(), hn::LoadU(half, step + starts_[(2 * part) + 1]),
+                                   hn::LoadU(half, step + starts_[2 * part]));
 #else
-    const auto bytes = hn::LoadU(half, step + loads_[part]);
+    const auto bytes = hn::LoadU(Bytes(), step + starts_[part]);
 #endif
     return hn::TableLookupBytes(hn::BitCast(Tag(), bytes), picks_[part]);
   }
 
  private:
-  static constexpr std::size_t kLoadValues = 16 / sizeof(Lane);
+  using Bytes = hn::Repartition<std::uint8_t, Tag>;
+  using Pairs = hn::Repartition<std::uint16_t, Tag>;
+
+  static constexpr std::size_t kShuffleValues = 16 / sizeof(Lane);
+  static constexpr std::size_t kShuffles = kStepValues / kShuffleValues;
+
+  struct Pattern {
+    std::array<Lane, kStepValues> picks = {};
+    std::array<Lane, kStepValues> shifts = {};
+    std::array<std::uint16_t, kShuffles * 8> sources = {};  // Of the shuffles, in pairs of bytes.
+  };
+
+  /// The byte of a step from which a shuffle takes its 16. Only pairs can be moved between them.
+  static constexpr std::size_t start_of(std::size_t shuffle, unsigned width) {
+    return shuffle * kShuffleValues * width / 16 * 2;
+  }
+
+  static constexpr Pattern pattern_for(unsigned width) {
+    constexpr auto kEachByte = static_cast<Lane>(0x0101010101010101);
+    constexpr auto kAscendingBytes = static_cast<Lane>(0x0706050403020100);
+    Pattern pattern;
+    for (std::size_t value = 0; value < kStepValues; ++value) {
+      const std::size_t bit = value * width;
+      const std::size_t byte = (bit / 8) - start_of(value / kShuffleValues, width);
+      pattern.picks[value] = static_cast<Lane>((byte * kEachByte) + kAscendingBytes);
+      pattern.shifts[value] = static_cast<Lane>(bit % 8);
+    }
+    for (std::size_t pair = 0; pair < pattern.sources.size(); ++pair) {
+      pattern.sources[pair] = (start_of(pair / 8, width) / 2) + (pair % 8);
+    }
+    return pattern;
+  }
 
   std::size_t step_bytes_;
-  std::array<std::size_t, kStepValues / kLoadValues> loads_{};  // Where in a step each starts.
+#if HWY_MAX_BYTES >= 64
+  hn::Vec<Pairs> sources_;
+#else
+  std::array<std::size_t, kShuffles> starts_ = {};
+#endif
   Vec picks_[kParts];
   Vec shifts_[kParts];
 };
@@ -147,15 +186,27 @@ std::uint64_t keep_singly(PackedBits run, std::uint64_t word, const Passes& pass
 
 template <typename Passes>
 void keep_all_singly(PackedBits bits, std::span<std::uint64_t> mask, const Passes& passes) {
-  for (std::size_t run = 0; run < mask.size(); ++run) {
-    mask[run] = keep_singly(bits.from_run(run), mask[run], passes);
+  // Finding the runs that have rows first saves a mispredicted branch for each.
+  for (std::size_t first = 0; first < mask.size(); first += 64) {
+    std::uint64_t busy = 0;
+    for (std::size_t run = 0; run < std::min<std::size_t>(64, mask.size() - first); ++run) {
+      busy |= static_cast<std::uint64_t>(mask[first + run] != 0) << run;
+    }
+    for (; busy != 0; busy &= busy - 1) {
+      const std::size_t run = first + static_cast<std::size_t>(std::countr_zero(busy));
+      mask[run] = keep_singly(bits.from_run(run), mask[run], passes);
+    }
   }
 }
 
-bool is_sparse(std::span<const std::uint64_t> mask, int rows_per_word) {
+/// Whether looking at each row that is left beats testing whole runs, at so much for each run.
+bool is_sparse(PackedBits bits, std::span<const std::uint64_t> mask, std::size_t run_cost) {
+  // In the time that it takes to stream a bit for each row of a run from memory.
+  constexpr std::size_t kLoneRowCost = 40;
   std::size_t rows = 0;
   for (const std::uint64_t word : mask) rows += static_cast<std::size_t>(std::popcount(word));
-  return rows * 2 < mask.size() * static_cast<std::size_t>(rows_per_word);
+  // Rows that share a line of the cache are cheap to look at.
+  return rows * kLoneRowCost < mask.size() * bits.width || rows * 4 < mask.size() * run_cost;
 }
 
 /// Compares values where they lie, against bounds shifted to meet them.
@@ -196,7 +247,7 @@ void keep_range_in_lanes(PackedBits bits, std::uint64_t low, std::uint64_t high,
 
 void keep_range(PackedBits bits, std::uint64_t low, std::uint64_t high, bool outside,
                 std::span<std::uint64_t> mask) {
-  if (is_sparse(mask, bits.width > kWidthMax<std::uint32_t> ? kSparseRows : 1)) {
+  if (is_sparse(bits, mask, 0)) {
     keep_all_singly(bits, mask,
                     [=](std::uint64_t value) { return (value - low <= high - low) != outside; });
   } else if (bits.width > kWidthMax<std::uint32_t>) {
@@ -208,22 +259,25 @@ void keep_range(PackedBits bits, std::uint64_t low, std::uint64_t high, bool out
   }
 }
 
-/// For values below 32, whose whole list fits in a lane.
+constexpr std::size_t kListedInLanesMax = 2 * Spreader32::kLanes * 32;
+
+/// For a list so short that two vectors hold a bit for each entry, and for every value beyond it.
 void keep_listed_in_lanes(PackedBits bits, std::span<const std::uint8_t> passes,
                           std::span<std::uint64_t> mask) {
-  std::uint32_t listed = 0;
-  for (std::size_t value = 0; value < std::min<std::size_t>(passes.size(), 32); ++value) {
-    listed |= (std::uint32_t{passes[value]} << 31) >> value;
-  }
+  std::array<std::uint64_t, kListedInLanesMax / 64> listed = {};
+  mask_flags(passes.first(std::min(passes.size(), kListedInLanesMax)), 1, listed);
   const Spreader32::Tag tag;
+  const hn::Repartition<std::uint64_t, Spreader32::Tag> words;
+  const auto low = hn::BitCast(tag, hn::LoadU(words, listed.data()));
+  const auto high = hn::BitCast(tag, hn::LoadU(words, &listed[listed.size() / 2]));
   const Spreader32 spreader(bits.width);
   for (std::size_t run = 0; run < mask.size(); ++run) {
     std::uint64_t passed = 0;
     for_each_vector(spreader, bits.from_run(run), kPackingRun, [&](std::size_t at, auto values) {
-      const auto top_bits = hn::Shl(hn::Set(tag, listed), values);
-      const hn::RebindToSigned<Spreader32::Tag> signed_tag;
-      passed |= hn::BitsFromMask(signed_tag, hn::IsNegative(hn::BitCast(signed_tag, top_bits)))
-                << at;
+      const auto lanes = hn::IndicesFromVec(tag, hn::ShiftRight<5>(values));
+      const auto flags = hn::Shr(hn::TwoTablesLookupLanes(tag, low, high, lanes),
+                                 hn::And(values, hn::Set(tag, 31)));
+      passed |= hn::BitsFromMask(tag, hn::TestBit(flags, hn::Set(tag, 1))) << at;
     });
     mask[run] &= passed;
   }
@@ -252,13 +306,13 @@ void keep_listed_by_lookup(PackedBits bits, std::span<const std::uint8_t> passes
 
 void keep_listed(PackedBits bits, std::span<const std::uint8_t> passes,
                  std::span<std::uint64_t> mask) {
-  const bool fits_a_lane = bits.width <= 5;
-  const int sparse_rows = fits_a_lane ? kSparseRows : kSparseRows * 6;
-  if (bits.width > kWidthMax<std::uint32_t> || passes.empty() || is_sparse(mask, sparse_rows)) {
+  const bool fits_lanes = bits.largest() < kListedInLanesMax;
+  if (bits.width > kWidthMax<std::uint32_t> || passes.empty() ||
+      is_sparse(bits, mask, fits_lanes ? 2 : 36)) {
     keep_all_singly(bits, mask, [=](std::uint64_t value) {
       return value < passes.size() && passes[value] != 0;
     });
-  } else if (fits_a_lane) {
+  } else if (fits_lanes) {
     keep_listed_in_lanes(bits, passes, mask);
   } else {
     keep_listed_by_lookup(bits, passes, mask);

@@ -55,18 +55,36 @@ void list_dense_bits(std::span<const std::uint64_t> mask, std::uint32_t base, st
 }
 
 template <int kAtOnce>
+std::uint32_t* list_word(std::uint64_t word, std::uint32_t base, std::uint32_t* out) {
+  std::uint32_t* end = out + std::popcount(word);
+  do {
+    HWY_UNROLL(kAtOnce)
+    for (int i = 0; i < kAtOnce; ++i) {
+      *out++ = base + static_cast<std::uint32_t>(std::countr_zero(word));
+      word &= word - 1;
+    }
+  } while (word != 0);
+  return end;
+}
+
 void list_sparse_bits(std::span<const std::uint64_t> mask, std::uint32_t base, std::uint32_t* out) {
-  for (std::uint64_t word : mask) {
-    std::uint32_t* next = out;
-    out += std::popcount(word);
-    do {
-      HWY_UNROLL(kAtOnce)
-      for (int i = 0; i < kAtOnce; ++i) {
-        *next++ = base + static_cast<std::uint32_t>(std::countr_zero(word));
-        word &= word - 1;
-      }
-    } while (word != 0);
+  for (const std::uint64_t word : mask) {
+    out = list_word<5>(word, base, out);
     base += 64;
+  }
+}
+
+/// For a mask most of whose words are 0.
+void list_rare_bits(std::span<const std::uint64_t> mask, std::uint32_t base, std::uint32_t* out) {
+  for (std::size_t first = 0; first < mask.size(); first += 64) {
+    std::uint64_t busy = 0;
+    for (std::size_t word = 0; word < std::min<std::size_t>(64, mask.size() - first); ++word) {
+      busy |= static_cast<std::uint64_t>(mask[first + word] != 0) << word;
+    }
+    for (; busy != 0; busy &= busy - 1) {
+      const std::size_t word = first + static_cast<std::size_t>(std::countr_zero(busy));
+      out = list_word<3>(mask[word], base + static_cast<std::uint32_t>(word * 64), out);
+    }
   }
 }
 
@@ -76,16 +94,16 @@ void list_set_bits(std::span<const std::uint64_t> mask, std::uint32_t base,
   rows.resize(count + kOvershoot);
   if (count > mask.size() * 5) {
     list_dense_bits(mask, base, rows.data());
-  } else if (count * 4 > mask.size()) {
-    list_sparse_bits<5>(mask, base, rows.data());
+  } else if (count > mask.size()) {
+    list_sparse_bits(mask, base, rows.data());
   } else if (count > 0) {
-    list_sparse_bits<1>(mask, base, rows.data());
+    list_rare_bits(mask, base, rows.data());
   }
   rows.resize(count);
 }
 
-void mask_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted,
-                std::span<std::uint64_t> mask) {
+void mask_equal_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted,
+                      std::span<std::uint64_t> mask) {
   const hn::CappedTag<std::uint8_t, 64> tag;
   std::size_t at = 0;
   for (; at + hn::Lanes(tag) <= flags.size(); at += hn::Lanes(tag)) {
@@ -150,7 +168,7 @@ namespace ogham {
 
 HWY_EXPORT(count_set_bits);
 HWY_EXPORT(list_set_bits);
-HWY_EXPORT(mask_flags);
+HWY_EXPORT(mask_equal_flags);
 HWY_EXPORT(add_scaled_ids);
 HWY_EXPORT(add_scaled_longs);
 HWY_EXPORT(sum_longs);
@@ -181,9 +199,14 @@ void list_bits(std::span<const std::uint64_t> mask, std::uint32_t base,
   HWY_DYNAMIC_DISPATCH(list_set_bits)(mask, base, rows);
 }
 
+void mask_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted,
+                std::span<std::uint64_t> mask) {
+  HWY_DYNAMIC_DISPATCH(mask_equal_flags)(flags, wanted, mask);
+}
+
 std::vector<std::uint32_t> list_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted) {
   std::vector<std::uint64_t> mask(mask_words(flags.size()));
-  HWY_DYNAMIC_DISPATCH(mask_flags)(flags, wanted, mask);
+  mask_flags(flags, wanted, mask);
   std::vector<std::uint32_t> places;
   list_bits(mask, 0, places);
   return places;

@@ -23,6 +23,10 @@ std::size_t count_bits(std::span<const std::uint64_t> mask);
 void list_bits(std::span<const std::uint64_t> mask, std::uint32_t base,
                std::vector<std::uint32_t>& rows);
 
+/// Sets the bit of each flag that equals `wanted`.
+void mask_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted,
+                std::span<std::uint64_t> mask);
+
 /// The places of the flags that equal `wanted`, ascending.
 std::vector<std::uint32_t> list_flags(std::span<const std::uint8_t> flags, std::uint8_t wanted);
 

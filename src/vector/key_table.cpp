@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <utility>
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "vector/dictionary.h"
+#include "vector/kernels.h"
 
 namespace ogham {
 namespace {
@@ -35,6 +38,52 @@ bool flag_at(const std::vector<std::uint8_t>& flags, std::size_t place) {
   return !flags.empty() && flags[place] != 0;
 }
 
+/// The usual case, in a tighter loop: few columns, and never a NULL.
+template <std::size_t kWidth>
+void insert_words(std::span<const std::uint64_t> words, std::span<std::uint64_t> stored,
+                  HashIndex& index, std::span<std::uint32_t> numbers) {
+  const auto hash_of = [words](std::size_t row) {
+    std::uint64_t hash = 0;
+    for (std::size_t i = 0; i < kWidth; ++i) hash = hash_word(hash ^ words[(row * kWidth) + i]);
+    return hash;
+  };
+  constexpr std::size_t kCachedKeysMax = 4096;
+  const bool prefetches = index.size() > kCachedKeysMax;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (prefetches) index.prefetch(hash_of(std::min(row + kPrefetchRows, numbers.size() - 1)));
+    const std::uint64_t* tuple = &words[row * kWidth];
+    const std::size_t next = index.size();
+    const std::uint32_t number = index.find_or_add(hash_of(row), [&](std::uint32_t known) {
+      return std::memcmp(tuple, &stored[known * kWidth], kWidth * sizeof *tuple) == 0;
+    });
+    if (number == next) std::copy_n(tuple, kWidth, &stored[next * kWidth]);
+    numbers[row] = number;
+  }
+}
+
+/// A flat LONG for each string, NULL where that is. Each entry of a small dictionary is looked up
+/// once, and only if a row has it.
+template <typename NumberStrings>
+Vector numbers_of(const Vector& strings, const NumberStrings& number_strings) {
+  if (strings.dictionary() && strings.dictionary()->size() * 2 <= strings.size()) {
+    std::vector<std::uint8_t> is_used(strings.dictionary()->size());
+    for (const std::uint32_t id : strings.ids()) is_used[id] = 1;
+    const std::vector<std::uint32_t> used = list_flags(is_used, 1);
+    std::vector<std::uint32_t> places(is_used.size());
+    for (std::uint32_t place = 0; place < used.size(); ++place) places[used[place]] = place;
+    return numbers_of(strings.dictionary()->decode(Rows::list(used)), number_strings)
+        .take(Rows::list(places))
+        .take(Rows::list(strings.ids()));
+  }
+  const Vector flat = strings.flatten();
+  std::vector<std::uint32_t> ids(flat.size());
+  number_strings(flat.values<std::string_view>(), ids);
+  Vector numbers = Vector::flat(kLongType, flat.size());
+  std::ranges::copy(ids, numbers.mutable_values<std::int64_t>().begin());
+  if (!flat.nulls().empty()) std::ranges::copy(flat.nulls(), numbers.mutable_nulls().begin());
+  return numbers;
+}
+
 }  // namespace
 
 KeyTable::KeyTable(std::vector<Type> types) : types_(std::move(types)) {}
@@ -50,21 +99,18 @@ KeyTable::Tuples KeyTable::encode(std::span<const Vector> keys, std::size_t rows
   const std::size_t width = types_.size();
   Tuples tuples = {.words = std::vector<std::uint64_t>(rows * width)};
   for (std::size_t column = 0; column < width; ++column) {
-    const Vector key = keys[column].flatten();
-    ensure(key.shape() == Vector::Shape::kFlat, "a key is a list");
-    with_storage(types_[column], [&]<typename T> {
-      const std::span<const T> values = key.values<T>();
-      if constexpr (std::is_same_v<T, std::string_view>) {
-        std::vector<std::uint32_t> ids(rows);
-        number_strings(values, ids);
-        for (std::size_t row = 0; row < rows; ++row)
-          tuples.words[(row * width) + column] = ids[row];
-      } else {
-        for (std::size_t row = 0; row < rows; ++row) {
-          tuples.words[(row * width) + column] = word_of(values[row]);
-        }
-      }
-    });
+    ensure(keys[column].shape() != Vector::Shape::kList, "a key is a list");
+    const Storage storage = types_[column].storage();
+    const Vector key = storage == Storage::kString ? numbers_of(keys[column], number_strings)
+                                                   : keys[column].flatten();
+    const auto copy = [out = tuples.words.data() + column, rows, width](auto values) {
+      for (std::size_t row = 0; row < rows; ++row) out[row * width] = word_of(values[row]);
+    };
+    if (storage == Storage::kDouble) {
+      copy(key.values<double>());
+    } else {
+      copy(key.values<std::int64_t>());
+    }
     for (std::size_t row = 0; row < key.nulls().size(); ++row) {
       if (key.nulls()[row] == 0) continue;
       tuples.nulls.resize(rows * width);
@@ -106,14 +152,22 @@ void KeyTable::insert(std::span<const Vector> keys, std::span<std::uint32_t> num
   const Tuples tuples = encode(keys, rows, [this](auto texts, std::span<std::uint32_t> ids) {
     strings_.intern(texts, ids);
   });
-  const std::vector<std::uint64_t> hashes = hash(tuples, rows);
 
   // Room for every row to be new keeps growth out of the loop.
   index_.make_room_for(rows);
   stored_.words.resize((size() + rows) * width);
   const bool has_nulls = !tuples.nulls.empty();
-  if (has_nulls || !stored_.nulls.empty()) stored_.nulls.resize(stored_.words.size());
+  if (has_nulls || !stored_.nulls.empty()) {
+    stored_.nulls.resize(stored_.words.size());
+  } else if (width == 1) {
+    insert_words<1>(tuples.words, stored_.words, index_, numbers);
+    return;
+  } else if (width == 2) {
+    insert_words<2>(tuples.words, stored_.words, index_, numbers);
+    return;
+  }
 
+  const std::vector<std::uint64_t> hashes = hash(tuples, rows);
   for (std::size_t row = 0; row < rows; ++row) {
     index_.prefetch(hashes[row + kPrefetchRows]);
     const std::size_t next = size();

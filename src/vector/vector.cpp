@@ -1,6 +1,7 @@
 #include "vector/vector.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -16,6 +17,14 @@ std::size_t value_bytes(Type type) {
 }
 
 std::shared_ptr<void> allocate(std::size_t bytes) {
+  // A SIMD store that straddles two lines of the cache costs as much as two.
+  struct alignas(64) Line {
+    std::array<char, 64> bytes;
+  };
+  constexpr std::size_t kAlignedBytesMin = 1024;
+  if (bytes >= kAlignedBytesMin) {
+    return std::make_shared_for_overwrite<Line[]>((bytes / sizeof(Line)) + 1);
+  }
   return std::make_shared_for_overwrite<std::uint64_t[]>((bytes / sizeof(std::uint64_t)) + 1);
 }
 

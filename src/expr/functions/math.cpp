@@ -48,6 +48,24 @@ std::vector<Overload> rounding_overloads(Rounding rounding) {
           per_row([rounding](double x, Long digits) { return round_double(x, digits, rounding); })};
 }
 
+// The oldest processors have no instruction for these, so row by row each would be a call.
+OGHAM_VECTORISED void floor_all(const double* values, std::span<double> out) {
+  for (std::size_t row = 0; row < out.size(); ++row) out[row] = std::floor(values[row]);
+}
+
+OGHAM_VECTORISED void ceil_all(const double* values, std::span<double> out) {
+  for (std::size_t row = 0; row < out.size(); ++row) out[row] = std::ceil(values[row]);
+}
+
+Overload on_whole_batches(void (*compute)(const double*, std::span<double>)) {
+  const Fill fill = [compute](std::span<const Vector> args, Vector& result) {
+    compute(args[0].values<double>().data(), result.mutable_values<double>());
+  };
+  return {.parameters = {kDoubleType}, .result = kDoubleType, .make_kernel = [fill](const Expr&) {
+            return strict_kernel(kDoubleType, 1, fill);
+          }};
+}
+
 void add_rounding(FunctionRegistry& registry) {
   const Parameter digits = {.name = "digits", .type = kLongType, .fallback = Long{0}};
   const Overload whole = per_row([](Long x) { return x; });
@@ -55,14 +73,14 @@ void add_rounding(FunctionRegistry& registry) {
       .name = "floor",
       .doc = "The largest whole number that is not above x.",
       .parameters = {{"x"}},
-      .overloads = {whole, per_row([](double x) { return std::floor(x); })},
+      .overloads = {whole, on_whole_batches(floor_all)},
       .sql = {"FLOOR"},
   });
   registry.add({
       .name = "ceil",
       .doc = "The smallest whole number that is not below x.",
       .parameters = {{"x"}},
-      .overloads = {whole, per_row([](double x) { return std::ceil(x); })},
+      .overloads = {whole, on_whole_batches(ceil_all)},
       .sql = {"CEIL", "CEILING"},
   });
   registry.add({
