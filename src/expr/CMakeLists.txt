@@ -1,7 +1,9 @@
+find_package(hwy CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 
-ogham_library(expr PUBLIC ogham_vector PRIVATE ogham_segment absl::strings re2::re2 utf8proc::utf8proc)
+ogham_library(expr PUBLIC ogham_vector
+              PRIVATE ogham_segment absl::strings hwy::hwy_contrib re2::re2 utf8proc::utf8proc)
 
 find_program(PYTHON python REQUIRED)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "expr/sketches/sketch.h"
 
@@ -27,7 +29,11 @@ class Quantiles {
   static Quantiles read(std::string_view bytes);
 
   /// Ignores NaN.
-  void add(double value);
+  void add(double value) {
+    if (std::isnan(value)) return;
+    waiting_.push_back(value);
+    if (waiting_.size() == kWaitingMax) absorb();
+  }
   void merge(std::string_view bytes);
 
   std::string bytes();
@@ -44,10 +50,14 @@ class Quantiles {
  private:
   class Library;
 
-  Library& library();
+  static constexpr std::size_t kWaitingMax = 4096;
+
+  /// Brings the waiting values into the library's sketch, which it returns.
+  Library& absorb() const;
 
   std::uint16_t k_;
-  std::unique_ptr<Library> library_;  // Made when needed, as many groups stay empty.
+  mutable std::unique_ptr<Library> library_;  // Made when needed, as many groups stay empty.
+  mutable std::vector<double> waiting_;
 };
 
 /// Throws kInvalidInput unless it is from 0 to 1.
