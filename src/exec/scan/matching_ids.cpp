@@ -49,6 +49,12 @@ IdSet search(const Expr& test, bool truth, const StringDictionary& dictionary) {
   return truth ? ids : ids.complement();
 }
 
+IdSet flagged_ids(std::span<const std::uint8_t> flags) {
+  IdSet ids(flags.size());
+  for (const std::uint32_t id : list_flags(flags, 1)) ids.add(id, id + 1);
+  return ids;
+}
+
 std::optional<IdSet> test_every_entry(const ColumnFunction& test, bool truth,
                                       const Dictionary& dictionary, const QueryContext& context) {
   constexpr std::size_t kTaskEntries = 16 * kBatchRows;
@@ -66,15 +72,14 @@ std::optional<IdSet> test_every_entry(const ColumnFunction& test, bool truth,
     }
   });
   if (failed) return std::nullopt;
-  IdSet ids(passes.size());
-  for (const std::uint32_t id : list_flags(passes, 1)) ids.add(id, id + 1);
-  return ids;
+  return flagged_ids(passes);
 }
 
 }  // namespace
 
 std::optional<IdSet> matching_ids(const Condition& test, const StringDictionary& dictionary,
-                                  std::uint64_t expected_rows, const QueryContext& context) {
+                                  std::uint64_t expected_rows, StringFunctions& functions,
+                                  const QueryContext& context) {
   // A search costs about as much as testing this many entries in a row.
   constexpr std::size_t kEntriesPerSearch = 16;
   const Expr& expr = test.test->expr();
@@ -85,7 +90,11 @@ std::optional<IdSet> matching_ids(const Condition& test, const StringDictionary&
   const bool is_worth_it = test.is_direct || dictionary.size() <= 4 * expected_rows ||
                            context.index_use == IndexUse::kAlways;
   if (!is_worth_it) return std::nullopt;
-  return test_every_entry(*test.test->as_string_function(), test.truth, dictionary, context);
+  const ColumnFunction& function = *test.test->as_string_function();
+  if (const std::optional<Vector> results = functions.through_shared_ids(function, dictionary)) {
+    return flagged_ids(flag_truth(*results, test.truth));
+  }
+  return test_every_entry(function, test.truth, dictionary, context);
 }
 
 }  // namespace ogham

@@ -6,6 +6,7 @@
 #include "exec/query_context.h"
 #include "exec/scan/condition.h"
 #include "exec/scan/id_set.h"
+#include "exec/scan/string_functions.h"
 #include "segment/column.h"
 
 namespace ogham {
@@ -14,6 +15,7 @@ namespace ogham {
 /// dictionary; another is computed for every entry. Nothing if testing `expected_rows` rows one by
 /// one would be cheaper, or if the test fails for some entry.
 std::optional<IdSet> matching_ids(const Condition& test, const StringDictionary& dictionary,
-                                  std::uint64_t expected_rows, const QueryContext& context);
+                                  std::uint64_t expected_rows, StringFunctions& functions,
+                                  const QueryContext& context);
 
 }  // namespace ogham

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/scan/string_functions.h"
 #include "expr/kernel.h"
 
 namespace ogham {
@@ -112,7 +113,8 @@ std::optional<BoundExpr::Part> BoundExpr::bind(const ScanExpr::Part& part,
   if (column == nullptr || column->is_multi_value()) return std::nullopt;
   Part bound = {.column = part.function.column};
   if (part.column_type.storage() == Storage::kString) {
-    bound.results = derive_dictionary(column->dictionary(), part.function, expected_rows);
+    bound.results =
+        columns_->functions().derive(part.function, column->dictionary(), expected_rows);
     return bound;
   }
 

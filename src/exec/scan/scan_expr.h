@@ -8,7 +8,7 @@
 
 #include "base/granularity.h"
 #include "exec/group/key_domain.h"
-#include "exec/scan/derived_dictionary.h"
+#include "exec/scan/column_function.h"
 #include "exec/scan/integer_codes.h"
 #include "exec/scan/segment_columns.h"
 #include "exec/scan/time_buckets.h"

@@ -6,8 +6,9 @@
 
 namespace ogham {
 
-SegmentColumns::SegmentColumns(const Segment& segment, std::span<const Field> fields, RowRange rows)
-    : fields_(fields), segment_rows_(segment.row_count()), rows_(rows) {
+SegmentColumns::SegmentColumns(const Segment& segment, std::span<const Field> fields, RowRange rows,
+                               StringFunctions& functions)
+    : fields_(fields), segment_rows_(segment.row_count()), rows_(rows), functions_(functions) {
   stored_.reserve(fields.size());
   for (const Field& field : fields) stored_.push_back(segment.find_column(field.name));
 }

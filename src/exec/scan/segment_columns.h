@@ -9,6 +9,8 @@
 
 namespace ogham {
 
+class StringFunctions;
+
 /// The rows from `first` up to `end`.
 struct RowRange {
   std::uint32_t first = 0;
@@ -20,9 +22,11 @@ struct RowRange {
 /// A fragment's columns as one segment has them: stored, stored as a narrower type, or absent.
 class SegmentColumns {
  public:
-  /// Both arguments outlive this.
-  SegmentColumns(const Segment& segment, std::span<const Field> fields, RowRange rows);
+  /// The arguments outlive this.
+  SegmentColumns(const Segment& segment, std::span<const Field> fields, RowRange rows,
+                 StringFunctions& functions);
 
+  StringFunctions& functions() const { return functions_; }
   std::span<const Field> fields() const { return fields_; }
   std::size_t segment_rows() const { return segment_rows_; }
   /// The rows that the fragment's intervals leave.
@@ -39,6 +43,7 @@ class SegmentColumns {
   std::size_t segment_rows_;
   RowRange rows_;
   std::vector<const Column*> stored_;
+  StringFunctions& functions_;
 };
 
 /// Some rows of a segment, whose columns are each read when first needed.

@@ -139,7 +139,8 @@ class Resolver {
     const Column& column = *columns_.as_stored(index);
     const bool has_index = column.index() != nullptr && context_.index_use != IndexUse::kNever;
     if (column.is_multi_value() && !(test.is_direct && has_index)) return std::nullopt;
-    std::optional<IdSet> ids = matching_ids(test, *column.dictionary(), rows, context_);
+    std::optional<IdSet> ids =
+        matching_ids(test, *column.dictionary(), rows, columns_.functions(), context_);
     if (!ids) return std::nullopt;
     // A test of a multi-value row is TRUE if it is for any value, and FALSE only if it is for all.
     if (column.is_multi_value() && !test.truth) {

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 
 #include "expr/evaluator.h"
-#include "vector/dictionary.h"
 
 namespace ogham {
 
@@ -22,11 +20,5 @@ struct ColumnFunction {
   /// a filter or a CASE may keep every row with that value away from the expression.
   std::optional<Vector> try_apply(Vector values) const;
 };
-
-/// The dictionary whose entries are `function` of those of `source`, under the same ids. If the
-/// entries are few for the rows expected they are computed now, and otherwise as they are decoded.
-std::shared_ptr<const Dictionary> derive_dictionary(std::shared_ptr<const Dictionary> source,
-                                                    const ColumnFunction& function,
-                                                    std::uint64_t expected_rows);
 
 }  // namespace ogham
