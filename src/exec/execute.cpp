@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "exec/operators/aggregate_rows.h"
 #include "exec/operators/hash_join.h"
 #include "exec/operators/operators.h"
 #include "exec/operators/sort_rows.h"
@@ -13,7 +14,8 @@
 #include "exec/probe_join.h"
 #include "exec/profile.h"
 #include "exec/spill/spill_space.h"
-#include "exec/stream.h"
+#include "exec/table.h"
+#include "plan/estimate.h"
 #include "plan/split.h"
 
 namespace ogham {
@@ -69,7 +71,7 @@ class Executor {
 
     Plan& right = plan.inputs[1];
     Table rows =
-        collect_some(*open_early(right, "Join input", reader), types_of(right), 0, context_);
+        collect_some(*open_early(right, "Join input", reader), types_of(right), {}, context_);
     // Rows that do not fit are given up, and made again for a join that spills.
     if (!rows.is_whole) return;
     const Table& table = join_inputs_.emplace_back(std::move(rows));
@@ -95,11 +97,13 @@ class Executor {
     return measure(profile, open(plan, profile, std::nullopt));
   }
 
-  /// Keeping the top rows is faster than sorting all, but cannot spill.
-  bool has_room_for_top(std::uint64_t rows, const Plan& plan) const {
+  /// Keeping the top rows beats sorting all if they are a small share, but cannot spill.
+  bool suits_top_rows(std::uint64_t rows, const Plan& plan) const {
     constexpr std::size_t kBytesPerValue = 128;
+    constexpr std::uint64_t kRowsPerTopRowMin = 32;
     if (rows <= kBatchRows || !can_spill(context_)) return true;
-    return rows <= free_memory_bytes(context_) / (kBytesPerValue * plan.fields.size());
+    return rows <= estimate_rows(plan) / kRowsPerTopRowMin &&
+           rows <= free_memory_bytes(context_) / (kBytesPerValue * plan.fields.size());
   }
 
   /// `rows_wanted` is how many rows the reader will take at most.
@@ -124,30 +128,19 @@ class Executor {
 
   Stream open_step(const Plan& plan, Profile* reader, std::optional<std::uint64_t> rows_wanted) {
     Profile* profile = reader == nullptr ? nullptr : &reader->add_input(plan);
-    return measure(profile, stream_of(run_step(plan, profile, rows_wanted)));
+    return measure(profile, start_stage(plan, profile, rows_wanted));
   }
 
-  Batches run_step(const Plan& plan, Profile* profile, std::optional<std::uint64_t> rows_wanted) {
-    const auto input = [&](std::size_t index, std::optional<std::uint64_t> wanted = std::nullopt) {
-      return open(plan.inputs[index], profile, wanted);
+  /// The steps that work on each batch alone, and so run on all threads together.
+  Stream start_stage(const Plan& plan, Profile* profile, std::optional<std::uint64_t> rows_wanted) {
+    const auto input = [&](std::size_t index) {
+      return open(plan.inputs[index], profile, std::nullopt);
     };
     if (const auto* filter = std::get_if<FilterStep>(&plan.step)) {
       return filter_rows(input(0), filter->condition, context_);
     }
     if (const auto* project = std::get_if<ProjectStep>(&plan.step)) {
-      return project_rows(input(0, rows_wanted), project->columns, context_);
-    }
-    if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
-      return aggregate_rows(input(0), *aggregate, context_);
-    }
-    if (const auto* limit = std::get_if<LimitStep>(&plan.step)) {
-      return limit_rows(input(0, rows_read_by(*limit)), *limit);
-    }
-    if (const auto* sort = std::get_if<SortStep>(&plan.step)) {
-      if (!rows_wanted || !has_room_for_top(*rows_wanted, plan))
-        return sort_rows(input(0), types_of(plan), sort->keys, context_);
-      return top_rows(open_for_top(plan.inputs[0], sort->keys, *rows_wanted, profile), sort->keys,
-                      *rows_wanted, context_);
+      return project_rows(open(plan.inputs[0], profile, rows_wanted), project->columns, context_);
     }
     if (const auto* join = std::get_if<JoinStep>(&plan.step)) {
       JoinInput left = {.rows = input(0), .types = types_of(plan.inputs[0])};
@@ -156,6 +149,25 @@ class Executor {
     }
     if (const auto* window = std::get_if<WindowStep>(&plan.step)) {
       return window_rows(input(0), types_of(plan.inputs[0]), *window, context_);
+    }
+    return stream_of(run_step(plan, profile, rows_wanted));
+  }
+
+  Batches run_step(const Plan& plan, Profile* profile, std::optional<std::uint64_t> rows_wanted) {
+    const auto input = [&](std::size_t index, std::optional<std::uint64_t> wanted = std::nullopt) {
+      return open(plan.inputs[index], profile, wanted);
+    };
+    if (const auto* aggregate = std::get_if<AggregateStep>(&plan.step)) {
+      return aggregate_rows(input(0), *aggregate, context_);
+    }
+    if (const auto* limit = std::get_if<LimitStep>(&plan.step)) {
+      return limit_rows(input(0, rows_read_by(*limit)), *limit);
+    }
+    if (const auto* sort = std::get_if<SortStep>(&plan.step)) {
+      if (!rows_wanted || !suits_top_rows(*rows_wanted, plan))
+        return sort_rows(input(0), types_of(plan), sort->keys, rows_wanted, context_);
+      return top_rows(open_for_top(plan.inputs[0], sort->keys, *rows_wanted, profile), sort->keys,
+                      *rows_wanted, context_);
     }
     if (const auto* unnest = std::get_if<UnnestStep>(&plan.step)) {
       return unnest_rows(input(0), unnest->array, context_);

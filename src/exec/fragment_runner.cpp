@@ -16,7 +16,7 @@ class LocalFragmentStream final : public FragmentStream {
   LocalFragmentStream(Fragment fragment, std::span<const SegmentSlice> slices,
                       SharedDictionaries& shared, const QueryContext& context)
       : fragment_(with_path_columns(std::move(fragment), slices)),
-        scan_(fragment_, slices, context),
+        scan_(fragment_, slices, shared, context),
         worker_stats_(context.workers.threads()),
         output_(start(shared)) {}
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/operators/hash_join.h"
+#include "exec/operators/join_index.h"
 #include "plan/builder.h"
 #include "plan/optimiser.h"
 #include "plan/split.h"

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "exec/generated.h"
-#include "exec/spill/spill_space.h"
 #include "vector/vector_builder.h"
 
 namespace ogham {
@@ -31,48 +29,21 @@ Stream stream_of(Batches batches) {
   return std::make_unique<GeneratedStream>(std::move(batches));
 }
 
+std::vector<Batch> read_batches(Batches batches) {
+  std::vector<Batch> all;
+  GeneratedStream stream(std::move(batches));
+  while (std::optional<Batch> batch = stream.next()) all.push_back(std::move(*batch));
+  return all;
+}
+
+Batches batches_of(std::vector<Batch> batches) {
+  for (Batch& batch : batches) co_yield std::move(batch);
+}
+
 Batches in_pieces(Batch whole) {
   for (std::size_t first = 0; first < whole.rows; first += kBatchRows) {
     co_yield whole.take(Rows::range(first, std::min(kBatchRows, whole.rows - first)));
   }
-}
-
-Table collect(BatchStream& input, std::span<const Type> types, const QueryContext& context) {
-  QueryContext in_memory = context;
-  in_memory.spill = nullptr;
-  return collect_some(input, types, 0, in_memory);
-}
-
-Table collect_some(BatchStream& input, std::span<const Type> types, std::size_t extra_row_bytes,
-                   const QueryContext& context) {
-  constexpr std::size_t kRowsMax = std::size_t{1} << 31;
-  Table table = {.memory = Reservation(context.memory)};
-  // Pieces, unlike one growing array, never take memory that has not been granted yet.
-  std::vector<std::vector<Vector>> pieces(types.size());
-  std::size_t held_bytes = 0;
-  while (const std::optional<Batch> batch = input.next()) {
-    context.cancellation.check();
-    table.rows.rows += batch->rows;
-    if (table.rows.rows > kRowsMax) {
-      fail(ErrorKind::kResourceLimit, "A sort or join cannot hold more than {} rows.", kRowsMax);
-    }
-    for (std::size_t column = 0; column < types.size(); ++column) {
-      const Vector& piece = pieces[column].emplace_back(
-          concatenate(types[column], std::span(&batch->columns[column], 1)));
-      held_bytes += piece.memory_bytes();
-    }
-    held_bytes += batch->rows * extra_row_bytes;
-    table.is_whole = hold_or_spill(table.memory, held_bytes, context);
-    if (!table.is_whole) break;
-  }
-  for (std::size_t column = 0; column < types.size(); ++column) {
-    std::size_t bytes = 0;
-    for (const Vector& piece : pieces[column]) bytes += piece.memory_bytes();
-    Reservation copy(context.memory);
-    hold_or_spill(copy, bytes, context);  // One that can spill has left room for this.
-    table.rows.columns.push_back(concatenate(types[column], std::exchange(pieces[column], {})));
-  }
-  return table;
 }
 
 Batch concatenate(std::span<const Batch> batches) {

@@ -147,7 +147,7 @@ void Aggregator::account() {
   for (const std::unique_ptr<Accumulator>& accumulator : accumulators_) {
     bytes += accumulator->memory_bytes();
   }
-  memory_.resize(bytes);
+  if (bytes != memory_.bytes()) memory_.resize(bytes);
 }
 
 }  // namespace ogham

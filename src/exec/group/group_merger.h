@@ -6,20 +6,23 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "exec/group/partitioner.h"
 #include "exec/group/spilling_aggregator.h"
 
 namespace ogham {
 
-constexpr std::uint64_t kUnpartitionedGroupsMax = 50'000;
+/// A worker's own hash table is emptied at this size, while it is still in the processor's cache.
+constexpr std::size_t kHashedGroupsMax = 100'000;
 
 /// Batches for a merger are large, because it divides each among its partitions.
-constexpr std::size_t kMergeBatchRows = 16 * kBatchRows;
+constexpr std::size_t kMergeBatchRows = 32 * kBatchRows;
 
 /// A SpillingAggregator that several threads may add to at once. Many groups are spread over
-/// partitions with a lock each: by id range if the only key is a dictionary's, and otherwise by
-/// hash.
+/// partitions with a lock each. If they are too many for the processor's cache, their rows wait
+/// until each partition can take many in one go.
 class GroupMerger {
  public:
   GroupMerger(const AggregateStep& step, const std::vector<KeyDomain>& domains,
@@ -34,18 +37,37 @@ class GroupMerger {
  private:
   struct Partition {
     std::mutex mutex;
-    std::optional<SpillingAggregator> aggregator;
+    std::optional<SpillingAggregator> aggregator;  // Made on first use.
   };
 
-  template <typename Add>
-  void distribute(Batch batch, const Add& add);
-  std::vector<std::uint8_t> choose_partitions(const Batch& batch) const;
+  struct Delivery {
+    Partitioned batch;
+    bool is_states = false;
+  };
 
-  std::vector<KeyDomain> domains_;
-  std::optional<int> id_shift_;  // An id shifted right by this is its partition.
+  struct Backlog {
+    std::vector<Delivery> deliveries;
+    std::uint64_t rows = 0;
+    Reservation memory;
+  };
+
+  void add(Batch batch, bool is_states);
+  /// Returns the deliveries that can wait no longer, if any.
+  Backlog postpone(Delivery delivery);
+  void deliver(std::size_t partition, std::span<const Delivery> deliveries);
+  Batches finish_in_waves(AggregateForm form, std::size_t batch_rows);
+
+  const AggregateStep& step_;
+  std::uint64_t expected_groups_;
+  Partitioner partitioner_;
   GroupSpace space_;
   std::deque<Partition> partitions_;
   std::atomic<std::size_t> turn_ = 0;
+
+  bool has_ample_memory_;
+  std::size_t backlog_bytes_max_;  // 0 if nothing waits.
+  std::mutex backlog_mutex_;
+  Backlog backlog_;
 };
 
 }  // namespace ogham

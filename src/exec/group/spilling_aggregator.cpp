@@ -52,7 +52,8 @@ void SpillingAggregator::add_states(const Batch& states) {
 }
 
 void SpillingAggregator::make_room() {
-  if (space_.book(own_.used_bytes())) return;
+  const std::size_t bytes = own_.used_bytes();
+  if (std::exchange(checked_bytes_, bytes) == bytes || space_.book(bytes)) return;
   // The state of one group cannot be divided.
   const bool is_one_group =
       aggregator_->table().capacity() <= 1 && (depth_ > 0 || step_.keys.empty());
@@ -73,6 +74,7 @@ void SpillingAggregator::spill() {
     spilled_->add(*batch, std::span(batch->columns).first(step_.keys.size()));
   }
   aggregator_.emplace(step_, open_domains(step_), 0, own_);
+  checked_bytes_ = 0;
   std::ignore = space_.book(0);
 }
 

@@ -70,6 +70,7 @@ class SpillingAggregator {
   std::size_t depth_;
   MemoryBudget own_{std::numeric_limits<std::size_t>::max(), "", &space_.tally()};
   std::optional<Aggregator> aggregator_;
+  std::size_t checked_bytes_ = 0;  // What it held when it last made room.
   std::optional<SpillBuckets> spilled_;
 };
 

@@ -4,22 +4,14 @@
 #include <memory>
 #include <utility>
 
+#include "exec/operators/table_join.h"
+#include "exec/pipeline.h"
 #include "exec/spill/spilled_rows.h"
 #include "expr/probe.h"
 #include "vector/kernels.h"
-#include "vector/key_table.h"
 
 namespace ogham {
 namespace {
-
-constexpr std::uint32_t kNoRow = KeyTable::kAbsent;
-constexpr std::size_t kIndexBytesPerRow = 32;
-
-std::vector<Type> types_of(std::span<const Expr> exprs) {
-  std::vector<Type> types(exprs.size());
-  std::ranges::transform(exprs, types.begin(), &Expr::type);
-  return types;
-}
 
 Batch all_null(std::span<const Type> types, std::size_t rows) {
   Batch batch = {.rows = rows};
@@ -32,111 +24,10 @@ Batch side_by_side(Batch left, const Batch& right) {
   return left;
 }
 
-class HashJoin {
- public:
-  HashJoin(Table right, const JoinStep& step, const QueryContext& context)
-      : right_(std::move(right)),
-        left_keys_(step.left_keys.begin(), step.left_keys.end()),
-        context_(context),
-        keys_(types_of(step.right_keys)),
-        next_row_(right_.rows.rows, kNoRow),
-        right_matched_(right_.rows.rows),
-        index_memory_(context.memory) {
-    if (step.condition) condition_.emplace(*step.condition);
-    index_right(std::vector<Evaluator>(step.right_keys.begin(), step.right_keys.end()));
-  }
-
-  /// The pairs that match.
-  Batches probe(Batch left) {
-    const JoinKeys keys = evaluate_join_keys(left_keys_, left);
-    std::vector<std::uint32_t> numbers(keys.rows.size());
-    keys_.find(keys.values.columns, numbers);
-
-    left_matched_.assign(left.rows, 0);
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (numbers[i] == KeyTable::kAbsent) continue;
-      for (std::uint32_t row = first_row_[numbers[i]]; row != kNoRow; row = next_row_[row]) {
-        left_rows_.push_back(keys.rows[i]);
-        right_rows_.push_back(row);
-        if (left_rows_.size() == kBatchRows) co_yield take_pairs(left);
-      }
-    }
-    co_yield take_pairs(left);
-  }
-
-  /// 1 for each row of the batch last probed that was in a pair.
-  std::span<const std::uint8_t> left_matched() const { return left_matched_; }
-
-  Batch unmatched_right(std::span<const Type> left_types) const {
-    const std::vector<std::uint32_t> alone = list_flags(right_matched_, 0);
-    return side_by_side(all_null(left_types, alone.size()), right_.rows.take(Rows::list(alone)));
-  }
-
- private:
-  void index_right(std::span<const Evaluator> right_keys) {
-    // From the end, so that each key's chain lists its rows in their order.
-    for (std::size_t end = right_.rows.rows; end > 0;) {
-      context_.cancellation.check();
-      const std::size_t first = end - std::min(end, kBatchRows);
-      const JoinKeys keys =
-          evaluate_join_keys(right_keys, right_.rows.take(Rows::range(first, end - first)));
-      std::vector<std::uint32_t> numbers(keys.rows.size());
-      keys_.insert(keys.values.columns, numbers);
-      first_row_.resize(keys_.size(), kNoRow);
-      for (std::size_t i = numbers.size(); i-- > 0;) {
-        const auto row = static_cast<std::uint32_t>(first + keys.rows[i]);
-        next_row_[row] = std::exchange(first_row_[numbers[i]], row);
-      }
-      // One that can spill has left room for this.
-      const std::size_t chain_bytes =
-          (first_row_.capacity() + next_row_.size()) * sizeof(std::uint32_t);
-      hold_or_spill(index_memory_, keys_.memory_bytes() + chain_bytes, context_);
-      end = first;
-    }
-  }
-
-  /// The pairs collected so far that meet the condition.
-  Batch take_pairs(const Batch& left) {
-    context_.cancellation.check();
-    Batch pairs =
-        side_by_side(left.take(Rows::list(left_rows_)), right_.rows.take(Rows::list(right_rows_)));
-    Rows kept = Rows::range(0, pairs.rows);
-    std::vector<std::uint32_t> passing;
-    if (condition_ && pairs.rows > 0) {
-      passing = condition_->select(pairs);
-      kept = Rows::list(passing);
-      pairs = pairs.take(kept);
-    }
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-      left_matched_[left_rows_[kept[i]]] = 1;
-      right_matched_[right_rows_[kept[i]]] = 1;
-    }
-    left_rows_.clear();
-    right_rows_.clear();
-    return pairs;
-  }
-
-  Table right_;
-  std::vector<Evaluator> left_keys_;
-  std::optional<Evaluator> condition_;
-  QueryContext context_;
-
-  KeyTable keys_;
-  std::vector<std::uint32_t> first_row_;  // By key.
-  std::vector<std::uint32_t> next_row_;   // By right row: the next with the same key.
-  std::vector<std::uint8_t> right_matched_;
-  Reservation index_memory_;
-
-  // For the left batch at hand.
-  std::vector<std::uint32_t> left_rows_;
-  std::vector<std::uint32_t> right_rows_;
-  std::vector<std::uint8_t> left_matched_;
-};
-
 /// Joins in memory if the right input fits there. Otherwise it divides both inputs by their keys
 /// and joins each pair of divisions in the same way. Rows that keys cannot divide are joined one
 /// tableful at a time.
-class Joiner {
+class Joiner : public std::enable_shared_from_this<Joiner> {
  public:
   Joiner(JoinStep step, std::vector<Type> left_types, std::vector<Type> right_types,
          const QueryContext& context)
@@ -145,13 +36,39 @@ class Joiner {
         right_types_(std::move(right_types)),
         context_(context) {}
 
-  Batches join(Stream left, Stream right, std::size_t depth) const {
+  /// Reads the right input at once.
+  Stream join(Stream left, Stream right, std::size_t depth) const {
     Table table = collect_right(*right);
-    if (table.is_whole) {
-      right.reset();
-      co_yield std::ranges::elements_of(in_memory(std::move(left), std::move(table)));
-      co_return;
-    }
+    if (table.is_whole) return in_memory(std::move(left), std::move(table));
+    return stream_of(
+        on_disk(std::move(left), std::move(right), std::move(table), depth, shared_from_this()));
+  }
+
+ private:
+  bool keeps_left() const { return step_.kind == JoinKind::kLeft || step_.kind == JoinKind::kFull; }
+  bool keeps_right() const {
+    return step_.kind == JoinKind::kRight || step_.kind == JoinKind::kFull;
+  }
+
+  Table collect_right(BatchStream& right) const {
+    return collect_some(right, right_types_,
+                        {.extra_row_bytes = JoinIndex::kBytesPerRow + 1, .keeps_ids = true},
+                        context_);
+  }
+
+  Stream in_memory(Stream left, Table right) const {
+    const auto join = std::make_shared<TableJoin>(std::move(right), step_, context_);
+    const auto probe = [self = shared_from_this(), join](Batch rows, std::size_t /*worker*/) {
+      return self->matches_of(std::move(rows), *join);
+    };
+    Stream pairs = with_stage(std::move(left), {.apply = probe}, context_);
+    if (!keeps_right()) return pairs;
+    return stream_of(then_unmatched_right(std::move(pairs), shared_from_this(), join));
+  }
+
+  /// `table` has the first of the right rows.
+  Batches on_disk(Stream left, Stream right, Table table, std::size_t depth,
+                  std::shared_ptr<const Joiner> /*keep_alive*/) const {
     const auto file = std::make_shared<SpillFile>(*context_.spill);
     SpillBuckets rights(file, depth);
     divide(stream_of(in_pieces(std::move(table.rows))), step_.right_keys, rights);
@@ -166,21 +83,12 @@ class Joiner {
       Stream own_right = rights[bucket].read(context_.cancellation);
       if (rights[bucket].rows() == right_rows || depth + 1 == SpillBuckets::kDepthMax) {
         co_yield std::ranges::elements_of(by_tablefuls(lefts[bucket], std::move(own_right)));
-      } else {
-        co_yield std::ranges::elements_of(
-            join(lefts[bucket].read(context_.cancellation), std::move(own_right), depth + 1));
+        continue;
       }
+      const Stream pairs =
+          join(lefts[bucket].read(context_.cancellation), std::move(own_right), depth + 1);
+      while (std::optional<Batch> batch = pairs->next()) co_yield std::move(*batch);
     }
-  }
-
- private:
-  bool keeps_left() const { return step_.kind == JoinKind::kLeft || step_.kind == JoinKind::kFull; }
-  bool keeps_right() const {
-    return step_.kind == JoinKind::kRight || step_.kind == JoinKind::kFull;
-  }
-
-  Table collect_right(BatchStream& right) const {
-    return collect_some(right, right_types_, can_spill(context_) ? kIndexBytesPerRow : 0, context_);
   }
 
   Batch unmatched_left(const Batch& left, std::span<const std::uint8_t> matched) const {
@@ -203,14 +111,21 @@ class Joiner {
     return count;
   }
 
-  Batches in_memory(Stream left, Table right) const {
-    HashJoin join(std::move(right), step_, context_);
-    while (const std::optional<Batch> batch = left->next()) {
-      co_yield std::ranges::elements_of(join.probe(*batch));
-      if (keeps_left()) co_yield unmatched_left(*batch, join.left_matched());
-    }
-    if (keeps_right())
-      co_yield std::ranges::elements_of(in_pieces(join.unmatched_right(left_types_)));
+  Batches matches_of(Batch left, TableJoin& join) const {
+    std::vector<std::uint8_t> matched(left.rows);
+    co_yield std::ranges::elements_of(join.probe(left, matched));
+    if (keeps_left()) co_yield unmatched_left(left, matched);
+  }
+
+  Batches unmatched_right(const TableJoin& join) const {
+    const Batch alone = join.unmatched_right();
+    return in_pieces(side_by_side(all_null(left_types_, alone.rows), alone));
+  }
+
+  static Batches then_unmatched_right(Stream pairs, std::shared_ptr<const Joiner> joiner,
+                                      std::shared_ptr<TableJoin> join) {
+    while (std::optional<Batch> batch = pairs->next()) co_yield std::move(*batch);
+    co_yield std::ranges::elements_of(joiner->unmatched_right(*join));
   }
 
   Batches by_tablefuls(SpilledRows left, Stream right) const {
@@ -218,20 +133,19 @@ class Joiner {
     for (bool is_last = false; !is_last;) {
       Table table = collect_right(*right);
       is_last = table.is_whole;
-      HashJoin join(std::move(table), step_, context_);
+      TableJoin join(std::move(table), step_, context_);
       auto so_far = matched.begin();
       const Stream batches = left.read(context_.cancellation);
       while (const std::optional<Batch> batch = batches->next()) {
-        co_yield std::ranges::elements_of(join.probe(*batch));
-        std::vector<std::uint8_t> flags(std::from_range, join.left_matched());
+        std::vector<std::uint8_t> flags(batch->rows);
+        co_yield std::ranges::elements_of(join.probe(*batch, flags));
         for (std::uint8_t& flag : flags) {
           if (*so_far) flag = 1;
           *so_far++ = flag != 0;
         }
         if (is_last && keeps_left()) co_yield unmatched_left(*batch, flags);
       }
-      if (keeps_right())
-        co_yield std::ranges::elements_of(in_pieces(join.unmatched_right(left_types_)));
+      if (keeps_right()) co_yield std::ranges::elements_of(unmatched_right(join));
     }
   }
 
@@ -243,22 +157,14 @@ class Joiner {
 
 }  // namespace
 
-JoinKeys evaluate_join_keys(std::span<const Evaluator> keys, const Batch& rows) {
-  Batch values = {.rows = rows.rows};
-  std::vector<std::uint8_t> has_null(rows.rows);
-  for (const Evaluator& key : keys) {
-    const Vector& flat = values.columns.emplace_back(key.evaluate(rows).flatten());
-    check_join_key(flat);
-    for (std::size_t row = 0; row < flat.nulls().size(); ++row) has_null[row] |= flat.nulls()[row];
-  }
-  std::vector<std::uint32_t> present = list_flags(has_null, 0);
-  if (present.size() < rows.rows) values = values.take(Rows::list(present));
-  return {.values = std::move(values), .rows = std::move(present)};
-}
-
-Batches join_rows(JoinInput left, JoinInput right, JoinStep step, QueryContext context) {
-  const Joiner joiner(std::move(step), std::move(left.types), std::move(right.types), context);
-  co_yield std::ranges::elements_of(joiner.join(std::move(left.rows), std::move(right.rows), 0));
+Stream join_rows(JoinInput left, JoinInput right, JoinStep step, const QueryContext& context) {
+  auto open = [joiner = std::make_shared<const Joiner>(std::move(step), std::move(left.types),
+                                                       std::move(right.types), context),
+               left = std::move(left.rows),
+               right = ready_to_collect(std::move(right.rows), context)] mutable {
+    return joiner->join(std::move(left), std::move(right), 0);
+  };
+  return deferred(std::move(open), context);
 }
 
 }  // namespace ogham

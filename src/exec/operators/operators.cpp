@@ -8,29 +8,42 @@
 #include "exec/group/grouping_set.h"
 #include "exec/group/spilling_aggregator.h"
 #include "exec/operators/top_rows.h"
+#include "exec/pipeline.h"
 #include "expr/evaluator.h"
 
 namespace ogham {
 
-Batches filter_rows(Stream input, Expr condition, QueryContext context) {
-  const Evaluator evaluator(condition);
-  while (std::optional<Batch> batch = input->next()) {
-    context.cancellation.check();
-    const std::vector<std::uint32_t> rows = evaluator.select(*batch);
-    co_yield rows.size() == batch->rows ? std::move(*batch) : batch->take(Rows::list(rows));
-  }
+namespace {
+
+Batches filtered(Batch batch, const Evaluator& condition) {
+  const std::vector<std::uint32_t> rows = condition.select(batch);
+  co_yield rows.size() == batch.rows ? std::move(batch) : batch.take(Rows::list(rows));
 }
 
-Batches project_rows(Stream input, std::vector<Expr> columns, QueryContext context) {
-  const std::vector<Evaluator> evaluators(columns.begin(), columns.end());
-  while (const std::optional<Batch> batch = input->next()) {
-    context.cancellation.check();
-    Batch projected = {.rows = batch->rows};
-    for (const Evaluator& evaluator : evaluators) {
-      projected.columns.push_back(evaluator.evaluate(*batch));
-    }
-    co_yield std::move(projected);
-  }
+Batches projected(Batch batch, std::span<const Evaluator> columns) {
+  Batch result = {.rows = batch.rows};
+  result.columns.reserve(columns.size());
+  for (const Evaluator& column : columns) result.columns.push_back(column.evaluate(batch));
+  co_yield std::move(result);
+}
+
+}  // namespace
+
+Stream filter_rows(Stream input, const Expr& condition, const QueryContext& context) {
+  const auto apply = [evaluator = Evaluator(condition)](Batch batch, std::size_t /*worker*/) {
+    return filtered(std::move(batch), evaluator);
+  };
+  return with_stage(std::move(input), {.apply = apply}, context);
+}
+
+Stream project_rows(Stream input, std::span<const Expr> columns, const QueryContext& context) {
+  const auto apply = [evaluators = std::vector<Evaluator>(columns.begin(), columns.end())](
+                         Batch batch, std::size_t /*worker*/) {
+    return projected(std::move(batch), evaluators);
+  };
+  const bool only_picks =
+      std::ranges::all_of(columns, [](const Expr& column) { return column.args.empty(); });
+  return with_stage(std::move(input), {.apply = apply, .is_trivial = only_picks}, context);
 }
 
 Batches limit_rows(Stream input, LimitStep limit) {
@@ -56,14 +69,6 @@ Batches top_rows(Stream input, std::vector<SortKey> keys, std::uint64_t limit,
     if (!rows.empty()) top.add(batch->take(Rows::list(rows)));
   }
   co_yield std::ranges::elements_of(in_pieces(top.finish()));
-}
-
-Batches aggregate_rows(Stream input, AggregateStep step, QueryContext context) {
-  GroupSpace space(context, 1);
-  SpillingAggregator aggregator(step, open_domains(step), 0, space);
-  const Stream inputs = stream_of(project_rows(std::move(input), aggregate_inputs(step), context));
-  while (std::optional<Batch> rows = inputs->next()) aggregator.add_rows(std::move(*rows));
-  co_yield std::ranges::elements_of(aggregator.groups(final_form(step), kBatchRows));
 }
 
 Batches merge_grouping_sets(Stream states, AggregateStep step, QueryContext context) {

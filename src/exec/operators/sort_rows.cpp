@@ -2,28 +2,43 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <ranges>
 #include <utility>
 
+#include "exec/operators/compare_rows.h"
 #include "exec/operators/sorting.h"
 #include "exec/spill/spilled_rows.h"
+#include "exec/table.h"
+#include "exec/waves.h"
 
 namespace ogham {
 namespace {
 
-constexpr std::size_t kSortBytesPerRow = 20;
 constexpr std::size_t kRunsPerMergeMax = 32;
 
-Batches in_order(Table table, std::vector<SortKey> keys, std::size_t batch_rows,
+Table collect_run(BatchStream& input, std::span<const Type> types, const QueryContext& context) {
+  return collect_some(input, types, {.extra_row_bytes = kSortBytesPerRow, .keeps_ids = true},
+                      context);
+}
+
+Batches in_order(Table table, std::vector<SortKey> keys, std::size_t limit, std::size_t batch_rows,
                  QueryContext context) {
-  const std::vector<std::uint32_t> order =
-      sorted_order(table.rows, keys, table.rows.rows, context.cancellation);
-  for (std::size_t first = 0; first < order.size(); first += batch_rows) {
-    context.cancellation.check();
-    co_yield table.rows.take(
-        Rows::list(order).slice(first, std::min(batch_rows, order.size() - first)));
+  for (const SortKey key : keys) {
+    Vector& column = table.rows.columns[key.column];
+    if (!column.dictionary()) continue;
+    const std::size_t view_bytes = column.size() * sizeof(std::string_view);
+    hold_or_spill(table.memory, table.memory.bytes() + view_bytes, context);  // There is room.
+    column = column.flatten();
   }
+  const std::vector<std::uint32_t> order = sorted_order(table.rows, keys, limit, context);
+  const auto pieces = std::span(order) | std::views::chunk(batch_rows);
+  WaveSize size(context);
+  const MakeBatch take_piece = [&](std::size_t piece, std::size_t /*worker*/) {
+    return table.rows.take(Rows::list(pieces[piece]));
+  };
+  co_yield std::ranges::elements_of(make_in_waves(pieces.size(), take_piece, size, context));
 }
 
 /// Merges sorted runs, with a batch of each in memory. Of rows that tie, an earlier run's go first.
@@ -138,10 +153,12 @@ std::size_t run_batch_rows(const Table& table) {
 }  // namespace
 
 Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> keys,
-                  QueryContext context) {
-  Table table = collect_some(*input, types, kSortBytesPerRow, context);
+                  std::optional<std::uint64_t> rows_wanted, QueryContext context) {
+  const std::size_t limit = rows_wanted.value_or(std::numeric_limits<std::size_t>::max());
+  input = ready_to_collect(std::move(input), context);
+  Table table = collect_run(*input, types, context);
   if (table.is_whole) {
-    co_yield std::ranges::elements_of(in_order(std::move(table), keys, kBatchRows, context));
+    co_yield std::ranges::elements_of(in_order(std::move(table), keys, limit, kBatchRows, context));
     co_return;
   }
 
@@ -150,8 +167,9 @@ Batches sort_rows(Stream input, std::vector<Type> types, std::vector<SortKey> ke
   for (auto file = std::make_shared<SpillFile>(*context.spill); table.rows.rows > 0;) {
     const std::size_t own_batch_rows = run_batch_rows(table);
     batch_rows = std::max(batch_rows, own_batch_rows);
-    runs.push_back(write_run(in_order(std::move(table), keys, own_batch_rows, context), file));
-    table = collect_some(*input, types, kSortBytesPerRow, context);
+    runs.push_back(
+        write_run(in_order(std::move(table), keys, limit, own_batch_rows, context), file));
+    table = collect_run(*input, types, context);
   }
   input.reset();
   while (runs.size() > kRunsPerMergeMax) {

@@ -1,141 +1,212 @@
 #include "exec/operators/sorting.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <limits>
+#include <memory>
+#include <numeric>
+#include <ranges>
+#include <utility>
 
-#include "vector/order.h"
+#include <hwy/contrib/sort/vqsort.h>
+
+#include "exec/operators/compare_rows.h"
+#include "exec/operators/sort_words.h"
 
 namespace ogham {
 namespace {
 
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+using Order = std::span<std::uint32_t>;
 
-// A prefix is a word that orders like its value wherever two prefixes differ.
+constexpr std::size_t kComparedRowsMax = 24;
+constexpr std::size_t kPackingsMax = 16;
+constexpr std::size_t kBucketsMax = 256;
 
-std::uint64_t prefix_of(std::int64_t value) {
-  return static_cast<std::uint64_t>(value) ^ kSignBit;
+void sort_ascending(std::span<std::uint64_t> words) {
+  hwy::VQSort(words.data(), words.size(), hwy::SortAscending());
 }
 
-std::uint64_t prefix_of(double value) {
-  if (std::isnan(value)) return std::numeric_limits<std::uint64_t>::max();
-  const auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
-  return (bits & kSignBit) != 0 ? ~bits : bits ^ kSignBit;
+void sort_ascending(std::span<__uint128_t> words) {
+  hwy::VQSort(reinterpret_cast<hwy::uint128_t*>(words.data()), words.size(), hwy::SortAscending());
 }
 
-std::uint64_t prefix_of(std::string_view value) {
-  std::uint64_t bytes = 0;
-  value.copy(reinterpret_cast<char*>(&bytes), sizeof bytes);
-  return std::byteswap(bytes);
-}
+/// The words of some rows, dealt into buckets of about one task each. Every word of a bucket is
+/// less than those of the next.
+template <typename Word>
+class Buckets {
+ public:
+  Buckets(const SortWords& packing, Order rows, const QueryContext& context)
+      : packing_(packing),
+        rows_(rows),
+        context_(context),
+        words_(std::make_unique_for_overwrite<Word[]>(rows.size())),
+        starts_(std::min(std::bit_floor(1 + (rows.size() / kSortTaskRows)), kBucketsMax) + 1) {
+    starts_.back() = rows.size();
+    if (size() > 1) {
+      deal();
+    } else {
+      for_each_batch([&](std::size_t first, std::span<const Word> words) {
+        std::ranges::copy(words, &words_[first]);
+      });
+    }
+  }
 
-struct Item {
-  std::uint64_t prefix = 0;
-  std::uint32_t row = 0;
+  std::size_t size() const { return starts_.size() - 1; }
+  std::size_t start(std::size_t bucket) const { return starts_[bucket]; }
+  std::span<Word> words(std::size_t bucket) const {
+    return {words_.get() + starts_[bucket], words_.get() + starts_[bucket + 1]};
+  }
+
+ private:
+  std::size_t task_count() const { return (rows_.size() + kSortTaskRows - 1) / kSortTaskRows; }
+
+  /// Packing twice costs less than holding every word twice.
+  template <typename Use>
+  void for_each_batch(const Use& use) const {
+    context_.workers.run(task_count(), [&](std::size_t task, std::size_t /*worker*/) {
+      context_.cancellation.check();
+      std::array<Word, kBatchRows> words;  // NOLINT(*-member-init): filled before each use.
+      const std::size_t end = std::min((task + 1) * kSortTaskRows, rows_.size());
+      for (std::size_t first = task * kSortTaskRows; first < end; first += kBatchRows) {
+        const std::size_t count = std::min(kBatchRows, end - first);
+        packing_.pack(rows_.subspan(first, count), words);
+        use(first, std::span(words).first(count));
+      }
+    });
+  }
+
+  /// The least word of each bucket, judged from a sample.
+  std::vector<Word> choose_bounds() const {
+    std::vector<std::uint32_t> sample(kBatchRows);
+    for (std::size_t i = 0; i < sample.size(); ++i)
+      sample[i] = rows_[i * rows_.size() / kBatchRows];
+    std::vector<Word> words(sample.size());
+    packing_.pack(sample, words);
+    sort_ascending(words);
+    // Rows that are yet to be told apart must share a bucket.
+    const unsigned ignored_bits = packing_.is_exact() ? 0 : packing_.row_bits();
+    std::vector<Word> bounds(size());
+    for (std::size_t bucket = 0; bucket < size(); ++bucket) {
+      bounds[bucket] = words[bucket * words.size() / size()] >> ignored_bits << ignored_bits;
+    }
+    return bounds;
+  }
+
+  void deal() {
+    const std::vector<Word> bounds = choose_bounds();
+    const auto choices = std::make_unique_for_overwrite<std::uint8_t[]>(rows_.size());
+    std::vector<std::array<std::uint32_t, kBucketsMax>> places(task_count());
+    for_each_batch([&](std::size_t first, std::span<const Word> words) {
+      // A binary search for all the words at once, so that none waits for its last step.
+      std::array<std::uint32_t, kBatchRows> found = {};
+      for (std::uint32_t step = size() / 2; step > 0; step /= 2) {
+        for (std::size_t i = 0; i < words.size(); ++i) {
+          found[i] += step * static_cast<std::uint32_t>(bounds[found[i] + step] <= words[i]);
+        }
+      }
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        choices[first + i] = found[i];
+        ++places[first / kSortTaskRows][found[i]];
+      }
+    });
+
+    std::uint32_t next = 0;
+    for (std::size_t bucket = 0; bucket < size(); ++bucket) {
+      starts_[bucket] = next;
+      for (auto& own : places) next += std::exchange(own[bucket], next);
+    }
+    for_each_batch([&](std::size_t first, std::span<const Word> words) {
+      auto& own = places[first / kSortTaskRows];
+      for (std::size_t i = 0; i < words.size(); ++i) words_[own[choices[first + i]]++] = words[i];
+    });
+  }
+
+  const SortWords& packing_;
+  Order rows_;
+  const QueryContext& context_;
+  std::unique_ptr<Word[]> words_;
+  std::vector<std::size_t> starts_;
 };
 
-std::vector<Item> make_items(const Vector& column, SortKey key) {
-  std::vector<Item> items(column.size());
-  for (std::uint32_t row = 0; row < items.size(); ++row) items[row].row = row;
-  if (column.is_multi_value()) return items;
+/// Sorts rows by as much of their keys as fits a word, and those that tie in that by the rest.
+class Sorter {
+ public:
+  Sorter(const Batch& batch, std::span<const SortKey> keys, const QueryContext& context)
+      : batch_(batch), keys_(keys), context_(context) {}
 
-  const std::uint64_t flip = key.descending ? ~std::uint64_t{0} : 0;
-  with_storage(column.type(), [&]<typename T> {
-    const std::span<const T> values = column.values<T>();
-    for (Item& item : items) item.prefix = prefix_of(values[item.row]) ^ flip;
-  });
-  for (std::size_t row = 0; row < column.nulls().size(); ++row) {
-    if (column.nulls()[row] != 0) items[row].prefix = key.nulls_first ? 0 : ~std::uint64_t{0};
+  /// Only the first `wanted` rows need be right.
+  void sort(Order order, std::size_t wanted, std::size_t depth) const {
+    if (order.size() <= kComparedRowsMax || depth >= kPackingsMax) {
+      sort_by_comparing(order);
+      return;
+    }
+    const SortWords packing(batch_, keys_, order, context_);
+    if (packing.bits() == packing.row_bits()) {
+      if (!packing.is_exact()) sort_by_comparing(order);
+    } else if (packing.bits() <= 64) {
+      sort_by_words<std::uint64_t>(packing, order, wanted, depth);
+    } else {
+      sort_by_words<__uint128_t>(packing, order, wanted, depth);
+    }
   }
-  return items;
-}
 
-/// One row of a flat vector, or of a list of flat values.
-struct Place {
-  const Vector& column;
-  std::uint32_t row;
+ private:
+  template <typename Word>
+  void sort_by_words(const SortWords& packing, Order order, std::size_t wanted,
+                     std::size_t depth) const {
+    const Buckets<Word> buckets(packing, order, context_);
+    const unsigned row_bits = packing.row_bits();
+    context_.workers.run(buckets.size(), [&](std::size_t bucket, std::size_t /*worker*/) {
+      const std::size_t start = buckets.start(bucket);
+      if (start >= wanted) return;
+      context_.cancellation.check();
+      const std::span<Word> words = buckets.words(bucket);
+      sort_ascending(words);
+      const Word row_mask = (Word{1} << row_bits) - 1;
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        order[start + i] = static_cast<std::uint32_t>(words[i] & row_mask);
+      }
+      if (packing.is_exact()) return;
+      for (std::size_t first = 0, end = 0; first < words.size() && start + first < wanted;
+           first = end) {
+        while (end < words.size() && words[end] <= (words[first] | row_mask)) ++end;
+        if (end - first == 1) continue;
+        sort(order.subspan(start + first, end - first), wanted - (start + first), depth + 1);
+      }
+    });
+  }
 
-  bool is_null() const { return !column.nulls().empty() && column.nulls()[row] != 0; }
-  std::uint32_t value_count() const {
-    return column.is_multi_value() ? column.offsets()[row + 1] - column.offsets()[row] : 1;
+  /// Sorts in pieces, between which a long sort can be stopped.
+  void sort_by_comparing(Order order) const {
+    const auto less = [this](std::uint32_t a, std::uint32_t b) {
+      const int sign = compare_rows(batch_, a, batch_, b, keys_);
+      return sign != 0 ? sign < 0 : a < b;
+    };
+    if (order.size() <= kSortTaskRows) {
+      std::ranges::sort(order, less);
+      return;
+    }
+    context_.cancellation.check();
+    const std::size_t half = order.size() / 2;
+    std::ranges::nth_element(order, order.begin() + static_cast<std::ptrdiff_t>(half), less);
+    sort_by_comparing(order.first(half));
+    sort_by_comparing(order.subspan(half));
   }
-  Place value(std::uint32_t i) const {
-    return column.is_multi_value() ? Place{column.elements(), column.offsets()[row] + i} : *this;
-  }
+
+  const Batch& batch_;
+  std::span<const SortKey> keys_;
+  const QueryContext& context_;
 };
-
-int compare_flat(Place a, Place b, SortKey key) {
-  if (a.is_null() || b.is_null()) {
-    const int order = static_cast<int>(a.is_null()) - static_cast<int>(b.is_null());
-    return key.nulls_first ? -order : order;
-  }
-  const int order = with_storage(a.column.type(), [&]<typename T> {
-    return compare_values(a.column.values<T>()[a.row], b.column.values<T>()[b.row]);
-  });
-  return key.descending ? -order : order;
-}
-
-/// Multi-value rows compare value by value, and then the shorter is the lesser.
-int compare_places(Place a, Place b, SortKey key) {
-  if (!a.column.is_multi_value() && !b.column.is_multi_value()) return compare_flat(a, b, key);
-  const std::int64_t a_size = a.value_count();
-  const std::int64_t b_size = b.value_count();
-  for (std::uint32_t i = 0; i < std::min(a_size, b_size); ++i) {
-    if (const int order = compare_flat(a.value(i), b.value(i), key); order != 0) return order;
-  }
-  return key.descending ? compare_values(b_size, a_size) : compare_values(a_size, b_size);
-}
-
-/// Sorts in pieces, between which a long sort can be stopped.
-template <typename Less>
-void sort_items(std::span<Item> items, const Less& less, const Cancellation& cancellation) {
-  constexpr std::size_t kPieceItems = std::size_t{1} << 20;
-  cancellation.check();
-  if (items.size() <= kPieceItems) {
-    std::sort(items.begin(), items.end(), less);
-    return;
-  }
-  const std::size_t half = items.size() / 2;
-  std::nth_element(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(half), items.end(),
-                   less);
-  sort_items(items.first(half), less, cancellation);
-  sort_items(items.subspan(half), less, cancellation);
-}
 
 }  // namespace
 
-int compare_rows(const Batch& left, std::uint32_t a, const Batch& right, std::uint32_t b,
-                 std::span<const SortKey> keys) {
-  for (const SortKey key : keys) {
-    const int order =
-        compare_places({left.columns[key.column], a}, {right.columns[key.column], b}, key);
-    if (order != 0) return order;
-  }
-  return 0;
-}
-
 std::vector<std::uint32_t> sorted_order(const Batch& rows, std::span<const SortKey> keys,
-                                        std::size_t limit, const Cancellation& cancellation) {
-  const auto less = [&](const Item& a, const Item& b) {
-    if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    const int order = compare_rows(rows, a.row, rows, b.row, keys);
-    return order != 0 ? order < 0 : a.row < b.row;
-  };
-  std::vector<Item> items = make_items(rows.columns[keys[0].column], keys[0]);
-  if (limit < items.size()) {
-    std::nth_element(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(limit), items.end(),
-                     less);
-    items.resize(limit);
-  }
-  sort_items(items, less, cancellation);
-
-  std::vector<std::uint32_t> order(items.size());
-  std::ranges::transform(items, order.begin(), &Item::row);
+                                        std::size_t limit, const QueryContext& context) {
+  std::vector<std::uint32_t> order(rows.rows);
+  std::ranges::iota(order, 0U);
+  Sorter(rows, keys, context).sort(order, limit, 0);
+  order.resize(std::min(limit, order.size()));
   return order;
-}
-
-bool rows_tie(const Batch& rows, std::span<const SortKey> keys, std::uint32_t a, std::uint32_t b) {
-  return compare_rows(rows, a, rows, b, keys) == 0;
 }
 
 }  // namespace ogham

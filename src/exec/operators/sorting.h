@@ -5,22 +5,18 @@
 #include <span>
 #include <vector>
 
-#include "base/cancellation.h"
+#include "exec/query_context.h"
 #include "plan/plan.h"
 #include "vector/batch.h"
 
 namespace ogham {
 
+/// What sorted_order takes for each row while it runs.
+constexpr std::size_t kSortBytesPerRow = 21;
+
 /// The first `limit` row numbers in the order of `keys`, whose columns must be flat or lists of
-/// flat values. Rows that tie keep their order.
+/// flat values. Rows that tie keep their order. Many rows are sorted on all threads.
 std::vector<std::uint32_t> sorted_order(const Batch& rows, std::span<const SortKey> keys,
-                                        std::size_t limit, const Cancellation& cancellation);
-
-/// Negative if row `a` of `left` comes before row `b` of `right`, and 0 if they tie.
-int compare_rows(const Batch& left, std::uint32_t a, const Batch& right, std::uint32_t b,
-                 std::span<const SortKey> keys);
-
-/// Whether two rows are equal in all of the keys, NULL being equal to NULL.
-bool rows_tie(const Batch& rows, std::span<const SortKey> keys, std::uint32_t a, std::uint32_t b);
+                                        std::size_t limit, const QueryContext& context);
 
 }  // namespace ogham

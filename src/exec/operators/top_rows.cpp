@@ -60,10 +60,7 @@ Vector first_values(const Vector& key) {
 }  // namespace
 
 TopRows::TopRows(std::vector<SortKey> keys, std::uint64_t limit, const QueryContext& context)
-    : keys_(std::move(keys)),
-      limit_(limit),
-      cancellation_(context.cancellation),
-      memory_(context.memory) {}
+    : keys_(std::move(keys)), limit_(limit), context_(context), memory_(context.memory) {}
 
 std::vector<std::uint32_t> TopRows::candidates(const Vector& leading_key) const {
   std::vector<std::uint8_t> flags(leading_key.size(), limit_ > 0 ? 1 : 0);
@@ -92,7 +89,7 @@ void TopRows::trim() {
   Batch keys = {.columns = std::vector<Vector>(batches_[0].columns.size()), .rows = rows_};
   for (const SortKey key : keys_)
     keys.columns[key.column] = concatenate_column(batches_, key.column);
-  const std::vector<std::uint32_t> order = sorted_order(keys, keys_, limit_, cancellation_);
+  const std::vector<std::uint32_t> order = sorted_order(keys, keys_, limit_, context_);
   cutoff_ = first_values(keys.columns[keys_[0].column]).value_at(order.back());
 
   std::vector<std::uint8_t> kept(rows_);
@@ -123,7 +120,7 @@ Batch TopRows::finish() {
   const Batch all = concatenate(batches_);
   memory_.resize(2 * all.memory_bytes());
   batches_.clear();
-  return all.take(Rows::list(sorted_order(all, keys_, limit_, cancellation_)));
+  return all.take(Rows::list(sorted_order(all, keys_, limit_, context_)));
 }
 
 }  // namespace ogham

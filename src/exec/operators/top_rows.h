@@ -31,7 +31,7 @@ class TopRows {
 
   std::vector<SortKey> keys_;
   std::uint64_t limit_;
-  const Cancellation& cancellation_;
+  QueryContext context_;
   std::vector<Batch> batches_;  // With their key columns flat.
   std::size_t rows_ = 0;
   std::optional<Value> cutoff_;

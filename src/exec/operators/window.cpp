@@ -5,10 +5,12 @@
 #include <ranges>
 #include <utility>
 
+#include "exec/operators/compare_rows.h"
 #include "exec/operators/frame_aggregate.h"
 #include "exec/operators/operators.h"
 #include "exec/operators/sort_rows.h"
-#include "exec/operators/sorting.h"
+#include "exec/pipeline.h"
+#include "exec/table.h"
 #include "vector/vector_builder.h"
 
 namespace ogham {
@@ -18,11 +20,10 @@ namespace {
 std::vector<Frame> find_ties(const Batch& rows, std::span<const SortKey> keys) {
   std::vector<Frame> ties;
   ties.reserve(rows.rows);
-  while (ties.size() < rows.rows) {
-    const auto first = static_cast<std::uint32_t>(ties.size());
-    std::uint32_t end = first + 1;
-    while (end < rows.rows && rows_tie(rows, keys, first, end)) ++end;
-    ties.resize(end, {.first = first, .end = end});
+  std::vector<std::uint32_t> changes = list_changes(rows, keys);
+  changes.push_back(static_cast<std::uint32_t>(rows.rows));
+  for (const auto [first, end] : changes | std::views::pairwise) {
+    for (std::uint32_t row = first; row < end; ++row) ties.push_back({.first = first, .end = end});
   }
   return ties;
 }
@@ -204,41 +205,53 @@ class Stretches final : public BatchStream {
   std::optional<Batch> waiting_;
 };
 
-/// The table has the held columns of whole partitions, and the input has `width` columns.
-Batch with_windows(Table& table, std::size_t width, const WindowStep& step,
-                   const QueryContext& context) {
-  constexpr std::size_t kWorkingBytesPerRow = 64;
-  table.memory.resize(table.memory.bytes() + (table.rows.rows * kWorkingBytesPerRow));
+Batches whole_partitions(Stream sorted, std::vector<Type> types, std::vector<SortKey> keys,
+                         QueryContext context) {
+  for (Stretches stretches(std::move(sorted), keys);; stretches.start_next()) {
+    Batch rows = collect(stretches, types, context).rows;
+    if (rows.rows == 0) break;
+    co_yield std::move(rows);
+  }
+}
 
-  const Windows windows(table.rows, step, context);
-  std::span<const Vector> rest = std::span(table.rows.columns).subspan(step.keys.size());
-  Batch result = {.columns = {std::from_range, rest.first(width)}, .rows = table.rows.rows};
+/// `held` has the held columns of whole partitions, and the input has `width` columns.
+Batches with_windows(Batch held, std::size_t width, const WindowStep& step, QueryContext context) {
+  constexpr std::size_t kWorkingBytesPerRow = 64;
+  Reservation memory(context.memory);
+  memory.resize(held.memory_bytes() + (held.rows * kWorkingBytesPerRow));
+
+  const Windows windows(held, step, context);
+  std::span<const Vector> rest = std::span(held.columns).subspan(step.keys.size());
+  Batch result = {.columns = {std::from_range, rest.first(width)}, .rows = held.rows};
   rest = rest.subspan(width);
   for (const WindowCall& window : step.calls) {
     context.cancellation.check();
     const std::size_t inputs = window.call.args.size() + (window.call.filter ? 1 : 0);
     const Vector& values = result.columns.emplace_back(windows.compute(window, rest.first(inputs)));
-    table.memory.resize(table.memory.bytes() + values.memory_bytes());
+    memory.resize(memory.bytes() + values.memory_bytes());
     rest = rest.subspan(inputs);
   }
-  return result;
+  co_yield std::ranges::elements_of(in_pieces(std::move(result)));
 }
 
 }  // namespace
 
-Batches window_rows(Stream input, std::vector<Type> types, WindowStep step, QueryContext context) {
+Stream window_rows(Stream input, std::span<const Type> types, const WindowStep& step,
+                   const QueryContext& context) {
   const std::vector<Expr> columns = held_columns(types, step);
   const std::vector<Type> held_types(std::from_range, columns | std::views::transform(&Expr::type));
-  Stream rows = stream_of(project_rows(std::move(input), columns, context));
-  if (!step.order.empty())
-    rows = stream_of(sort_rows(std::move(rows), held_types, step.order, context));
-
-  for (Stretches stretches(std::move(rows), std::span(step.order).first(step.partition_keys));;
-       stretches.start_next()) {
-    Table table = collect(stretches, held_types, context);
-    if (table.rows.rows == 0) break;
-    co_yield std::ranges::elements_of(in_pieces(with_windows(table, types.size(), step, context)));
+  Stream rows = project_rows(std::move(input), columns, context);
+  if (!step.order.empty()) {
+    rows = stream_of(sort_rows(std::move(rows), held_types, step.order, std::nullopt, context));
   }
+  const std::vector<SortKey> partition_keys(std::from_range,
+                                            std::span(step.order).first(step.partition_keys));
+  const auto compute = [width = types.size(), step, context](Batch held, std::size_t /*worker*/) {
+    return with_windows(std::move(held), width, step, context);
+  };
+  return with_stage(
+      stream_of(whole_partitions(std::move(rows), held_types, partition_keys, context)),
+      {.apply = compute}, context);
 }
 
 }  // namespace ogham

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "exec/query_context.h"
 #include "exec/stream.h"
@@ -9,6 +9,7 @@
 namespace ogham {
 
 /// Holds all of `input`, whose columns have these types, and yields it in the order of the keys.
-Batches window_rows(Stream input, std::vector<Type> types, WindowStep step, QueryContext context);
+Stream window_rows(Stream input, std::span<const Type> types, const WindowStep& step,
+                   const QueryContext& context);
 
 }  // namespace ogham

@@ -73,6 +73,21 @@ bool are_worth_caching(std::span<const std::uint64_t> groups, const Scan& scan) 
   return total(groups) <= allowed;
 }
 
+/// The bounds of an integer column over the segments that will be read.
+std::optional<Bounds> bounds_of(std::uint32_t index, const Scan& scan,
+                                std::span<const std::uint64_t> expected_rows) {
+  std::optional<Bounds> all;
+  for (std::size_t segment = 0; segment < expected_rows.size(); ++segment) {
+    if (expected_rows[segment] == 0) continue;
+    const Column* column = scan.columns(segment).as_stored(index);
+    if (column == nullptr || column->packed() == nullptr) return std::nullopt;
+    const Bounds own = column->packed()->bounds();
+    all =
+        all ? Bounds{.min = std::min(all->min, own.min), .max = std::max(all->max, own.max)} : own;
+  }
+  return all;
+}
+
 std::optional<SharedIds> share_column(std::uint32_t index, const Scan& scan,
                                       std::span<const std::uint64_t> expected_rows,
                                       SharedDictionaries& shared) {
@@ -118,6 +133,8 @@ MergePlan::MergePlan(const Scan& scan, std::span<const std::uint64_t> expected_r
     const Expr& expr = step.keys[key];
     if (is_string_column(expr) && dictionaries[expr.column]) {
       domains_[key] = KeyDomain::of(dictionaries[expr.column]);
+    } else if (expr.is_column() && expr.type.storage() == Storage::kLong) {
+      domains_[key].bounds = bounds_of(expr.column, scan, expected_rows);
     }
     const __uint128_t size = domains_[key].size().value_or(expected_groups_);
     combinations =

@@ -25,10 +25,11 @@ Interval wanted_part(Interval slice, std::span<const Interval> intervals) {
 }  // namespace
 
 Scan::Scan(const Fragment& fragment, std::span<const SegmentSlice> slices,
-           const QueryContext& context)
+           SharedDictionaries& shared, const QueryContext& context)
     : fragment_(fragment),
       context_(context),
       condition_(make_condition(fragment.filter, fragment.columns)),
+      functions_(fragment, shared, context),
       slice_count_(slices.size()) {
   for (std::uint32_t place = 0; place < slices.size(); ++place) add_segment(slices[place], place);
 }
@@ -41,7 +42,9 @@ void Scan::add_segment(const SegmentSlice& slice, std::uint32_t place) {
                          .end = static_cast<std::uint32_t>(times.lower_bound(wanted.end))};
   if (rows.first >= rows.end) return;
 
-  SegmentScan& segment = segments_.emplace_back(slice.segment, times, fragment_.columns, rows);
+  SegmentScan& segment =
+      segments_.emplace_back(slice.segment, times, fragment_.columns, rows, functions_);
+  functions_.add_segment(*slice.segment);
   segment.slice = place;
   for (std::uint32_t first = rows.first; first < rows.end;) {
     const auto end = static_cast<std::uint32_t>(

@@ -12,6 +12,7 @@
 #include "exec/scan/condition.h"
 #include "exec/scan/row_filter.h"
 #include "exec/scan/segment_columns.h"
+#include "exec/scan/string_functions.h"
 
 namespace ogham {
 
@@ -30,8 +31,9 @@ struct Selection {
 /// A fragment's segments, cut into morsels, and its filter. Thread-safe.
 class Scan {
  public:
-  /// `fragment` outlives this. Segments with no rows in its intervals are left out.
-  Scan(const Fragment& fragment, std::span<const SegmentSlice> slices, const QueryContext& context);
+  /// `fragment` and `shared` outlive this. Segments with no rows in its intervals are left out.
+  Scan(const Fragment& fragment, std::span<const SegmentSlice> slices, SharedDictionaries& shared,
+       const QueryContext& context);
 
   const Fragment& fragment() const { return fragment_; }
   const QueryContext& context() const { return context_; }
@@ -56,8 +58,10 @@ class Scan {
  private:
   struct SegmentScan {
     SegmentScan(std::shared_ptr<const Segment> source, const PackedInts& source_times,
-                std::span<const Field> fields, RowRange rows)
-        : segment(std::move(source)), times(source_times), columns(*segment, fields, rows) {}
+                std::span<const Field> fields, RowRange rows, StringFunctions& functions)
+        : segment(std::move(source)),
+          times(source_times),
+          columns(*segment, fields, rows, functions) {}
 
     std::shared_ptr<const Segment> segment;
     const PackedInts& times;
@@ -75,6 +79,7 @@ class Scan {
   const Fragment& fragment_;
   QueryContext context_;
   Condition condition_;
+  StringFunctions functions_;
   std::size_t slice_count_;
   std::deque<SegmentScan> segments_;
   std::vector<Morsel> morsels_;

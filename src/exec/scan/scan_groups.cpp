@@ -15,9 +15,6 @@
 namespace ogham {
 namespace {
 
-// A worker's hash table is emptied at this size, while it is still in the processor's cache.
-constexpr std::size_t kHashedGroupsMax = 100'000;
-
 /// Rows are sorted by time, so such an aggregate needs only the first and last that pass.
 bool wants_only_time_bounds(const AggregateStep& step, std::span<const Field> columns) {
   return step.keys.empty() && std::ranges::all_of(step.aggregates, [&](const AggregateCall& call) {
@@ -50,6 +47,7 @@ class GroupWorker {
       const Stopwatch stopwatch;
       projection_.emplace(inputs_, scan_, morsel.segment, stats_);
       stats_.read_nanos += stopwatch.nanos();
+      passes_rows_on_ |= has_few_rows_per_id(*projection_);
     }
     const std::array<std::uint32_t, 2> ends = {rows[0], rows[rows.size() - 1]};
     if (only_time_bounds_) rows = Rows::list(ends);
@@ -81,6 +79,20 @@ class GroupWorker {
   }
 
  private:
+  /// Whether a key has so many ids that the segment's groups would be nearly as many as its rows.
+  bool has_few_rows_per_id(const Projection& projection) const {
+    const std::uint64_t rows = scan_.expected_rows(projection.segment(), stats_);
+    for (std::size_t key = 0; key < step_.keys.size(); ++key) {
+      if (!plan_.domains()[key].dictionary) continue;
+      const std::uint64_t ids = projection.domain(key).size().value_or(0);
+      if (ids >= kHashedGroupsMax && 2 * ids > scan_.columns(projection.segment()).segment_rows() &&
+          rows >= kHashedGroupsMax) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   std::size_t batch_rows() const {
     if (inputs_.empty()) return std::numeric_limits<std::size_t>::max();  // Only rows are counted.
     return passes_rows_on_ ? kMergeBatchRows : kBatchRows;
