@@ -49,6 +49,7 @@ function(ogham_module name layer)
   add_dependencies(ogham_${layer} ogham_${name})
 endfunction()
 
+add_subdirectory(console)
 foreach(layer IN LISTS OGHAM_LAYERS)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})

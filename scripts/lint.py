@@ -8,7 +8,7 @@ from scripts.layers import check_layers
 from scripts.tidy import run_tidy
 from scripts.type_names import check_type_names
 
-EVERYTHING = ["src", "tests", "bench", "scripts", ".ci", "dev"]
+EVERYTHING = ["src", "console", "tests", "bench", "scripts", ".ci", "dev"]
 
 
 def files_under(paths: list[str]) -> list[Path]:
@@ -17,7 +17,7 @@ def files_under(paths: list[str]) -> list[Path]:
         if not path.exists():
             sys.exit(f"There is no file or folder {path}.")
         files.update(path.rglob("*") if path.is_dir() else [path])
-    return sorted(file for file in files if file.is_file())
+    return sorted(file for file in files if "node_modules" not in file.parts and file.is_file())
 
 
 def is_shell_script(file: Path) -> bool:
@@ -26,6 +26,13 @@ def is_shell_script(file: Path) -> bool:
 
 def run(command: list[str], files: list[Path]) -> bool:
     return not files or subprocess.run([*command, *files]).returncode == 0
+
+
+def run_on_console(command: str, files: list[Path]) -> bool:
+    """Its linters take all of it, as its types do, if any of the files is in it."""
+    if not any(file.is_relative_to("console") for file in files):
+        return True
+    return subprocess.run(f"node_modules/.bin/{command}".split(), cwd="console").returncode == 0
 
 
 def has_none(problems: list[str]) -> bool:
@@ -46,6 +53,9 @@ def main() -> None:
         "ruff format": run(["ruff", "format", "--check", "--quiet"], python),
         "ruff check": run(["ruff", "check", "--quiet"], python),
         "mypy": run(["mypy"], [file for file in python if not file.is_relative_to("tests")]),
+        "prettier": run_on_console("prettier --check --log-level=warn .", files),
+        "tsc": run_on_console("tsc", files),
+        "eslint": run_on_console("eslint --max-warnings=0 .", files),
         "clang-tidy": not cpp or run_tidy(cpp),
     }
     if failed := [name for name, ok in passed.items() if not ok]:

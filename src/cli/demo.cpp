@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <iterator>
+#include <numbers>
 #include <random>
 #include <thread>
 
@@ -28,6 +30,12 @@ constexpr std::array kCountries = {"China", "United States", "India",   "Germany
 constexpr std::array kDevices = {"phone", "desktop", "tablet"};
 constexpr std::array kPages = {"/", "/search", "/product", "/cart", "/checkout", "/help"};
 
+/// Moves evenly spread times so that they crowd once a day. They keep their order and their day.
+Millis with_daily_rhythm(Millis elapsed) {
+  constexpr double kRadiansPerMilli = 2 * std::numbers::pi / kMillisPerDay;
+  return elapsed + std::llround(0.5 * std::sin(elapsed * kRadiansPerMilli) / kRadiansPerMilli);
+}
+
 /// A week of page views up to now, as CSV.
 std::string generate_rows() {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same demo every time.
@@ -40,8 +48,8 @@ std::string generate_rows() {
   std::string csv = "time,country,device,page,visitor,latency_ms\n";
   for (int row = 0; row < kRows; ++row) {
     fmt::format_to(std::back_inserter(csv), "{},{},{},{},v{},{:.0f}\n",
-                   start + (kSpan * row / kRows), pick(kCountries), pick(kDevices), pick(kPages),
-                   random() % 50'000, latency(random));
+                   start + with_daily_rhythm(kSpan * row / kRows), pick(kCountries), pick(kDevices),
+                   pick(kPages), random() % 50'000, latency(random));
   }
   return csv;
 }
@@ -93,10 +101,11 @@ void run_demo(const std::string& url) {
   if (!std::ranges::contains(datasources.as_array(), json::value(kDatasource))) load(client);
 
   fmt::println(
-      "\nThe datasource \"{}\" holds a week of generated page views. In another terminal, try:\n\n"
+      "\nThe datasource \"{}\" holds a week of generated page views. Explore it "
+      "at\n{}/console/explore, or in another terminal try:\n\n"
       "  {} sql{} \"SELECT country, COUNT(*) AS views, AVG(latency_ms) AS latency FROM {} GROUP BY "
       "1 ORDER BY 2 DESC\"\n\nCtrl-C stops the server.",
-      kDatasource, program_invocation_name, url.ends_with(":8888") ? "" : " --url " + url,
+      kDatasource, url, program_invocation_name, url.ends_with(":8888") ? "" : " --url " + url,
       kDatasource);
   std::fflush(stdout);
 }

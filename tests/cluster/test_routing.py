@@ -36,6 +36,21 @@ def test_a_process_says_which_role_it_lacks(cluster):
     assert cluster["data"].call("GET", "/druid/historical/v1/loadstatus")["cacheInitialized"]
 
 
+def test_the_router_serves_the_console_and_gathers_lists_for_it(cluster):
+    router = cluster["router"]
+    assert [node.request("GET", "/").status for node in (router, cluster["data"])] == [200, 404]
+    router.run_task(inline_task("sized", [{"t": 0, "n": 1}]))
+    sizes = router.call("GET", "/ogham/v1/datasources/sized/column-sizes")
+    historical = f"127.0.0.1:{cluster['data'].port}"
+    assert [(size["column"], size["server"]) for size in sizes] == [
+        ("__time", historical),
+        ("n", historical),
+    ]
+    wait_until(lambda: router.call("GET", "/ogham/v1/queries") == [])
+    source = {"type": "inline", "data": '{"n": 1}'}
+    assert router.call("POST", "/ogham/v1/infer", {"inputSource": source})["rows"] == 1
+
+
 def test_the_router_passes_on_errors_headers_and_large_replies(cluster):
     router = cluster["router"]
     rows = [{"t": row, "text": f"{row:0100}"} for row in range(20_000)]

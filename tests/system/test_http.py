@@ -34,7 +34,6 @@ def test_headers_are_checked(server, headers, status):
 
 def test_unknown_routes_and_methods(server):
     assert server.request("GET", "/nowhere").status == 404
-    assert server.request("GET", "/").status == 404
     assert server.request("GET", "/druid/v2/sql").headers["Allow"] == "POST, DELETE"
     assert b"not valid HTTP" in exchange(server, b"hello\r\n\r\n")
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 
 #include "base/hash.h"
 #include "base/number_text.h"
@@ -19,6 +20,7 @@ constexpr std::string_view kForwardedHeader = "X-Ogham-Forwarded";
 constexpr std::size_t kIdleConnectionsMax = 32;  // To each server.
 constexpr Millis kConnectMillis = 2 * kMillisPerSecond;
 constexpr Millis kLeaderPatienceMillis = 5 * kMillisPerSecond;
+constexpr Millis kListPatienceMillis = 30 * kMillisPerSecond;
 constexpr Millis kUnlistedMillis = 1500;  // After which a silent server counts as gone.
 constexpr int kRedirectedStatus = 307;
 constexpr std::int64_t kLongBodyBytes = 1 << 20;
@@ -119,11 +121,10 @@ void fail_no_leader(Leader office) {
        title_of(office));
 }
 
-std::vector<std::string> Forwarder::brokers() const {
+std::vector<std::string> Forwarder::servers(std::string_view role) const {
   std::vector<std::string> addresses;
   for (MemberNotice& member : directory_.members()) {
-    if (std::ranges::contains(member.roles, "broker"))
-      addresses.push_back(std::move(member.address));
+    if (std::ranges::contains(member.roles, role)) addresses.push_back(std::move(member.address));
   }
   return addresses;
 }
@@ -191,6 +192,24 @@ bool Forwarder::to_other_brokers(const std::string& own_address, const HttpExcha
     }
   }
   return succeeded;
+}
+
+void Forwarder::to_all(std::span<const std::string> addresses, HttpExchange& exchange) {
+  HttpCall call = call_like(exchange);
+  call.repeatable = true;
+  call.silence_timeout = kListPatienceMillis;
+  boost::json::array items;
+  for (const std::string& address : addresses) {
+    const HttpReply reply = send(address, call);
+    if (reply.status == kMisdirectedStatus) continue;  // It is starting, and has nothing to list.
+    if (!reply.ok()) {
+      exchange.reply(reply.status, reply.header("Content-Type"), reply.body);
+      return;
+    }
+    const boost::json::value part = boost::json::parse(reply.body);
+    items.insert(items.end(), part.as_array().begin(), part.as_array().end());
+  }
+  exchange.reply(200, kJsonMedia, boost::json::serialize(items));
 }
 
 void Forwarder::to_leader(Leader office, HttpExchange& exchange) {

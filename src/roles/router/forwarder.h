@@ -31,7 +31,9 @@ class Forwarder {
  public:
   explicit Forwarder(const Directory& directory) : directory_(directory) {}
 
-  std::vector<std::string> brokers() const;
+  /// The addresses of the processes that have a role, spelt as --roles does.
+  std::vector<std::string> servers(std::string_view role) const;
+  std::vector<std::string> brokers() const { return servers("broker"); }
 
   /// Takes the Brokers in turn, and tries another if one fails before the client has heard
   /// anything.
@@ -42,6 +44,10 @@ class Forwarder {
 
   /// For a request without a body. Asks each of them, and returns whether any succeeded.
   bool to_other_brokers(const std::string& own_address, const HttpExchange& exchange);
+
+  /// For a GET that each of them answers with a JSON array. Replies with all of their items, and
+  /// fails if one of them does.
+  void to_all(std::span<const std::string> addresses, HttpExchange& exchange);
 
   /// Waits a few seconds for there to be one. Never repeats a change that may have been made.
   void to_leader(Leader office, HttpExchange& exchange);

@@ -11,11 +11,13 @@
 #include "base/text_cursor.h"
 #include "net/error_reply.h"
 #include "roles/office.h"
+#include "roles/router/console.h"
 
 namespace ogham {
 namespace {
 
 constexpr std::array kOverlordsPaths = {"/ogham/v1/uploads",
+                                        "/ogham/v1/infer",
                                         "/ogham/v1/locks",
                                         "/ogham/v1/datasources",
                                         "/ogham/v1/backup",
@@ -58,6 +60,11 @@ bool asks_about_leader(const std::vector<std::string>& path) {
   return path.size() == 4 && (path[3] == "leader" || path[3] == "isLeader");
 }
 
+bool asks_for_column_sizes(const std::vector<std::string>& path) {
+  return path_starts_with(path, "/ogham/v1/datasources") && path.size() == 5 &&
+         path[4] == "column-sizes";
+}
+
 /// The Overlord also answers those of the Coordinator's routes that mark, kill or compact segments.
 bool is_for_overlord(const HttpExchange& exchange) {
   const auto under = std::bind_front(path_starts_with, std::cref(exchange.path()));
@@ -77,6 +84,7 @@ Router::Router(RouterOptions options, LocalRoutes local, const Directory& direct
       forwarder_(directory),
       push_router_(options_.address, local_.push, std::move(call_overlord), directory, forwarder_) {
   add_status_routes(memory);
+  if (options_.forwards) add_console_routes(own_routes_);
   add_leader_routes(Leader::kCoordinator, "/druid/coordinator/v1");
   add_leader_routes(Leader::kOverlord, "/druid/indexer/v1");
 }
@@ -123,6 +131,10 @@ void Router::route(HttpExchange& exchange) {
     local_.internal->handle(exchange);
   } else if (under(kPushPath)) {
     push_router_.route(exchange, may_forward(exchange));
+  } else if (under("/ogham/v1/queries")) {
+    route_to_all("broker", local_.broker, exchange);
+  } else if (asks_for_column_sizes(path)) {
+    route_to_all("historical", local_.historical, exchange);
   } else if (is_for_overlord(exchange)) {
     route_to_leader(Leader::kOverlord, exchange);
   } else if (under("/druid/v2") || under("/druid/broker") || under("/druid/v1/lookups") ||
@@ -157,6 +169,17 @@ void Router::route_to_broker(HttpExchange& exchange) {
     forwarder_.to_any_broker(exchange);
   } else {
     fail_elsewhere("Broker");
+  }
+}
+
+void Router::route_to_all(std::string_view role, HttpHandler* local, HttpExchange& exchange) {
+  const std::vector<std::string> addresses = forwarder_.servers(role);
+  if (may_forward(exchange) && (local == nullptr || addresses.size() > 1)) {
+    forwarder_.to_all(addresses, exchange);
+  } else if (local != nullptr) {
+    local->handle(exchange);
+  } else {
+    fail_elsewhere(role);
   }
 }
 

@@ -34,9 +34,9 @@ struct RouterOptions {
   std::string version;
 };
 
-/// The front door of every process. It answers /status itself, and passes each other request to the
-/// role that owns its path: in this process if it is here, and otherwise, given the Router role, to
-/// a live Broker, the leader, or the owner of a pushed datasource.
+/// The front door of every process. It answers /status and serves the console itself, and passes
+/// each other request to the role that owns its path: in this process if it is here, and otherwise,
+/// given the Router role, to a live Broker, the leader, or the owner of a pushed datasource.
 class Router final : public HttpHandler {
  public:
   Router(RouterOptions options, LocalRoutes local, const Directory& directory,
@@ -50,6 +50,7 @@ class Router final : public HttpHandler {
 
   void route(HttpExchange& exchange);
   void route_to_broker(HttpExchange& exchange);
+  void route_to_all(std::string_view role, HttpHandler* local, HttpExchange& exchange);
   void route_to_leader(Leader office, HttpExchange& exchange);
   bool may_forward(const HttpExchange& exchange) const;
   const LocalRoutes::WhileLeading& candidate(Leader office) const;
