@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import cluster_changes, cluster_queries, loading, report, streams
+from bench import cluster_changes, cluster_queries, loading, report, scaling, streams
 from bench.chart import write_chart
 from bench.comparison import Comparison
 from bench.engines import PRODUCTS
@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "parts",
         nargs="*",
-        choices=[*DEFAULT_PARTS, "memory", "streams", "cluster"],
+        choices=[*DEFAULT_PARTS, "memory", "scaling", "streams", "cluster"],
         help=f"default: {' '.join(DEFAULT_PARTS)}",
     )
     parser.add_argument("--rows", type=int, default=STANDARD_ROWS)
@@ -151,6 +151,8 @@ def main() -> None:
                 run_report(arguments, list(datasets.values()))
             elif part == "cluster":
                 run_cluster(arguments, root, Path(scratch))
+            elif part == "scaling":
+                print(scaling.describe(arguments.rows // 3, Path(scratch) / part, CORES))
             elif part == "streams":
                 run_streams(arguments, Path(scratch))
             else:

@@ -82,14 +82,10 @@ class ExpectedAnswer:
 
 
 class ExpectedEstimates:
-    """For a query, in order of its keys, whose last column is a sketch's estimate.
+    """For a query, in order of its keys, whose last column is a sketch's estimate."""
 
-    The margins are four times the standard error of an HLL sketch, and twice the bound on the rank
-    error of a quantiles sketch, both of the default size.
-    """
-
-    COUNT_MARGIN = 0.065
-    RANK_MARGIN = 0.03
+    COUNT_MARGIN = 0.05
+    RANK_MARGIN = 0.02
 
     def __init__(self, sql: str, run: Callable[[str], list[Any]]) -> None:
         self.lows, self.highs = (normalise(run(self.bound(sql, sign))) for sign in (-1, 1))

@@ -43,7 +43,7 @@ def test_a_wrong_answer_is_reported(expected, answer):
 
 @pytest.mark.parametrize(
     ("call", "near", "far"),
-    [("APPROX_COUNT_DISTINCT_DS_HLL(n)", 1040, 1100), ("APPROX_QUANTILE_DS(n, 0.9)", 880.0, 850.0)],
+    [("APPROX_COUNT_DISTINCT_DS_HLL(n)", 1040, 1100), ("APPROX_QUANTILE_DS(n, 0.9)", 885.0, 870.0)],
 )
 def test_an_estimate_must_be_near(call, near, far):
     query = f"SELECT 'k', {call} FROM range(1000) AS numbers(n)"
