@@ -108,7 +108,7 @@ void download(HttpClient& client, const SegmentRecord& segment, const std::strin
 
 void back_up(const BackupFlags& flags) {
   const std::string& folder = flags.folder;
-  HttpClient client(flags.url, kNoServerAdvice);
+  HttpClient client = connect_to(flags.url);
   const std::string manifest = call_api(client, {.path = "/ogham/v1/backup"});
   const Backup backup = parse_backup(manifest);
   const File lock = lock_backup_folder(folder);

@@ -15,6 +15,8 @@
 #include "cli/config_keys.h"
 #include "ingest/sources/address_guard.h"
 #include "net/addresses.h"
+#include "net/auth/accounts.h"
+#include "net/auth/secrets.h"
 #include "timeline/rules.h"
 
 namespace ogham {
@@ -23,6 +25,7 @@ namespace {
 constexpr std::uint64_t kMemoryBytesMin = std::uint64_t{16} << 20;
 constexpr std::uint64_t kCacheBytesMax = std::uint64_t{1} << 30;
 constexpr std::uint32_t kThreadsMax = 4096;
+constexpr std::size_t kClusterSecretBytesMin = 32;
 
 struct RoleGroup {
   std::string_view name;
@@ -123,7 +126,6 @@ void check_prefixes(const std::vector<std::string>& paths, std::string_view sett
 }
 
 void complete_allow_lists(Config::Server& server) {
-  if (server.allow_read.empty()) server.allow_read = {"."};
   complete_folders(server.allow_read, "--allow-read (server.allow_read)");
   complete_folders(server.allow_write, "--allow-write (server.allow_write)");
   check_prefixes(server.allow_s3, "server.allow_s3", "s3://");
@@ -142,12 +144,6 @@ void complete_server(Config::Server& server) {
     fail(ErrorKind::kInvalidInput, "--threads (server.threads) must be from 1 to {}.", kThreadsMax);
   }
   complete_allow_lists(server);
-  if (!is_loopback(server.host) && !server.allow_unauthenticated) {
-    fail(ErrorKind::kInvalidInput,
-         "server.host is {}, so other machines could read and change all data: Ogham has no "
-         "authentication. If the network is private, set server.allow_unauthenticated = true.",
-         server.host);
-  }
   if (server.advertised_host.empty()) {
     server.advertised_host = is_every_address(server.host) ? machine_name() : server.host;
   }
@@ -155,6 +151,41 @@ void complete_server(Config::Server& server) {
 
 void require(bool given, std::string_view key, std::string_view because) {
   if (!given) fail(ErrorKind::kInvalidInput, "{} must be set, because {}.", key, because);
+}
+
+void complete_auth(Config& config) {
+  auto& [enabled, admin_password, cluster_secret] = config.auth;
+  Config::Server& server = config.server;
+  if (enabled) {
+    if (!admin_password.empty()) check_password("auth.admin_password", admin_password);
+    if (cluster_secret.empty() && !config.is_cluster()) cluster_secret = random_secret();
+    if (cluster_secret.size() >= kClusterSecretBytesMin) return;
+    fail(ErrorKind::kInvalidInput,
+         "auth.cluster_secret must have at least {} bytes, and be the same on all processes. Make "
+         "one with: openssl rand -hex 32",
+         kClusterSecretBytesMin);
+  }
+  if (!admin_password.empty() || !cluster_secret.empty()) {
+    fail(ErrorKind::kInvalidInput,
+         "[auth] has a password or a secret, which protects nothing until auth.enabled = true.");
+  }
+  if (!is_loopback(server.host) && !server.allow_unauthenticated) {
+    fail(ErrorKind::kInvalidInput,
+         "server.host is {}, so other machines could read and change all data. Set auth.enabled = "
+         "true, or if the network is private, server.allow_unauthenticated = true.",
+         server.host);
+  }
+  // The working folder often holds the data folder, which a user's task must not read.
+  if (server.allow_read.empty()) server.allow_read = {"."};
+}
+
+void complete_tls(TlsFiles& tls) {
+  if (tls.cert_file.empty() && tls.key_file.empty() && tls.ca_file.empty()) return;
+  require(!tls.cert_file.empty(), "tls.cert_file", "[tls] has another key");
+  require(!tls.key_file.empty(), "tls.key_file", "[tls] has another key");
+  for (std::string* file : {&tls.cert_file, &tls.key_file, &tls.ca_file}) {
+    if (!file->empty()) *file = std::filesystem::absolute(*file);
+  }
 }
 
 void complete_backends(Config& config) {
@@ -226,6 +257,10 @@ bool Config::needs_deep_storage() const {
   return has_role("historical") || has_role("middle-manager") || has_role("overlord");
 }
 
+ServerAccess Config::peers() const {
+  return {.tls = tls.enabled(), .ca_file = tls.ca_file, .authorization = peer_authorization(auth)};
+}
+
 Config make_config(const std::vector<Setting>& settings) {
   Config config = {.server = {.threads = usable_cores(), .memory_bytes = half_of_memory()}};
   const std::vector<ConfigKey> keys = keys_of(config);
@@ -235,6 +270,8 @@ Config make_config(const std::vector<Setting>& settings) {
     key->set(setting);
   }
   for (const Setting& setting : settings) check_fits_type(setting, keys);
+  complete_auth(config);
+  complete_tls(config.tls);
   complete_server(config.server);
   complete_backends(config);
   complete_roles(config);

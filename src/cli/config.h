@@ -12,6 +12,9 @@
 #include "backends/storage/hdfs.h"
 #include "backends/storage/s3.h"
 #include "base/time.h"
+#include "net/auth/authenticator.h"
+#include "net/server_access.h"
+#include "net/tls.h"
 #include "roles/overlord/upkeep.h"
 
 namespace ogham {
@@ -86,6 +89,8 @@ struct Config {
   };
 
   Server server;
+  AuthOptions auth;
+  TlsFiles tls;
   Coordination coordination;
   Metadata metadata;
   DeepStorage deep_storage;
@@ -102,6 +107,8 @@ struct Config {
   bool has_role(std::string_view role) const;
   bool needs_metadata() const;
   bool needs_deep_storage() const;
+  /// How this process calls the others.
+  ServerAccess peers() const;
 };
 
 /// A value for a key such as "server.port", from a file, the environment or a flag.

@@ -130,6 +130,14 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"server.memory", Size{&server.memory_bytes}, any},
       {"server.spill_size", Size{&server.spill_bytes}, any},
 
+      {"auth.enabled", &config.auth.enabled, any},
+      {"auth.admin_password", &config.auth.admin_password, any},
+      {"auth.cluster_secret", &config.auth.cluster_secret, any},
+
+      {"tls.cert_file", &config.tls.cert_file, any},
+      {"tls.key_file", &config.tls.key_file, any},
+      {"tls.ca_file", &config.tls.ca_file, any},
+
       {"coordination.type", Choice{&config.coordination.type, {"embedded", "zookeeper"}}, any},
       {"coordination.hosts", &zookeeper.hosts, {"zookeeper"}},
       {"coordination.root", &zookeeper.root, {"zookeeper"}},

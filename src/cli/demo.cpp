@@ -95,8 +95,8 @@ void load(HttpClient& client) {
 
 }  // namespace
 
-void run_demo(const std::string& url) {
-  HttpClient client(url);
+void run_demo(const std::string& url, const ServerAccess& access) {
+  HttpClient client(url, "", access);
   const json::value datasources = json::parse(call_api(client, {.path = "/druid/v2/datasources"}));
   if (!std::ranges::contains(datasources.as_array(), json::value(kDatasource))) load(client);
 
@@ -105,8 +105,8 @@ void run_demo(const std::string& url) {
       "at\n{}/console/explore, or in another terminal try:\n\n"
       "  {} sql{} \"SELECT country, COUNT(*) AS views, AVG(latency_ms) AS latency FROM {} GROUP BY "
       "1 ORDER BY 2 DESC\"\n\nCtrl-C stops the server.",
-      kDatasource, url, program_invocation_name, url.ends_with(":8888") ? "" : " --url " + url,
-      kDatasource);
+      kDatasource, url, program_invocation_name,
+      url.ends_with(":8888") && !access.tls ? "" : " --url " + url, kDatasource);
   std::fflush(stdout);
 }
 

@@ -68,7 +68,7 @@ void check_start(std::string_view input) {
 class Follower {
  public:
   explicit Follower(const FollowOptions& options)
-      : client_(options.url, kNoServerAdvice), path_(push_path(options)) {}
+      : client_(connect_to(options.url)), path_(push_path(options)) {}
 
   /// Fails at once for a mistaken --url, for which waiting would not help.
   void check_server() { client_.send({.path = "/status/health"}); }

@@ -54,7 +54,7 @@ std::string action_of(const json::value& entry) {
 }
 
 void print_history(const HistoryFlags& flags) {
-  HttpClient client(flags.url, kNoServerAdvice);
+  HttpClient client = connect_to(flags.url);
   const json::value history = call_for_json(client, {.path = flags.path("history")});
   TextTable table({{.name = "change", .right_aligned = true},
                    {.name = "time"},
@@ -85,7 +85,7 @@ void confirm() {
 }
 
 void undo(const HistoryFlags& flags) {
-  HttpClient client(flags.url, kNoServerAdvice);
+  HttpClient client = connect_to(flags.url);
   const json::value target =
       call_for_json(client, {.path = flags.path(fmt::format("undo?change={}", flags.change))});
   const std::string change = number_of(target, "change");

@@ -64,7 +64,7 @@ void print_outcome(const IngestPlan& plan, const TaskReport& report) {
 
 std::map<std::string, Type> fetch_column_types(const std::string& datasource,
                                                const std::string& url) {
-  HttpClient client(url, kNoServerAdvice);
+  HttpClient client = connect_to(url);
   call_api(client, {.path = "/status"});
   const json::object request = {
       {"query", fmt::format("SELECT * FROM \"{}\" LIMIT 0",
@@ -85,7 +85,7 @@ std::map<std::string, Type> fetch_column_types(const std::string& datasource,
 }
 
 void run_ingest_plan(const IngestPlan& plan, std::uint64_t rows, const std::string& url) {
-  HttpClient client(url, kNoServerAdvice);
+  HttpClient client = connect_to(url);
   std::vector<std::string> uploads;
   uploads.reserve(plan.files.size());
   for (const std::string& path : plan.files) uploads.push_back(upload(client, path));

@@ -8,10 +8,10 @@
 #include "cli/commands.h"
 #include "net/addresses.h"
 #include "net/http_server.h"
-#include "net/origin_check.h"
 #include "protocol/internal_routes.h"
 #include "roles/fragment_server.h"
 #include "roles/peon/launchers.h"
+#include "roles/router/guard.h"
 
 namespace ogham {
 namespace {
@@ -29,32 +29,31 @@ Listener listen_from(const std::string& host, std::uint16_t first) {
 }
 
 /// Where Brokers ask a streaming Peon for its rows.
-class PeonServer final : public HttpHandler {
+class PeonServer {
  public:
   PeonServer(const Config& config, const LiveBoard& board, WorkerPool& pool, MemoryBudget& memory)
-      : allowed_{.any_address = !is_loopback(config.server.host),
-                 .names = {config.server.advertised_host}},
-        listener_(listen_from(config.server.host, config.middle_manager.first_peon_port)),
+      : listener_(listen_from(config.server.host, config.middle_manager.first_peon_port)),
         address_(join_address(config.server.advertised_host, listener_.port())),
         fragments_(address_, nullptr, &board, memory),
         services_{.address = address_, .data_servers = {{address_, &fragments_}}},
-        routes_(internal_routes(services_, pool, memory)) {}
+        routes_(internal_routes(services_, pool, memory)),
+        authenticator_(config.auth),
+        guard_({.any_address = !is_loopback(config.server.host),
+                .names = {config.server.advertised_host}},
+               authenticator_, nullptr, routes_),
+        server_(listener_, guard_, config.tls) {}
 
   const std::string& address() const { return address_; }
 
-  void handle(HttpExchange& exchange) override {
-    check_origin(exchange.header("Host"), exchange.header("Origin"), allowed_);
-    routes_.handle(exchange);
-  }
-
  private:
-  AllowedHosts allowed_;
   Listener listener_;
   std::string address_;
   FragmentServer fragments_;
   LocalServices services_;
   Routes routes_;
-  HttpServer server_{listener_, *this};
+  Authenticator authenticator_;
+  Guard guard_;
+  HttpServer server_;
 };
 
 void run_peon() {

@@ -11,6 +11,8 @@
 #include "cli/config_sources.h"
 #include "cli/demo.h"
 #include "cli/server.h"
+#include "net/auth/accounts.h"
+#include "net/auth/secrets.h"
 
 namespace ogham {
 namespace {
@@ -68,7 +70,16 @@ Config read_config(const ServeFlags& flags) {
     fail(ErrorKind::kInvalidInput,
          "--demo needs the role router, through which it loads its rows.");
   }
+  if (flags.demo && config.auth.enabled && config.auth.admin_password.empty()) {
+    fail(ErrorKind::kInvalidInput, "--demo needs auth.admin_password, with which it signs in.");
+  }
   return config;
+}
+
+ServerAccess access_as_admin(const Config& config) {
+  ServerAccess access = config.peers();
+  access.authorization = basic_authorization(kAdminName, config.auth.admin_password);
+  return access;
 }
 
 void serve(const ServeFlags& flags) {
@@ -85,7 +96,7 @@ void serve(const ServeFlags& flags) {
     fmt::println("Ogham is ready at {}, with its data in {}", server.url(), config.server.data_dir);
   }
   std::fflush(stdout);
-  if (flags.demo) run_demo(server.url());
+  if (flags.demo) run_demo(server.url(), access_as_admin(config));
   signals.wait();
 }
 

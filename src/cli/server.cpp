@@ -13,6 +13,7 @@
 #include "net/addresses.h"
 #include "net/http_server.h"
 #include "protocol/internal_routes.h"
+#include "roles/account_follower.h"
 #include "roles/broker/avatica/routes.h"
 #include "roles/broker/query_routes.h"
 #include "roles/coordinator/routes.h"
@@ -21,11 +22,13 @@
 #include "roles/historical/routes.h"
 #include "roles/middle_manager/worker_routes.h"
 #include "roles/office.h"
+#include "roles/overlord/account_routes.h"
 #include "roles/overlord/task_routes.h"
 #include "roles/peon/launchers.h"
 #include "roles/peon/push/push_routes.h"
 #include "roles/peon/realtime/realtime_node.h"
 #include "roles/router/gate.h"
+#include "roles/router/guard.h"
 #include "roles/router/router.h"
 
 namespace ogham {
@@ -73,7 +76,7 @@ using OfficeOf = std::optional<Office<Term<Role>>>;
 template <typename Role>
 LocalRoutes::WhileLeading routes_while_leading(const OfficeOf<Role>& office) {
   if (!office) return nullptr;
-  return [&office]() -> std::shared_ptr<HttpHandler> {
+  return [&office]() -> std::shared_ptr<Routes> {
     const std::shared_ptr<Term<Role>> term = office->incumbent();
     return {term, term ? &term->routes : nullptr};
   };
@@ -113,7 +116,7 @@ class Server::Parts {
   Parts(Config config, const std::function<void()>& pause) : config_(std::move(config)) {
     services_.address = address_;
     services_.overlord = &overlord_service_;
-    http_server_.emplace(listener_, gate_);
+    http_server_.emplace(listener_, gate_, config_.tls);
     if (config_.needs_deep_storage()) {
       storage_ = open_deep_storage(config_);
       uploads_.emplace(*storage_, scratch_folder_);
@@ -121,6 +124,7 @@ class Server::Parts {
     if (config_.needs_metadata()) {
       persist([this] { metadata_.emplace(open_database(config_)); }, pause);
     }
+    if (config_.auth.enabled) persist([this] { follow_accounts(); }, pause);
     if (config_.has_role("historical")) start_historical();
     if (historical_ || config_.has_role("middle-manager")) serve_fragments();
     if (config_.has_role("broker")) persist([this] { start_broker(); }, pause);
@@ -136,7 +140,7 @@ class Server::Parts {
     if (push_host_) push_host_->stop();
   }
 
-  const std::string& address() const { return address_; }
+  std::string url() const { return config_.peers().url_of(address_); }
 
  private:
   std::string path(std::string_view name) const {
@@ -151,6 +155,12 @@ class Server::Parts {
     return {.office = office,
             .address = address_,
             .patience = config_.coordination.zookeeper.session_timeout};
+  }
+
+  void follow_accounts() {
+    accounts_.emplace(address_, authenticator_, metadata_ ? &*metadata_ : nullptr, directory_,
+                      config_.peers());
+    if (metadata_) add_account_copy_route(internal_routes_, *metadata_);
   }
 
   void start_historical() {
@@ -185,7 +195,7 @@ class Server::Parts {
     broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get(),
                     &spill_);
     broker_routes_ = broker_routes(*broker_);
-    add_avatica_routes(*broker_, broker_routes_);
+    add_avatica_routes(*broker_, authenticator_, broker_routes_);
     routes_.broker = &broker_routes_;
   }
 
@@ -212,12 +222,16 @@ class Server::Parts {
                                          .uploads = *uploads_,
                                          .scratch_folder = scratch_folder_,
                                          .access = file_access_of(config_)};
-    const auto make_routes = [around](Overlord& role) { return overlord_routes(role, around); };
     const OverlordOptions options = {.worker_grace = config_.overlord.lost_worker_grace,
                                      .read_roots = config_.server.allow_read,
                                      .allowed_environment = config_.server.allow_env,
                                      .upkeep = config_.overlord.upkeep};
     const auto take_office = [=, this, &janitor](const Epoch& epoch) {
+      const auto make_routes = [&](Overlord& role) {
+        Routes routes = overlord_routes(role, around);
+        add_account_routes(routes, epoch, around.metadata, notices_, authenticator_);
+        return routes;
+      };
       return std::make_shared<Term<Overlord>>(make_routes, epoch, around.metadata, notices_,
                                               janitor, options);
     };
@@ -235,11 +249,14 @@ class Server::Parts {
                            .access = file_access_of(config_),
                            .realtime = [this]() -> RealtimeHost& { return *realtime_host_; }});
     }
-    // A child gets no secrets but those of deep storage.
-    const Config told = {.server = {.host = server.host, .advertised_host = server.advertised_host},
-                         .coordination = {.type = config_.coordination.type},
-                         .deep_storage = config_.deep_storage,
-                         .middle_manager = config_.middle_manager};
+    // A child gets no secrets but those of deep storage and of calls between roles.
+    const Config told = {
+        .server = {.host = server.host, .advertised_host = server.advertised_host},
+        .auth = {.enabled = config_.auth.enabled, .cluster_secret = config_.auth.cluster_secret},
+        .tls = config_.tls,
+        .coordination = {.type = config_.coordination.type},
+        .deep_storage = config_.deep_storage,
+        .middle_manager = config_.middle_manager};
     const std::uint32_t slots = config_.middle_manager.slots;
     return process_peons(call_overlord_, std::bind_front(&Parts::announce_live_rows, this),
                          {.config = serialise(told),
@@ -286,10 +303,10 @@ class Server::Parts {
     routes_.internal = &internal_routes_;
     router_.emplace(RouterOptions{.address = address_,
                                   .forwards = config_.has_role("router"),
-                                  .allowed_hosts = std::move(allowed),
+                                  .peers = config_.peers(),
                                   .version = OGHAM_VERSION},
-                    routes_, directory_, memory_, call_overlord_);
-    gate_.open(*router_);
+                    routes_, directory_, memory_, authenticator_, call_overlord_);
+    gate_.open(guard_.emplace(std::move(allowed), authenticator_, &audit_log_, *router_));
     notices_.members().put(address_, {.address = address_,
                                       .roles = server.roles,
                                       .started_at = started_at_,
@@ -308,18 +325,22 @@ class Server::Parts {
   std::string scratch_folder_ = emptied(path("ogham-scratch"));
   SpillSpace spill_ =
       open_spill_space(scratch_folder_ + "/spill", config_.server.spill_bytes, memory_);
+  EventLog audit_log_{path("logs/audit.jsonl")};
+  Authenticator authenticator_{config_.auth};
 
   std::unique_ptr<Coordination> coordination_ = open_coordination(config_);
   Notices notices_{*coordination_};
   Directory directory_{notices_};
   std::optional<MetadataStore> metadata_;
+  std::optional<AccountFollower> accounts_;
   std::unique_ptr<DeepStorage> storage_;
   std::optional<Uploads> uploads_;
   std::unique_ptr<ResultCache> cache_;
   LocalServices services_;
   LocalServices no_services_;
   std::unique_ptr<Transport> transport_ = make_network_transport(
-      config_.serialise_calls ? no_services_ : services_, [this] { return overlord_address(); });
+      config_.serialise_calls ? no_services_ : services_, [this] { return overlord_address(); },
+      config_.peers());
   OverlordCaller call_overlord_ = std::bind_front(&Transport::call_overlord, &*transport_);
 
   std::optional<Historical> historical_;
@@ -343,6 +364,7 @@ class Server::Parts {
   Routes internal_routes_ = internal_routes(services_, workers_, memory_, &spill_);
   LocalRoutes routes_;
   std::optional<Router> router_;
+  std::optional<Guard> guard_;
   Gate gate_;
   std::optional<HttpServer> http_server_;
 };
@@ -353,7 +375,7 @@ Server::Server(const Config& config, const std::function<void()>& pause)
 Server::~Server() = default;
 
 std::string Server::url() const {
-  return "http://" + parts_->address();
+  return parts_->url();
 }
 
 }  // namespace ogham

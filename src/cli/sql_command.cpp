@@ -42,7 +42,7 @@ bool asks_to_leave(std::string_view line) {
 }
 
 void run_shell(SqlSession& session, const std::string& url) {
-  HttpClient client(url, kNoServerAdvice);
+  HttpClient client = connect_to(url);
   call_api(client, {.path = "/status/health"});
   fmt::println("Connected to {}. End a statement with a semicolon; leave with Ctrl-D.", url);
 

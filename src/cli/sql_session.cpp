@@ -83,7 +83,7 @@ std::string request_body(const std::string& statement, const std::string& id, Ou
 }  // namespace
 
 SqlSession::SqlSession(const std::string& url, OutputFormat format)
-    : client_(url, kNoServerAdvice), format_(format) {}
+    : client_(connect_to(url)), format_(format) {}
 
 bool SqlSession::run(const std::string& statement) {
   const InterruptGuard guard;

@@ -11,6 +11,7 @@
 #include <sys/time.h>
 
 #include "base/error.h"
+#include "net/tls.h"
 
 namespace ogham {
 namespace {
@@ -32,9 +33,21 @@ AddressList resolve(const std::string& address) {
   return {found, ::freeaddrinfo};
 }
 
+Socket secure(Socket socket, const std::string& address, Millis patience, const TlsClient& tls) {
+  try {
+    socket.start_tls(tls.start_session(boost::urls::parse_authority(address)->host_address()),
+                     patience);
+  } catch (const Error& error) {
+    const bool was_refused = error.kind() == ErrorKind::kUnavailable;
+    fail(ErrorKind::kUnavailable, "Cannot reach the server {}. {}", address,
+         was_refused ? error.what() : "It did not finish the TLS handshake.");
+  }
+  return socket;
+}
+
 }  // namespace
 
-Socket dial(const std::string& address, Millis patience) {
+Socket dial(const std::string& address, Millis patience, const TlsClient* tls) {
   const timeval limit = {.tv_sec = patience / kMillisPerSecond,
                          .tv_usec = patience % kMillisPerSecond * 1000};
   const AddressList targets = resolve(address);
@@ -46,7 +59,8 @@ Socket dial(const std::string& address, Millis patience) {
     if (descriptor >= 0 &&
         ::setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
         ::connect(descriptor, target->ai_addr, target->ai_addrlen) == 0) {
-      return Socket(std::move(socket));
+      if (tls == nullptr) return Socket(std::move(socket));
+      return secure(Socket(std::move(socket)), address, patience, *tls);
     }
     error = errno == EINPROGRESS ? ETIMEDOUT : errno;
   }

@@ -7,7 +7,9 @@
 
 namespace ogham {
 
+class TlsClient;
+
 /// Connects to "host:port", giving each of the host's addresses `patience`. Throws kUnavailable.
-Socket dial(const std::string& address, Millis patience);
+Socket dial(const std::string& address, Millis patience, const TlsClient* tls = nullptr);
 
 }  // namespace ogham

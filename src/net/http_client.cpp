@@ -137,12 +137,15 @@ void set_credentials(CURL* handle, const HttpCredentials& credentials) {
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
-HeaderList list_headers(const HttpCall& call) {
+HeaderList list_headers(const HttpCall& call, const std::string& authorization) {
   HeaderList list(curl_slist_append(nullptr, ("Content-Type: " + call.content_type).c_str()),
                   curl_slist_free_all);
   if (!list) throw std::bad_alloc();
   for (const auto& [name, value] : call.headers) {
     curl_slist_append(list.get(), fmt::format("{}: {}", name, value).c_str());
+  }
+  if (!authorization.empty()) {
+    curl_slist_append(list.get(), ("Authorization: " + authorization).c_str());
   }
   return list;
 }
@@ -161,9 +164,10 @@ struct HttpClient::Connection {
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle{curl_easy_init(), curl_easy_cleanup};
 };
 
-HttpClient::HttpClient(std::string base_url, std::string_view advice)
+HttpClient::HttpClient(std::string base_url, std::string_view advice, ServerAccess access)
     : base_url_(std::move(base_url)),
       advice_(advice.empty() ? "" : fmt::format(" {}", advice)),
+      access_(std::move(access)),
       connection_(std::make_unique<Connection>()) {
   if (!connection_->handle) throw std::bad_alloc();
   while (base_url_.ends_with('/')) base_url_.pop_back();
@@ -173,7 +177,7 @@ HttpClient::~HttpClient() = default;
 
 HttpReply HttpClient::send(const HttpCall& call) {
   CURL* handle = connection_->handle.get();
-  const HeaderList headers = list_headers(call);
+  const HeaderList headers = list_headers(call, access_.authorization);
   Transfer transfer{.handle = handle, .call = call};
 
   curl_easy_reset(handle);  // Keeps the connection.
@@ -192,6 +196,10 @@ HttpReply HttpClient::send(const HttpCall& call) {
   curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME,
                    (call.silence_timeout + kMillisPerSecond - 1) / kMillisPerSecond);
   curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, kBufferBytes);
+  if (!access_.ca_file.empty()) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, access_.ca_file.c_str());
+    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  }
   set_credentials(handle, call.credentials);
   set_body(transfer);
   set_callbacks(transfer);

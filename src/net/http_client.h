@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/time.h"
+#include "net/server_access.h"
 
 namespace ogham {
 
@@ -91,7 +92,7 @@ class NotConnected : public Error {
 class HttpClient {
  public:
   /// `base_url` is like http://127.0.0.1:8888. `advice` ends the error if no server answers there.
-  explicit HttpClient(std::string base_url, std::string_view advice = "");
+  explicit HttpClient(std::string base_url, std::string_view advice = "", ServerAccess access = {});
   ~HttpClient();
 
   /// Returns a reply of any status. Throws kUnavailable if the server cannot be reached or its
@@ -103,6 +104,7 @@ class HttpClient {
 
   std::string base_url_;
   std::string advice_;
+  ServerAccess access_;
   std::unique_ptr<Connection> connection_;
 };
 

@@ -14,6 +14,7 @@
 #include "base/number_text.h"
 #include "base/stopwatch.h"
 #include "net/error_reply.h"
+#include "net/tls.h"
 
 namespace ogham {
 namespace {
@@ -46,7 +47,7 @@ class Exchange final : public HttpExchange {
       handler.handle(*this);
       ensure(finished_, "a route gave no reply");
     } catch (const std::exception& exception) {
-      if (started_) {
+      if (started()) {
         // Without chunks, the end of the connection would pass for the end of the reply.
         if (!chunked()) socket_.reset_on_close();
         return false;
@@ -65,6 +66,9 @@ class Exchange final : public HttpExchange {
   std::string_view target() const override { return parser_.get().target(); }
   const std::vector<std::string>& path() const override { return path_; }
   std::string_view header(std::string_view name) const override { return parser_.get()[name]; }
+
+  std::string_view scheme() const override { return socket_.is_encrypted() ? "https" : "http"; }
+  std::string client_address() const override { return socket_.peer_address(); }
 
   std::optional<std::string> query_parameter(std::string_view name) const override {
     const urls::params_view parameters = target_.params();
@@ -107,7 +111,7 @@ class Exchange final : public HttpExchange {
   }
 
   void send_piece(std::string_view content_type, std::string_view piece) override {
-    if (!started_) {
+    if (!started()) {
       const std::string_view framing = chunked() ? "Transfer-Encoding: chunked\r\n" : "";
       socket_.write({start_reply(200, content_type, framing)}, send_patience_);
     }
@@ -119,7 +123,7 @@ class Exchange final : public HttpExchange {
   }
 
   void reply(int status, std::string_view content_type, std::string_view body) override {
-    if (started_) {
+    if (started()) {
       send_piece(content_type, body);
       if (chunked()) socket_.write({"0\r\n\r\n"}, send_patience_);
     } else {
@@ -133,8 +137,10 @@ class Exchange final : public HttpExchange {
   void set_send_patience(Millis patience) override { send_patience_ = patience; }
   bool can_send() const override { return socket_.can_write(); }
   bool client_gone() const override { return socket_.peer_gone(); }
+  int status() const override { return status_; }
 
  private:
+  bool started() const { return status_ != 0; }
   bool chunked() const { return parser_.get().version() >= 11; }
 
   bool receive(Millis patience) {
@@ -174,7 +180,7 @@ class Exchange final : public HttpExchange {
   }
 
   std::string start_reply(int status, std::string_view content_type, std::string_view framing) {
-    started_ = true;
+    status_ = status;
     keep_alive_ = parser_.is_done() && parser_.keep_alive() && !framing.empty();
     const std::string_view reason = http::obsolete_reason(http::int_to_status(status));
     return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}Connection: {}\r\n{}{}\r\n", status,
@@ -190,16 +196,23 @@ class Exchange final : public HttpExchange {
   std::string headers_;
   Millis send_patience_ = kSilencePatience;
   bool awaits_continue_ = false;
-  bool started_ = false;
+  int status_ = 0;
   bool finished_ = false;
   bool keep_alive_ = false;
 };
 
 }  // namespace
 
-void serve_connection(Socket& socket, HttpHandler& handler) {
+void serve_connection(Socket& socket, HttpHandler& handler, TlsServer* tls) {
   try {
     beast::flat_buffer input;
+    if (tls != nullptr && !socket.starts_with_handshake(kHeaderPatience)) {
+      Exchange(socket, input)
+          .reply_with({ErrorKind::kInvalidInput, "This port speaks TLS. Use https://."});
+      socket.finish();
+      return;
+    }
+    if (tls != nullptr) socket.start_tls(tls->start_session(), kHeaderPatience);
     while (Exchange(socket, input).run(handler)) {
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell.

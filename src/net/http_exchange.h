@@ -1,14 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "base/time.h"
 
 namespace ogham {
+
+struct Caller;
 
 constexpr std::string_view kJsonMedia = "application/json";
 constexpr std::size_t kBodyBytesMax = std::size_t{128} << 20;
@@ -26,6 +31,10 @@ class HttpExchange {
   virtual std::optional<std::string> query_parameter(std::string_view name) const = 0;
   /// The first header of that name, or empty.
   virtual std::string_view header(std::string_view name) const = 0;
+
+  /// "http" or "https".
+  virtual std::string_view scheme() const = 0;
+  virtual std::string client_address() const = 0;
 
   /// Reads on in the body, which may have any size. Returns 0 at its end.
   virtual std::size_t read_some(char* buffer, std::size_t capacity) = 0;
@@ -48,6 +57,23 @@ class HttpExchange {
   virtual bool can_send() const = 0;
   /// Whether the client has closed its end of the connection. Any thread may ask.
   virtual bool client_gone() const = 0;
+  /// That of the reply, or 0 until it begins.
+  virtual int status() const = 0;
+
+  /// Who sent the request. Asking before that is known is a bug, and throws.
+  const std::shared_ptr<const Caller>& caller() const {
+    ensure(caller_ != nullptr, "a request was not authenticated");
+    return caller_;
+  }
+  void set_caller(std::shared_ptr<const Caller> caller) { caller_ = std::move(caller); }
+
+  /// For the audit log: what the request changes, where its path does not say. It holds no secret.
+  const std::string& subject() const { return subject_; }
+  void set_subject(std::string subject) { subject_ = std::move(subject); }
+
+ private:
+  std::shared_ptr<const Caller> caller_;
+  std::string subject_;
 };
 
 /// Answers requests, from many threads at once. An exception becomes Druid's error JSON.

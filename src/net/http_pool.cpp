@@ -12,6 +12,7 @@
 #include "base/stopwatch.h"
 #include "net/dial.h"
 #include "net/error_reply.h"
+#include "net/tls.h"
 
 namespace ogham {
 namespace {
@@ -40,8 +41,8 @@ class HttpPool::Call final : public ReplyBody {
         address_(std::move(address)),
         cancellation_(cancellation),
         head_(fmt::format("POST {} HTTP/1.1\r\nHost: {}\r\nContent-Type: {}\r\n"
-                          "Content-Length: {}\r\n\r\n",
-                          path, address_, kBinaryType, body.size())),
+                          "Content-Length: {}\r\n{}\r\n",
+                          path, address_, kBinaryType, body.size(), pool.credentials_)),
         body_(std::move(body)),
         connection_(pool.take_idle(address_)),
         may_be_stale_(connection_ != nullptr) {
@@ -91,7 +92,7 @@ class HttpPool::Call final : public ReplyBody {
 
   void send_afresh() {
     may_be_stale_ = false;
-    connection_ = std::make_unique<Connection>(dial(address_, pool_.silence_));
+    connection_ = std::make_unique<Connection>(dial(address_, pool_.silence_, pool_.tls_.get()));
     if (!send()) fail_call("closed the connection");
   }
 
@@ -160,7 +161,12 @@ class HttpPool::Call final : public ReplyBody {
   http::response_parser<http::buffer_body> parser_;
 };
 
-HttpPool::HttpPool(Millis silence) : silence_(silence) {}
+HttpPool::HttpPool(Millis silence, const ServerAccess& access)
+    : silence_(silence),
+      credentials_(access.authorization.empty()
+                       ? ""
+                       : fmt::format("Authorization: {}\r\n", access.authorization)),
+      tls_(access.tls ? std::make_unique<const TlsClient>(access.ca_file) : nullptr) {}
 
 HttpPool::~HttpPool() = default;
 

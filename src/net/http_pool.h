@@ -11,8 +11,11 @@
 
 #include "base/cancellation.h"
 #include "base/time.h"
+#include "net/server_access.h"
 
 namespace ogham {
+
+class TlsClient;
 
 constexpr std::string_view kBinaryType = "application/octet-stream";
 
@@ -35,7 +38,7 @@ class ReplyBody {
 class HttpPool {
  public:
   /// A server that neither reads nor sends for `silence` counts as gone.
-  explicit HttpPool(Millis silence);
+  HttpPool(Millis silence, const ServerAccess& access);
   ~HttpPool();
 
   /// Sends a request that is safe to repeat to "host:port", and returns without waiting for the
@@ -52,6 +55,8 @@ class HttpPool {
   void keep_idle(const std::string& address, std::unique_ptr<Connection> connection);
 
   Millis silence_;
+  std::string credentials_;  // A line of a request's head, if any is needed.
+  std::unique_ptr<const TlsClient> tls_;
   std::mutex mutex_;
   std::map<std::string, std::vector<std::unique_ptr<Connection>>> idle_;  // The newest last.
 };

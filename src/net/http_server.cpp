@@ -14,8 +14,11 @@ constexpr std::size_t kConnectionsMax = 2000;
 
 }  // namespace
 
-HttpServer::HttpServer(Listener& listener, HttpHandler& handler)
-    : listener_(listener), handler_(handler), acceptor_([this] { accept_connections(); }) {}
+HttpServer::HttpServer(Listener& listener, HttpHandler& handler, const TlsFiles& tls)
+    : listener_(listener),
+      handler_(handler),
+      tls_(tls.enabled() ? std::make_unique<TlsServer>(tls) : nullptr),
+      acceptor_([this] { accept_connections(); }) {}
 
 HttpServer::~HttpServer() {
   listener_.interrupt();
@@ -29,23 +32,28 @@ void HttpServer::accept_connections() {
   while (std::optional<Socket> socket = listener_.accept()) start_serving(std::move(*socket));
 }
 
+// A handshake would hold up the thread that accepts, so with TLS the connection is only closed.
+void HttpServer::refuse(Socket& socket, std::string_view reason) const {
+  if (!tls_) refuse_connection(socket, reason);
+}
+
 void HttpServer::start_serving(Socket socket) {
   const std::scoped_lock lock(mutex_);
   if (connections_.size() >= kConnectionsMax) {
-    refuse_connection(socket, fmt::format("The server has its limit of {} connections. Try again.",
-                                          kConnectionsMax));
+    refuse(socket,
+           fmt::format("The server has its limit of {} connections. Try again.", kConnectionsMax));
     return;
   }
   const auto connection = connections_.insert(connections_.end(), std::move(socket));
   try {
     std::thread([this, connection] {
-      serve_connection(*connection, handler_);
+      serve_connection(*connection, handler_, tls_.get());
       const std::scoped_lock ending(mutex_);
       connections_.erase(connection);
       connection_ended_.notify_all();
     }).detach();
   } catch (const std::system_error&) {
-    refuse_connection(*connection, "The server cannot start another thread. Try again.");
+    refuse(*connection, "The server cannot start another thread. Try again.");
     connections_.erase(connection);
   }
 }

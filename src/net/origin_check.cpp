@@ -4,8 +4,10 @@
 
 #include <boost/url/authority_view.hpp>
 #include <boost/url/grammar/ci_string.hpp>
+#include <fmt/format.h>
 
 #include "base/error.h"
+#include "net/http_exchange.h"
 
 namespace ogham {
 namespace {
@@ -32,15 +34,18 @@ bool is_allowed(std::string_view host, const AllowedHosts& allowed) {
 
 }  // namespace
 
-void check_origin(std::string_view host, std::string_view origin, const AllowedHosts& allowed) {
+void check_origin(const HttpExchange& exchange, const AllowedHosts& allowed) {
+  const std::string_view host = exchange.header("Host");
   // Browsers always send Host, so a request without one is from some other program.
   if (!host.empty() && !is_allowed(host, allowed)) {
     fail(ErrorKind::kForbidden,
          "This server does not answer to the name in the Host header. Use its address, or add the "
          "name to server.allowed_hosts.");
   }
-  constexpr std::string_view kScheme = "http://";
-  if (!origin.empty() && !(origin.starts_with(kScheme) && origin.substr(kScheme.size()) == host)) {
+  const std::string_view origin = exchange.header("Origin");
+  // A proxy may have ended TLS on the way.
+  if (!origin.empty() && origin != fmt::format("https://{}", host) &&
+      origin != fmt::format("{}://{}", exchange.scheme(), host)) {
     fail(ErrorKind::kForbidden, "This server refuses requests from pages of another Origin.");
   }
 }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace ogham {
+
+class HttpExchange;
 
 /// What a request's Host header may be, beside localhost and loopback addresses.
 struct AllowedHosts {
@@ -14,6 +15,6 @@ struct AllowedHosts {
 
 /// Keeps web pages from driving the server, directly or through a name that they point at it.
 /// Throws kForbidden unless the Host header is allowed and the Origin header, if any, is the same.
-void check_origin(std::string_view host, std::string_view origin, const AllowedHosts& allowed);
+void check_origin(const HttpExchange& exchange, const AllowedHosts& allowed);
 
 }  // namespace ogham

@@ -26,6 +26,16 @@ bool path_starts_with(const std::vector<std::string>& path, std::string_view pre
   return std::ranges::starts_with(path, segments_of(prefix));
 }
 
+bool path_fits(const std::vector<std::string>& path, std::string_view pattern) {
+  auto given = path.begin();
+  for (const std::string_view wanted : segments_of(pattern)) {
+    if (wanted == "**") return true;
+    if (given == path.end() || (wanted != kAnySegment && wanted != *given)) return false;
+    ++given;
+  }
+  return given == path.end();
+}
+
 std::vector<std::string> query_values(const HttpExchange& exchange, std::string_view name) {
   const boost::urls::url_view target = boost::urls::parse_origin_form(exchange.target()).value();
   std::vector<std::string> values;
@@ -39,6 +49,13 @@ void Routes::add(std::string method, std::string_view pattern, Action action) {
   Route route = {.method = std::move(method), .action = std::move(action)};
   for (const std::string_view segment : segments_of(pattern)) route.pattern.emplace_back(segment);
   routes_.push_back(std::move(route));
+}
+
+std::vector<Routes::Listed> Routes::list() const {
+  std::vector<Listed> listed;
+  listed.reserve(routes_.size());
+  for (const Route& route : routes_) listed.emplace_back(route.method, route.pattern);
+  return listed;
 }
 
 void Routes::handle(HttpExchange& exchange) {

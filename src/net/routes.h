@@ -12,6 +12,10 @@ namespace ogham {
 /// Whether `path` starts with the segments of `prefix`, such as "/druid/v2".
 bool path_starts_with(const std::vector<std::string>& path, std::string_view prefix);
 
+/// Whether `path` fits a pattern such as "/druid/indexer/v1/task/*/status". A last segment of **
+/// stands for any number of segments, even none.
+bool path_fits(const std::vector<std::string>& path, std::string_view pattern);
+
 /// Every value that the request's query gives a parameter.
 std::vector<std::string> query_values(const HttpExchange& exchange, std::string_view name);
 
@@ -23,6 +27,12 @@ class Routes : public HttpHandler {
 
   /// `pattern` is like "/druid/indexer/v1/task/*/status".
   void add(std::string method, std::string_view pattern, Action action);
+
+  struct Listed {
+    std::string_view method;
+    const std::vector<std::string>& pattern;
+  };
+  std::vector<Listed> list() const;
 
   /// Throws kNotFound for an unknown path, and answers 405 for an unknown method.
   void handle(HttpExchange& exchange) override;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,11 +13,24 @@
 
 namespace ogham {
 
+class TlsSession;
+
 /// A TCP connection whose calls block, but only for so long. They throw kTimeout when that time
 /// is up, and kCancelled if the peer has gone.
 class Socket {
  public:
   explicit Socket(File descriptor);
+  Socket(Socket&& other) noexcept;
+  ~Socket();
+
+  /// Waits for the first byte, and says whether a TLS handshake starts with it.
+  bool starts_with_handshake(Millis patience);
+  /// Shakes hands, after which all that passes is encrypted. Throws kUnavailable if that fails.
+  void start_tls(std::unique_ptr<TlsSession> session, Millis patience);
+  bool is_encrypted() const { return tls_ != nullptr; }
+
+  /// The peer's IP address.
+  std::string peer_address() const;
 
   /// Whether a read, or a short write, would return at once.
   bool can_read(Millis patience) const;
@@ -40,8 +54,13 @@ class Socket {
  private:
   bool is_ready(short event, Millis patience) const;
   void wait_until_ready(short event, Millis patience) const;
+  std::size_t receive(char* buffer, std::size_t capacity, Millis patience, int flags = 0);
+  void send(std::initializer_list<std::string_view> pieces, Millis patience);
+  /// Sends what the session has to say, and gives it the answer. False at the connection's end.
+  bool exchange_records(Millis patience);
 
   File descriptor_;
+  std::unique_ptr<TlsSession> tls_;
 };
 
 class Listener {

@@ -81,8 +81,11 @@ class RemoteStream final : public FragmentStream {
 class NetworkTransport final : public Transport {
  public:
   NetworkTransport(const LocalServices& local,
-                   std::function<std::optional<std::string>()> overlord_address, Millis silence)
-      : local_(local), overlord_address_(std::move(overlord_address)), pool_(silence) {}
+                   std::function<std::optional<std::string>()> overlord_address,
+                   const ServerAccess& peers)
+      : local_(local),
+        overlord_address_(std::move(overlord_address)),
+        pool_(kSilenceMillis, peers) {}
 
   TaskActionReply call_overlord(const TaskAction& action) override {
     const std::optional<std::string> address = overlord_address_();
@@ -132,8 +135,8 @@ SlicesLacking::SlicesLacking(const std::string& server, std::vector<std::uint32_
 
 std::unique_ptr<Transport> make_network_transport(
     const LocalServices& local, std::function<std::optional<std::string>()> overlord_address,
-    Millis silence) {
-  return std::make_unique<NetworkTransport>(local, std::move(overlord_address), silence);
+    const ServerAccess& peers) {
+  return std::make_unique<NetworkTransport>(local, std::move(overlord_address), peers);
 }
 
 }  // namespace ogham

@@ -15,6 +15,8 @@
 
 namespace ogham {
 
+struct ServerAccess;
+
 // The ends at which calls arrive. All are thread-safe.
 
 class OverlordService {
@@ -85,6 +87,6 @@ constexpr Millis kSilenceMillis = 3 * kMillisPerSecond;
 /// at their internal_routes(). A call whose connection proves stale is sent again.
 std::unique_ptr<Transport> make_network_transport(
     const LocalServices& local, std::function<std::optional<std::string>()> overlord_address,
-    Millis silence = kSilenceMillis);
+    const ServerAccess& peers);
 
 }  // namespace ogham

@@ -63,17 +63,22 @@ class SqlTask {
     return summary;
   }
 
-  void check(StoredData& stored) const {
+  StatementReach check(StoredData& stored) const {
     TaskCatalog catalog(stored);
     if (change_.kind == Kind::kDrop || change_.kind == Kind::kDelete) {
       // A table that has only unpublished rows has no columns yet.
-      if (check_removal(change_, stored).chunks.empty()) return;
+      if (check_removal(change_, stored).chunks.empty())
+        return {.is_known = change_.kind == Kind::kDrop};
     }
     if (change_.kind == Kind::kExport) ExportSpec::parse(change_.target, context());
     const ChangePlan planned = plan(catalog);
     if (change_.kind == Kind::kInsert || change_.kind == Kind::kReplace) {
       plan_insertion(change_, planned, context());
     }
+    StatementReach reach = {.exports = change_.kind == Kind::kExport};
+    for (const auto& [name, table] : catalog.external_tables())
+      reach.sources.push_back(table.source);
+    return reach;
   }
 
   void run(const TaskEnvironment& environment, TaskProgress& progress) const {
@@ -134,8 +139,8 @@ TaskSummary summarise_query_task(const json::value& task) {
   return is_compaction(task) ? summarise_compaction(task) : SqlTask(task).summarise();
 }
 
-void check_sql_task(const json::value& task, StoredData& stored) {
-  SqlTask(task).check(stored);
+StatementReach check_sql_task(const json::value& task, StoredData& stored) {
+  return SqlTask(task).check(stored);
 }
 
 void run_query_task(std::string_view task_json, const TaskEnvironment& environment,

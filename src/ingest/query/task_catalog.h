@@ -32,6 +32,7 @@ class TaskCatalog final : public Catalog {
   /// A scan of a system table, whose name external_table() takes. Throws kInvalidInput.
   Plan scan_external(const ExternalInput& input);
   const ExternalTable& external_table(const std::string& name) const { return external_.at(name); }
+  const std::map<std::string, ExternalTable>& external_tables() const { return external_; }
 
  private:
   StoredData& stored_;

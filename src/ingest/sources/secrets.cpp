@@ -21,21 +21,9 @@ namespace json = boost::json;
 constexpr std::string_view kSecretKeys =
     "httpAuthenticationPassword|accessKeyId|secretAccessKey|sessionToken";
 
-/// For JSON within text, as EXTERN takes it.
-void redact_text(json::string& text) {
-  constexpr std::string_view kString = R"("(?:[^"\\]|\\.)*")";
-  static const std::string kObject = fmt::format(R"re(\{{(?:{}|[^"}}])*\}})re", kString);
-  static const RE2 kMember(
-      fmt::format(R"re(("(?:{})"\s*:\s*)(?:{}|{}))re", kSecretKeys, kString, kObject));
-  std::string redacted(text);
-  if (RE2::GlobalReplace(&redacted, kMember, fmt::format(R"(\1"{}")", kRedacted)) > 0) {
-    text = redacted;
-  }
-}
-
 void redact(json::value& value) {
   static const RE2 kKey(kSecretKeys);
-  if (json::string* text = value.if_string()) redact_text(*text);
+  if (json::string* text = value.if_string()) *text = redact_text(std::string(*text));
   if (json::array* items = value.if_array()) std::ranges::for_each(*items, redact);
   if (!value.is_object()) return;
   for (auto& member : value.get_object()) {
@@ -85,6 +73,15 @@ std::string SpecSecret::reveal(const FileAccess& access) const {
     fail(ErrorKind::kInvalidInput, "A password or a key has a line break or a control character.");
   }
   return secret;
+}
+
+std::string redact_text(std::string text) {
+  constexpr std::string_view kString = R"re("(?:[^"\\]|\\.)*(?:"|\\?$))re";
+  static const std::string kObject = fmt::format(R"re(\{{(?:{}|[^"}}])*(?:\}}|$))re", kString);
+  static const RE2 kMember(
+      fmt::format(R"re(("(?:{})"\s*:\s*)(?:{}|{}))re", kSecretKeys, kString, kObject));
+  RE2::GlobalReplace(&text, kMember, fmt::format(R"(\1"{}")", kRedacted));
+  return text;
 }
 
 std::string redact_task(std::string_view task_json) {

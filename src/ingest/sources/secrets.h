@@ -28,6 +28,9 @@ class SpecSecret {
   bool names_variable_ = false;
 };
 
+/// Hides the secrets of any JSON within text, as EXTERN takes it, even if the text is cut short.
+std::string redact_text(std::string text);
+
 /// A task's JSON as it may be shown: without its sources' secrets, whether in a spec or in SQL.
 std::string redact_task(std::string_view task_json);
 

@@ -50,7 +50,7 @@ std::shared_ptr<const View> Broker::view() {
   return view_;
 }
 
-ClusterFacts Broker::facts(std::shared_ptr<const View> view) {
+ClusterFacts Broker::facts(std::shared_ptr<const View> view, const Caller& caller) {
   const std::scoped_lock lock(snapshots_mutex_);
   return {.view = std::move(view),
           .historicals = historicals_,
@@ -58,7 +58,8 @@ ClusterFacts Broker::facts(std::shared_ptr<const View> view) {
           .locations = locations_,
           .directory = directory_,
           .notices = notices_,
-          .metadata = metadata_};
+          .metadata = metadata_,
+          .caller = caller};
 }
 
 void Broker::refresh_locations() {

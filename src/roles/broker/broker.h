@@ -34,7 +34,7 @@ class Broker {
   std::shared_ptr<const View> view();
 
   /// What is now known of the cluster, beside a view. It must not outlast the Broker either.
-  ClusterFacts facts(std::shared_ptr<const View> view);
+  ClusterFacts facts(std::shared_ptr<const View> view, const Caller& caller);
 
   const std::string& address() const { return presence_.address(); }
   const LookupFollower& lookups() const { return lookups_; }

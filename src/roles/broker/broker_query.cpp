@@ -24,7 +24,7 @@ BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options, std::strin
       options_(options),
       view_(broker.view()),
       cancellation_(options.timeout),
-      entry_(broker.running_queries_, options.id, text, cancellation_),
+      entry_(broker.running_queries_, options, text, cancellation_),
       memory_(options.memory_bytes.value_or(std::numeric_limits<std::size_t>::max()),
               "maxMemoryBytes", &broker.memory_),
       context_{.workers = broker.workers_,
@@ -35,11 +35,12 @@ BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options, std::strin
       missing_(options.allow_partial_results) {}
 
 std::shared_ptr<const TableSchema> BrokerQuery::find_table(std::string_view name) const {
+  options_.caller->check_read(name);
   return view_->find_table(name);
 }
 
 std::vector<std::string> BrokerQuery::table_names() const {
-  return view_->table_names();
+  return view_->table_names(*options_.caller);
 }
 
 std::shared_ptr<const TableSchema> BrokerQuery::find_system_table(std::string_view name) const {
@@ -48,6 +49,12 @@ std::shared_ptr<const TableSchema> BrokerQuery::find_system_table(std::string_vi
 
 std::vector<std::string> BrokerQuery::system_table_names() const {
   return ogham::system_table_names();
+}
+
+const TableView* BrokerQuery::table(std::string_view datasource) const {
+  options_.caller->check_read(datasource);
+  const auto found = view_->tables.find(datasource);
+  return found == view_->tables.end() ? nullptr : found->second.get();
 }
 
 std::unique_ptr<BatchStream> BrokerQuery::run(Plan plan) {
@@ -70,7 +77,9 @@ bool BrokerQuery::is_superseded(const SegmentRecord& known) const {
 }
 
 std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
-  TableView::Selection selection = select(*view_->tables.at(fragment.datasource), fragment);
+  const TableView* segments = table(fragment.datasource);
+  ensure(segments != nullptr, "a plan reads an unknown datasource");
+  TableView::Selection selection = select(*segments, fragment);
   return gather(std::move(fragment), std::move(selection),
                 {.locations = broker_.locations_,
                  .transport = broker_.transport_,
@@ -85,7 +94,7 @@ std::unique_ptr<Gather> BrokerQuery::dispatch(Fragment fragment) {
 
 std::unique_ptr<BatchStream> BrokerQuery::scan_system_table(const std::string& name,
                                                             std::vector<Field> fields) {
-  return read_system_table(name, std::move(fields), broker_.facts(view_));
+  return read_system_table(name, std::move(fields), broker_.facts(view_, *options_.caller));
 }
 
 }  // namespace ogham

@@ -28,7 +28,8 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   }
   std::vector<std::string> lookup_names() const override { return lookups_.names(); }
 
-  const View& view() const { return *view_; }
+  /// Null if there is none. Like find_table(), it throws kForbidden if the caller may not read it.
+  const TableView* table(std::string_view datasource) const;
 
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);

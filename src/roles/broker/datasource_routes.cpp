@@ -128,12 +128,13 @@ void add_datasource_routes(Broker& broker, Routes& routes) {
   const auto add = [&](const std::string& path, const auto& answer) {
     routes.add("GET", "/druid/v2/datasources" + path,
                [&broker, answer](HttpExchange& exchange, const std::string& name) {
-                 const json::value body = answer(broker.facts(broker.view()), name, exchange);
+                 const json::value body =
+                     answer(broker.facts(broker.view(), *exchange.caller()), name, exchange);
                  exchange.reply(200, kJsonMedia, json::serialize(body));
                });
   };
   add("", [](const ClusterFacts& facts, const std::string& /*name*/, HttpExchange& /*exchange*/) {
-    return json::value_from(facts.view->table_names());
+    return json::value_from(facts.view->table_names(facts.caller));
   });
   add("/*", [](const ClusterFacts& facts, const std::string& name, HttpExchange& exchange) {
     const std::vector<Slice> slices = slices_asked_for(*facts.view, name, exchange);

@@ -18,11 +18,11 @@ namespace {
 
 std::vector<native::SegmentFacts> segments_of(const BrokerQuery& query, std::string_view datasource,
                                               std::span<const Interval> intervals) {
-  const auto table = query.view().tables.find(datasource);
-  if (table == query.view().tables.end()) return {};
+  const TableView* table = query.table(datasource);
+  if (table == nullptr) return {};
   std::vector<native::SegmentFacts> segments;
   std::set<const SegmentRecord*> seen;  // A segment that is partly hidden has several slices.
-  for (const Slice& slice : table->second->select(intervals).slices) {
+  for (const Slice& slice : table->select(intervals).slices) {
     const SegmentRecord& segment = *slice.segment;
     if (!seen.insert(&segment).second) continue;
     segments.push_back({.id = segment.id,
@@ -40,7 +40,8 @@ void answer_native(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
   const std::string body_text = exchange.read_body();
   const boost::json::value body = parse_json(body_text, "The body");
   const JsonField spec(&body, "");
-  const QueryOptions options = read_query_options(spec["context"], "queryId");
+  QueryOptions options = read_query_options(spec["context"], "queryId");
+  options.caller = exchange.caller();
   exchange.add_header("X-Druid-Query-Id", options.id);
 
   BrokerQuery query(broker, options, body_text);
@@ -59,7 +60,7 @@ void add_native_routes(Broker& broker, const std::shared_ptr<Ticker>& ticker, Ro
   });
   // Unlike SQL's, this accepts an id that no query has. It cancels SQL too, as Cube expects.
   routes.add("DELETE", "/druid/v2/*", [&broker](HttpExchange& exchange, const std::string& id) {
-    broker.running_queries().cancel(id);
+    broker.running_queries().cancel(id, *exchange.caller());
     exchange.reply(202, kJsonMedia, "");
   });
 }

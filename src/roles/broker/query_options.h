@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,11 +11,13 @@
 
 namespace ogham {
 
+struct Caller;
 class JsonField;
 
 /// How a query is to run, whichever language it came in.
 struct QueryOptions {
   std::string id;
+  std::shared_ptr<const Caller> caller;   // For the route to set.
   Millis timeout = 5 * kMillisPerMinute;  // 0 for none.
   std::optional<std::size_t> memory_bytes;
   IndexUse index_use = IndexUse::kByCost;

@@ -19,8 +19,8 @@ namespace ogham {
 namespace {
 
 void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
-  const SqlRequest request =
-      parse_sql_request(exchange.header("Content-Type"), exchange.read_body());
+  SqlRequest request = parse_sql_request(exchange.header("Content-Type"), exchange.read_body());
+  request.options.caller = exchange.caller();
   exchange.add_header("X-Druid-SQL-Query-Id", request.options.id);
   exchange.add_header("X-Druid-Query-Id", request.options.id);
   if (request.result.header) exchange.add_header("X-Druid-SQL-Header-Included", "yes");
@@ -42,8 +42,9 @@ void answer_sql(Broker& broker, Ticker& ticker, HttpExchange& exchange) {
 
 void list_queries(Broker& broker, HttpExchange& exchange) {
   boost::json::array listed;
-  for (const RunningQuery& query : broker.running_queries().list()) {
+  for (const RunningQuery& query : broker.running_queries().list(*exchange.caller())) {
     listed.push_back({{"id", query.id},
+                      {"user", query.user},
                       {"server", broker.address()},
                       {"duration", query.duration},
                       {"query", query.text}});
@@ -60,7 +61,7 @@ Routes broker_routes(Broker& broker) {
     answer_sql(broker, *ticker, exchange);
   });
   routes.add("DELETE", "/druid/v2/sql/*", [&](HttpExchange& exchange, const std::string& id) {
-    if (!broker.running_queries().cancel(id)) {
+    if (!broker.running_queries().cancel(id, *exchange.caller())) {
       fail(ErrorKind::kNotFound, "No query with the id {} is running.", id);
     }
     exchange.reply(202, kJsonMedia, "");

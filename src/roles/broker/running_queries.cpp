@@ -1,5 +1,8 @@
 #include "roles/broker/running_queries.h"
 
+#include "ingest/sources/secrets.h"
+#include "net/auth/caller.h"
+
 namespace ogham {
 namespace {
 
@@ -15,11 +18,15 @@ std::string_view start_of(std::string_view text) {
 
 }  // namespace
 
-RunningQueries::Entry::Entry(RunningQueries& queries, std::string_view id, std::string_view text,
-                             Cancellation& cancellation)
+std::string shown_query(std::string_view text) {
+  return redact_text(std::string(start_of(text)));
+}
+
+RunningQueries::Entry::Entry(RunningQueries& queries, const QueryOptions& options,
+                             std::string_view text, Cancellation& cancellation)
     : queries_(queries) {
   const std::scoped_lock lock(queries.mutex_);
-  place_ = queries.queries_.emplace(queries.queries_.end(), id, text, &cancellation);
+  place_ = queries.queries_.emplace(queries.queries_.end(), &options, text, &cancellation);
   if (queries.closed_) cancellation.cancel();
 }
 
@@ -28,23 +35,26 @@ RunningQueries::Entry::~Entry() {
   queries_.queries_.erase(place_);
 }
 
-std::vector<RunningQuery> RunningQueries::list() {
+std::vector<RunningQuery> RunningQueries::list(const Caller& caller) {
   const std::scoped_lock lock(mutex_);
   std::vector<RunningQuery> listed;
   listed.reserve(queries_.size());
   for (const Query& query : queries_) {
-    listed.push_back({.id = std::string(query.id),
-                      .text = std::string(start_of(query.text)),
+    const std::string& user = query.options->caller->name;
+    if (!caller.oversees(user)) continue;
+    listed.push_back({.id = query.options->id,
+                      .user = user,
+                      .text = shown_query(query.text),
                       .duration = query.age.millis()});
   }
   return listed;
 }
 
-bool RunningQueries::cancel(std::string_view id) {
+bool RunningQueries::cancel(std::string_view id, const Caller& caller) {
   const std::scoped_lock lock(mutex_);
   bool found = false;
   for (const Query& query : queries_) {
-    if (query.id != id) continue;
+    if (query.options->id != id || !caller.oversees(query.options->caller->name)) continue;
     query.cancellation->cancel();
     found = true;
   }

@@ -8,19 +8,24 @@
 
 #include "base/cancellation.h"
 #include "base/stopwatch.h"
+#include "roles/broker/query_options.h"
 
 namespace ogham {
 
+/// A query's text without its secrets, and only its start if it is long.
+std::string shown_query(std::string_view text);
+
 struct RunningQuery {
   std::string id;
-  std::string text;  // Its start, if it is long.
+  std::string user;
+  std::string text;  // As shown_query() gives it.
   Millis duration = 0;
 };
 
 /// Lets other threads list queries, and cancel them by id. Thread-safe.
 class RunningQueries {
   struct Query {
-    std::string_view id;
+    const QueryOptions* options;
     std::string_view text;
     Cancellation* cancellation;
     Stopwatch age;
@@ -30,7 +35,7 @@ class RunningQueries {
   /// Lists a query while it lives. The arguments outlive it.
   class Entry {
    public:
-    Entry(RunningQueries& queries, std::string_view id, std::string_view text,
+    Entry(RunningQueries& queries, const QueryOptions& options, std::string_view text,
           Cancellation& cancellation);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
@@ -41,11 +46,11 @@ class RunningQueries {
     std::list<Query>::iterator place_;
   };
 
-  /// The oldest first.
-  std::vector<RunningQuery> list();
+  /// Those that the caller oversees, the oldest first.
+  std::vector<RunningQuery> list(const Caller& caller);
 
-  /// Cancels every query with that id, and returns whether there was one.
-  bool cancel(std::string_view id);
+  /// Cancels every one of those with that id, and returns whether there was one.
+  bool cancel(std::string_view id, const Caller& caller);
 
   /// Cancels all queries, and any that start later.
   void close();

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "net/auth/caller.h"
+
 namespace ogham {
 namespace {
 
@@ -179,10 +181,10 @@ std::shared_ptr<const TableSchema> View::find_table(std::string_view name) const
   return found == tables.end() ? nullptr : found->second->schema();
 }
 
-std::vector<std::string> View::table_names() const {
+std::vector<std::string> View::table_names(const Caller& reader) const {
   std::vector<std::string> names;
   for (const auto& [name, table] : tables) {
-    if (table->schema()) names.push_back(name);
+    if (table->schema() && reader.may_read(name)) names.push_back(name);
   }
   return names;
 }

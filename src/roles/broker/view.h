@@ -14,6 +14,8 @@
 
 namespace ogham {
 
+struct Caller;
+
 /// The rows of a segment within an interval. Valid while its view is held.
 struct Slice {
   const SegmentRecord* segment = nullptr;
@@ -72,7 +74,7 @@ struct View {
 
   /// These two know only the datasources that have rows to show.
   std::shared_ptr<const TableSchema> find_table(std::string_view name) const;
-  std::vector<std::string> table_names() const;
+  std::vector<std::string> table_names(const Caller& reader) const;
 };
 
 }  // namespace ogham

@@ -6,6 +6,7 @@
 #include <boost/json/value_from.hpp>
 
 #include "base/time_text.h"
+#include "net/auth/caller.h"
 #include "roles/coordinator/views.h"
 
 // Routes under /metadata show the used segments, and those under /datasources the served ones.
@@ -121,6 +122,7 @@ json::value all_datasources(const ViewRequest& request) {
   refuse_unused(request);
   json::array list;
   for (const std::string& name : request.cluster.used | std::views::keys) {
+    if (!request.exchange.caller()->may_read(name)) continue;
     const Segments segments = segments_of(name, request);
     if (segments.empty()) continue;
     if (request.asks_for("full")) {

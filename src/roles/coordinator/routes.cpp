@@ -72,7 +72,9 @@ Routes coordinator_routes(Coordinator& coordinator, const Directory& directory) 
   routes.add("POST", "/druid/coordinator/v1/rules/*",
              [&](HttpExchange& exchange, const std::string& datasource) {
                check_datasource_name(datasource);
-               coordinator.set_rules(datasource, parse_rules(exchange.read_body()));
+               const std::vector<Rule> rules = parse_rules(exchange.read_body());
+               exchange.set_subject(format_rules(rules));
+               coordinator.set_rules(datasource, rules);
                exchange.reply(200, kJsonMedia, "");
              });
   routes.add("POST", "/ogham/v1/rules/*/dry-run",

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "formats/json_field.h"
 #include "ingest/task_spec.h"
+#include "net/auth/caller.h"
 #include "roles/overlord/compactor.h"
 #include "roles/overlord/task_routes.h"
 
@@ -89,6 +90,8 @@ void add_compaction_routes(Routes& routes, Compactor& compactor) {
     const JsonField name = JsonField(&config, "")["dataSource"];
     if (!in_path.empty() && name.text() != in_path) name.reject("the datasource of the path");
     check_datasource_name(name.text());
+    exchange.caller()->check_write(name.text());
+    exchange.set_subject(json::serialize(config));
     compactor.configure(name.text(), body);
     reply_json(exchange, json::object{{"success", true}});
   };

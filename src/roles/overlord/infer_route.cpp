@@ -14,6 +14,7 @@
 #include "ingest/infer/spec.h"
 #include "ingest/kafka/consumer_properties.h"
 #include "ingest/task_spec.h"
+#include "roles/overlord/task_rights.h"
 #include "roles/overlord/task_routes.h"
 
 // Works out an input's format and schema, as `ogham ingest` does.
@@ -175,6 +176,10 @@ void add_infer_route(Routes& routes, const OverlordSurroundings& around) {
   routes.add("POST", "/ogham/v1/infer", [around](HttpExchange& exchange, const std::string&) {
     const json::value body = parse_json(exchange.read_body(), "The body");
     const JsonField request(&body, "");
+    const Caller& caller = *exchange.caller();
+    if (!request["dataSource"].text_or("").empty()) caller.check_read(request["dataSource"].text());
+    if (!request["topic"].is_null()) caller.check_external();
+    check_may_read_source(caller, request["inputSource"]);
     const Inference inference(request, around, exchange);
     try {
       reply_json(exchange, request["topic"].is_null()

@@ -112,7 +112,8 @@ void add_history_routes(Routes& routes, Overlord& overlord, MetadataStore& metad
     const ChangeId change = target(exchange, name).change;
     const json::object task = {{"type", kUndoTaskType}, {"dataSource", name}, {"change", change}};
     reply_json(exchange,
-               json::object{{"task", overlord.submit(json::serialize(task))}, {"change", change}});
+               json::object{{"task", submit_task(exchange, overlord, json::serialize(task))},
+                            {"change", change}});
   });
 }
 
@@ -155,7 +156,9 @@ void add_lifecycle_routes(Routes& routes, Overlord& overlord, const OverlordSurr
                std::ranges::replace(interval, '_', '/');
                const json::object task = {
                    {"type", kKillTaskType}, {"dataSource", name}, {"interval", interval}};
-               reply_json(exchange, json::object{{"task", overlord.submit(json::serialize(task))}});
+               reply_json(
+                   exchange,
+                   json::object{{"task", submit_task(exchange, overlord, json::serialize(task))}});
              });
   add_history_routes(routes, overlord, around.metadata);
   routes.add("GET", "/ogham/v1/backup", [around](HttpExchange& exchange, const std::string&) {

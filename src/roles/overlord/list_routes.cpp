@@ -11,6 +11,7 @@
 #include "base/text_cursor.h"
 #include "base/time_text.h"
 #include "formats/json_field.h"
+#include "roles/overlord/task_rights.h"
 #include "roles/overlord/task_routes.h"
 #include "roles/task_status.h"
 
@@ -82,6 +83,7 @@ void list_tasks(HttpExchange& exchange, MetadataStore& metadata,
       only_active ? metadata.active_tasks() : metadata.all_tasks();
   json::array listed;
   for (const TaskRecord& task : tasks | std::views::reverse) {
+    if (!exchange.caller()->may_read(task.datasource)) continue;
     const std::string state =
         task.ended() ? "complete" : ascii_lower(status_of(task).runner_status);
     if (filter.datasource.value_or(task.datasource) != task.datasource ||
@@ -95,7 +97,7 @@ void list_tasks(HttpExchange& exchange, MetadataStore& metadata,
   exchange.reply(200, kJsonMedia, json::serialize(listed));
 }
 
-/// An unknown id is left out.
+/// An id that is unknown, or not the caller's to see, is left out.
 void outline_tasks(HttpExchange& exchange, MetadataStore& metadata) {
   boost::system::error_code malformed;
   const json::value ids = json::parse(exchange.read_body(), malformed);
@@ -103,8 +105,8 @@ void outline_tasks(HttpExchange& exchange, MetadataStore& metadata) {
   json::object statuses;
   for (const std::string& id : JsonField(&ids, "ids").texts()) {
     try {
-      const TaskStatus status = status_of(metadata.task(id));
-      statuses[id] = outline(id, status);
+      const TaskRecord task = metadata.task(id);
+      if (exchange.caller()->may_read(task.datasource)) statuses[id] = outline(id, status_of(task));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kNotFound) throw;
     }
@@ -126,7 +128,8 @@ void add_list_routes(Routes& routes, MetadataStore& metadata) {
                });
   }
   routes.add("GET", root + "task/*/status", [&](HttpExchange& exchange, const std::string& id) {
-    const json::object body = {{"task", id}, {"status", describe(metadata.task(id))}};
+    const TaskRecord task = readable_task(*exchange.caller(), metadata, id);
+    const json::object body = {{"task", id}, {"status", describe(task)}};
     exchange.reply(200, kJsonMedia, json::serialize(body));
   });
   routes.add("POST", root + "taskStatus", [&](HttpExchange& exchange, const std::string&) {

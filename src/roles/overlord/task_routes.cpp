@@ -11,6 +11,7 @@
 #include "base/time_text.h"
 #include "ingest/sources/secrets.h"
 #include "roles/overlord/supervisor/routes.h"
+#include "roles/overlord/task_rights.h"
 #include "roles/task_log.h"
 #include "roles/task_status.h"
 
@@ -126,12 +127,15 @@ void shut_down_all(Overlord& overlord, const std::string& datasource) {
   for (const ActiveTask& task : tasks) overlord.shut_down(task.record.id);
 }
 
-void add_control_routes(Routes& routes, Overlord& overlord) {
+void add_control_routes(Routes& routes, Overlord& overlord, MetadataStore& metadata) {
   const std::string root = "/druid/indexer/v1/";
   routes.add("POST", root + "task", [&](HttpExchange& exchange, const std::string&) {
-    reply_json(exchange, json::object{{"task", overlord.submit(exchange.read_body())}});
+    const std::string spec = exchange.read_body();
+    check_may_submit(*exchange.caller(), spec, metadata);
+    reply_json(exchange, json::object{{"task", submit_task(exchange, overlord, spec)}});
   });
   routes.add("POST", root + "task/*/shutdown", [&](HttpExchange& exchange, const std::string& id) {
+    exchange.caller()->check_write(readable_task(*exchange.caller(), metadata, id).datasource);
     overlord.shut_down(id);
     reply_json(exchange, json::object{{"task", id}});
   });
@@ -148,19 +152,22 @@ void add_control_routes(Routes& routes, Overlord& overlord) {
 void add_detail_routes(Routes& routes, const OverlordSurroundings& around) {
   const std::string task = "/druid/indexer/v1/task/*";
   routes.add("GET", task, [around](HttpExchange& exchange, const std::string& id) {
+    readable_task(*exchange.caller(), around.metadata, id);
     exchange.reply(200, kJsonMedia,
                    fmt::format(R"({{"task":{},"payload":{}}})", json::serialize(json::string(id)),
                                redact_task(around.metadata.task_spec(id))));
   });
   routes.add("GET", task + "/reports", [around](HttpExchange& exchange, const std::string& id) {
-    reply_json(exchange, report_of(around, around.metadata.task(id)));
+    reply_json(exchange, report_of(around, readable_task(*exchange.caller(), around.metadata, id)));
   });
   routes.add("GET", task + "/log", [around](HttpExchange& exchange, const std::string& id) {
     const std::int64_t offset = parse_log_offset(exchange.query_parameter("offset"));
-    exchange.reply(200, kLogType, log_of(around, around.metadata.task(id), offset));
+    exchange.reply(200, kLogType,
+                   log_of(around, readable_task(*exchange.caller(), around.metadata, id), offset));
   });
   routes.add("GET", task + "/segments", [around](HttpExchange& exchange, const std::string& id) {
-    reply_json(exchange, segments_of(around.metadata, around.metadata.task(id)));
+    reply_json(exchange, segments_of(around.metadata,
+                                     readable_task(*exchange.caller(), around.metadata, id)));
   });
 }
 
@@ -170,9 +177,15 @@ void reply_json(HttpExchange& exchange, const json::value& body) {
   exchange.reply(200, kJsonMedia, json::serialize(body));
 }
 
+std::string submit_task(HttpExchange& exchange, Overlord& overlord, std::string_view spec_json) {
+  std::string id = overlord.submit(spec_json);
+  exchange.set_subject("task " + id);
+  return id;
+}
+
 Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around) {
   Routes routes;
-  add_control_routes(routes, overlord);
+  add_control_routes(routes, overlord, around.metadata);
   add_detail_routes(routes, around);
   add_list_routes(routes, around.metadata);
   add_sql_task_route(routes, overlord, around.metadata);

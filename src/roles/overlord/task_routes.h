@@ -34,6 +34,9 @@ Routes overlord_routes(Overlord& overlord, const OverlordSurroundings& around);
 
 void reply_json(HttpExchange& exchange, const boost::json::value& body);
 
+/// Returns its id, which the audit log gets too. The caller's rights have been checked.
+std::string submit_task(HttpExchange& exchange, Overlord& overlord, std::string_view spec_json);
+
 void add_lifecycle_routes(Routes& routes, Overlord& overlord, const OverlordSurroundings& around);
 void add_compaction_routes(Routes& routes, Compactor& compactor);
 void add_list_routes(Routes& routes, MetadataStore& metadata);

@@ -10,6 +10,8 @@
 #include "base/hash.h"
 #include "base/number_text.h"
 #include "base/stopwatch.h"
+#include "net/auth/authenticator.h"
+#include "net/auth/caller.h"
 #include "net/routes.h"
 #include "roles/office.h"
 
@@ -37,6 +39,9 @@ HttpCall call_like(const HttpExchange& exchange) {
                    .headers = {{.name = std::string(kForwardedHeader), .value = "1"}},
                    .ignores_proxy = true,
                    .connect_timeout = kConnectMillis};
+  if (const std::string& user = exchange.caller()->name; !user.empty()) {
+    call.headers.push_back({.name = std::string(kUserHeader), .value = user});
+  }
   if (call.method == "HEAD") call.method = "GET";  // libcurl would wait for the body.
   return call;
 }
@@ -294,7 +299,7 @@ HttpReply Forwarder::send(const std::string& address, const HttpCall& call) {
       idle.pop_back();
     }
   }
-  if (!client) client = std::make_unique<HttpClient>("http://" + address);
+  if (!client) client = std::make_unique<HttpClient>(peers_.url_of(address), "", peers_);
   HttpReply reply = client->send(call);
   const std::scoped_lock lock(mutex_);
   if (auto& idle = idle_[address]; idle.size() < kIdleConnectionsMax) {

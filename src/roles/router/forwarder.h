@@ -29,7 +29,8 @@ bool was_forwarded(const HttpExchange& exchange);
 /// short is cut short for the client too. Thread-safe.
 class Forwarder {
  public:
-  explicit Forwarder(const Directory& directory) : directory_(directory) {}
+  Forwarder(const Directory& directory, const ServerAccess& peers)
+      : directory_(directory), peers_(peers) {}
 
   /// The addresses of the processes that have a role, spelt as --roles does.
   std::vector<std::string> servers(std::string_view role) const;
@@ -61,6 +62,7 @@ class Forwarder {
   HttpReply send(const std::string& address, const HttpCall& call);
 
   const Directory& directory_;
+  const ServerAccess& peers_;
   std::atomic<std::size_t> turn_ = 0;
   std::mutex mutex_;
   std::map<std::string, std::vector<std::unique_ptr<HttpClient>>> idle_;  // By address.

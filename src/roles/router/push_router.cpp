@@ -6,6 +6,7 @@
 #include <boost/json/value.hpp>
 
 #include "ingest/task_spec.h"
+#include "net/auth/caller.h"
 
 namespace ogham {
 namespace {
@@ -55,7 +56,7 @@ void PushRouter::list_logs(HttpExchange& exchange) {
   const StreamReply places = call_about_stream(call_overlord_, {.request = ListLogs()});
   boost::json::array logs;
   for (const LogPlace& place : std::get<std::vector<LogPlace>>(places)) {
-    logs.push_back(describe_log(place));
+    if (exchange.caller()->may_read(place.datasource)) logs.push_back(describe_log(place));
   }
   exchange.reply(200, kJsonMedia, boost::json::serialize(logs));
 }

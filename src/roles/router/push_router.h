@@ -17,6 +17,7 @@ class PushRouter {
              const Directory& directory, Forwarder& forwarder);
 
   void route(HttpExchange& exchange, bool may_forward);
+  const Routes& own_routes() const { return own_routes_; }
 
  private:
   void list_logs(HttpExchange& exchange);

@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
 #include <fmt/ranges.h>
 
 #include "backends/log.h"
@@ -12,6 +14,8 @@
 #include "net/error_reply.h"
 #include "roles/office.h"
 #include "roles/router/console.h"
+#include "roles/router/route_needs.h"
+#include "roles/router/session_routes.h"
 
 namespace ogham {
 namespace {
@@ -21,6 +25,8 @@ constexpr std::array kOverlordsPaths = {"/ogham/v1/uploads",
                                         "/ogham/v1/locks",
                                         "/ogham/v1/datasources",
                                         "/ogham/v1/backup",
+                                        "/ogham/v1/users",
+                                        "/ogham/v1/roles",
                                         "/druid/coordinator/v1/compaction",
                                         "/druid/coordinator/v1/config/compaction"};
 
@@ -77,13 +83,16 @@ bool is_for_overlord(const HttpExchange& exchange) {
 }  // namespace
 
 Router::Router(RouterOptions options, LocalRoutes local, const Directory& directory,
-               const MemoryBudget& memory, CallOverlord call_overlord)
+               const MemoryBudget& memory, Authenticator& authenticator, CallOverlord call_overlord)
     : options_(std::move(options)),
       local_(std::move(local)),
       directory_(directory),
-      forwarder_(directory),
+      forwarder_(directory, options_.peers),
       push_router_(options_.address, local_.push, std::move(call_overlord), directory, forwarder_) {
   add_status_routes(memory);
+  add_session_routes(own_routes_, authenticator);
+  own_routes_.add("GET", "/ogham/v1/routes",
+                  [this](HttpExchange& exchange, const std::string&) { list_routes(exchange); });
   if (options_.forwards) add_console_routes(own_routes_);
   add_leader_routes(Leader::kCoordinator, "/druid/coordinator/v1");
   add_leader_routes(Leader::kOverlord, "/druid/indexer/v1");
@@ -110,8 +119,24 @@ void Router::add_leader_routes(Leader office, const std::string& prefix) {
   });
 }
 
+void Router::list_routes(HttpExchange& exchange) const {
+  const std::shared_ptr<Routes> coordinator = incumbent(Leader::kCoordinator);
+  const std::shared_ptr<Routes> overlord = incumbent(Leader::kOverlord);
+  boost::json::array listed;
+  for (const Routes* routes : std::initializer_list<const Routes*>{
+           &own_routes_, local_.broker, coordinator.get(), overlord.get(), local_.historical,
+           local_.middle_manager, &push_router_.own_routes(), local_.push, local_.internal}) {
+    if (routes == nullptr) continue;
+    for (const auto& [method, pattern] : routes->list()) {
+      listed.push_back({{"method", method},
+                        {"path", fmt::format("/{}", fmt::join(pattern, "/"))},
+                        {"needs", name_of(need_of(method, pattern).need)}});
+    }
+  }
+  exchange.reply(200, kJsonMedia, boost::json::serialize(listed));
+}
+
 void Router::handle(HttpExchange& exchange) {
-  check_origin(exchange.header("Host"), exchange.header("Origin"), options_.allowed_hosts);
   try {
     route(exchange);
   } catch (const std::exception& exception) {
@@ -184,7 +209,7 @@ void Router::route_to_all(std::string_view role, HttpHandler* local, HttpExchang
 }
 
 void Router::route_to_leader(Leader office, HttpExchange& exchange) {
-  if (const std::shared_ptr<HttpHandler> routes = incumbent(office)) {
+  if (const std::shared_ptr<Routes> routes = incumbent(office)) {
     routes->handle(exchange);
   } else if (may_forward(exchange)) {
     forwarder_.to_leader(office, exchange);
@@ -206,15 +231,15 @@ const LocalRoutes::WhileLeading& Router::candidate(Leader office) const {
   return office == Leader::kCoordinator ? local_.coordinator : local_.overlord;
 }
 
-std::shared_ptr<HttpHandler> Router::incumbent(Leader office) const {
+std::shared_ptr<Routes> Router::incumbent(Leader office) const {
   return candidate(office) ? candidate(office)() : nullptr;
 }
 
 std::string Router::leader_url(Leader office) const {
-  if (incumbent(office)) return "http://" + options_.address;
+  if (incumbent(office)) return options_.peers.url_of(options_.address);
   const std::optional<std::string> leader = directory_.leader(office);
   if (!leader || leader == options_.address) fail_no_leader(office);
-  return "http://" + *leader;
+  return options_.peers.url_of(*leader);
 }
 
 }  // namespace ogham

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/memory_budget.h"
-#include "net/origin_check.h"
+#include "net/auth/authenticator.h"
 #include "net/routes.h"
 #include "roles/directory.h"
 #include "roles/router/forwarder.h"
@@ -16,13 +16,13 @@ namespace ogham {
 /// The routes of the roles in this process, which outlive the Router. Null for those it lacks.
 struct LocalRoutes {
   /// Returns null while the role stands by.
-  using WhileLeading = std::function<std::shared_ptr<HttpHandler>()>;
+  using WhileLeading = std::function<std::shared_ptr<Routes>()>;
 
-  HttpHandler* broker = nullptr;
-  HttpHandler* historical = nullptr;
-  HttpHandler* middle_manager = nullptr;
-  HttpHandler* push = nullptr;
-  HttpHandler* internal = nullptr;
+  Routes* broker = nullptr;
+  Routes* historical = nullptr;
+  Routes* middle_manager = nullptr;
+  Routes* push = nullptr;
+  Routes* internal = nullptr;
   WhileLeading coordinator;
   WhileLeading overlord;
 };
@@ -30,7 +30,7 @@ struct LocalRoutes {
 struct RouterOptions {
   std::string address;
   bool forwards = false;  // Whether the process has the Router role.
-  AllowedHosts allowed_hosts;
+  ServerAccess peers;
   std::string version;
 };
 
@@ -40,13 +40,14 @@ struct RouterOptions {
 class Router final : public HttpHandler {
  public:
   Router(RouterOptions options, LocalRoutes local, const Directory& directory,
-         const MemoryBudget& memory, CallOverlord call_overlord);
+         const MemoryBudget& memory, Authenticator& authenticator, CallOverlord call_overlord);
 
   void handle(HttpExchange& exchange) override;
 
  private:
   void add_status_routes(const MemoryBudget& memory);
   void add_leader_routes(Leader office, const std::string& prefix);
+  void list_routes(HttpExchange& exchange) const;
 
   void route(HttpExchange& exchange);
   void route_to_broker(HttpExchange& exchange);
@@ -54,7 +55,7 @@ class Router final : public HttpHandler {
   void route_to_leader(Leader office, HttpExchange& exchange);
   bool may_forward(const HttpExchange& exchange) const;
   const LocalRoutes::WhileLeading& candidate(Leader office) const;
-  std::shared_ptr<HttpHandler> incumbent(Leader office) const;
+  std::shared_ptr<Routes> incumbent(Leader office) const;
   std::string leader_url(Leader office) const;
 
   RouterOptions options_;

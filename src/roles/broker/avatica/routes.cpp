@@ -11,6 +11,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "backends/log.h"
 #include "net/error_reply.h"
 #include "net/ticker.h"
 #include "roles/broker/avatica/metadata.h"
@@ -27,9 +28,10 @@ constexpr std::int64_t kFrameRowsMin = 100;
 constexpr std::int64_t kFrameRowsMax = 5000;
 
 struct Surroundings {
-  explicit Surroundings(Broker& own) : broker(own) {}
+  Surroundings(Broker& own, Authenticator& users) : broker(own), authenticator(users) {}
 
   Broker& broker;
+  Authenticator& authenticator;
   Ticker ticker;
   Sessions sessions;
   std::atomic<std::uint32_t> statements_made = 0;
@@ -89,11 +91,8 @@ class Call {
     if (kind == "openConnection") return open_connection();
     if (kind == "databaseProperties") return database_properties();
     if (kind == "commit" || kind == "rollback") return response(kind);  // Nothing is ever written.
-    if (kind == "closeConnection") {
-      around_.sessions.close(connection_);
-      return response(kind);
-    }
-    session_ = around_.sessions.get(connection_);
+    if (kind == "closeConnection") return close_connection();
+    join_session();
     if (const auto known = kInSession.find(kind); known != kInSession.end()) {
       return (this->*known->second)();
     }
@@ -102,6 +101,33 @@ class Call {
   }
 
  private:
+  void join_session() {
+    session_ = around_.sessions.get(connection_);
+    const auto& [user, gave_password] = session_->owner();
+    if (caller_->name == user) return;
+    if (!gave_password || !caller_->name.empty()) throw NoSuchSession(connection_);
+    caller_ = around_.authenticator.find(user);
+  }
+
+  std::string close_connection() {
+    try {
+      join_session();
+      around_.sessions.close(connection_);
+    } catch (const NoSuchSession&) {  // NOLINT(bugprone-empty-catch): it is closed already.
+    }
+    return response("closeConnection");
+  }
+
+  /// Druid's JDBC clients give their credentials as properties.
+  Session::Owner sign_in(const JsonField& info) {
+    if (!caller_->name.empty()) return {.user = caller_->name};
+    if (!info["user"].is_text() || !info["password"].is_text()) {
+      throw NotAuthenticated("Sign in: give the connection the properties user and password.");
+    }
+    caller_ = around_.authenticator.sign_in(info["user"].text(), info["password"].text());
+    return {.user = caller_->name, .gave_password = true};
+  }
+
   std::string open_connection() {
     json::object context;
     const JsonField info = request_["info"];
@@ -109,9 +135,9 @@ class Call {
       if (name == "user" || name == "password" || info[name].is_null()) continue;
       context[name] = info[name].scalar_text();
     }
-    session_ = std::make_shared<Session>(context);
+    session_ = std::make_shared<Session>(sign_in(info), std::move(context));
     sql_request("SELECT 1", {});  // A bad property fails now.
-    around_.sessions.open(request_["connectionId"].text(), std::move(context));
+    around_.sessions.open(request_["connectionId"].text(), session_);
     return response("openConnection");
   }
 
@@ -153,6 +179,7 @@ class Call {
     const json::object body = {
         {"query", sql}, {"context", session_->context()}, {"parameters", std::move(parameters)}};
     SqlRequest request = parse_sql_request(kJsonMedia, json::serialize(body));
+    request.options.caller = caller_;
     if (rows_max > 0) {
       request.outer_limit =
           std::min<std::uint64_t>(rows_max, request.outer_limit.value_or(rows_max));
@@ -285,6 +312,7 @@ class Call {
   const json::value& body_;
   JsonField request_;
   const HttpExchange& exchange_;
+  std::shared_ptr<const Caller> caller_ = exchange_.caller();
   std::string connection_;
   std::int32_t statement_id_ = 0;
   std::shared_ptr<Session> session_;
@@ -292,6 +320,7 @@ class Call {
 
 std::string_view sql_state(ErrorKind kind) {
   if (kind == ErrorKind::kInvalidInput) return "42000";
+  if (kind == ErrorKind::kForbidden) return "28000";
   if (kind == ErrorKind::kUnsupported) return "0A000";
   return kind == ErrorKind::kTimeout ? "HYT00" : "HY000";
 }
@@ -317,6 +346,9 @@ void answer(Surroundings& around, HttpExchange& exchange) {
     const json::value body = parse_json(exchange.read_body(), "The request");
     reply = Call(around, body, exchange).answer();
   } catch (const std::exception& exception) {
+    if (dynamic_cast<const NotAuthenticated*>(&exception) != nullptr) {
+      log_warning("Refused the credentials of {}: {}", exchange.client_address(), exception.what());
+    }
     status = 500;
     reply = error_response(exception);
   }
@@ -328,8 +360,8 @@ void answer(Surroundings& around, HttpExchange& exchange) {
 
 namespace ogham {
 
-void add_avatica_routes(Broker& broker, Routes& routes) {
-  const auto around = std::make_shared<avatica::Surroundings>(broker);
+void add_avatica_routes(Broker& broker, Authenticator& authenticator, Routes& routes) {
+  const auto around = std::make_shared<avatica::Surroundings>(broker, authenticator);
   routes.add("POST", "/druid/v2/sql/avatica",
              [around](HttpExchange& exchange, const auto&) { answer(*around, exchange); });
   routes.add("POST", "/druid/v2/sql/avatica-protobuf", [](HttpExchange&, const auto&) {

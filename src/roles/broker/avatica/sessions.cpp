@@ -59,13 +59,19 @@ Sessions::Sessions() : duty_("Broker", [this] { close_idle(); }, kSweepMillis) {
   duty_.start();
 }
 
-void Sessions::open(const std::string& id, boost::json::object context) {
-  close(id);
+void Sessions::open(const std::string& id, std::shared_ptr<Session> session) {
+  decltype(open_)::node_type closed;
   const std::scoped_lock lock(mutex_);
+  if (const auto old = open_.find(id); old != open_.end()) {
+    if (old->second.session->owner().user != session->owner().user) {
+      fail(ErrorKind::kConflict, "Another user has a connection with that id.");
+    }
+    closed = open_.extract(old);
+  }
   if (open_.size() >= kSessionsMax) {
     fail(ErrorKind::kCapacity, "A Broker may have {} JDBC connections. Close some.", kSessionsMax);
   }
-  open_.try_emplace(id, std::make_shared<Session>(std::move(context)));
+  open_.try_emplace(id, std::move(session));
 }
 
 std::shared_ptr<Session> Sessions::get(const std::string& id) {

@@ -25,7 +25,16 @@ struct Statement {
 /// A JDBC connection. Thread-safe.
 class Session {
  public:
-  explicit Session(boost::json::object context) : context_(std::move(context)) {}
+  /// Who opened it. Knowing its id is enough for later calls only if it gave a password itself.
+  struct Owner {
+    std::string user;
+    bool gave_password = false;
+  };
+
+  Session(Owner owner, boost::json::object context)
+      : owner_(std::move(owner)), context_(std::move(context)) {}
+
+  const Owner& owner() const { return owner_; }
 
   /// That of its queries.
   const boost::json::object& context() const { return context_; }
@@ -40,6 +49,7 @@ class Session {
   boost::json::object synchronise(const boost::json::object& properties);
 
  private:
+  Owner owner_;
   boost::json::object context_;
   std::mutex mutex_;
   std::map<std::int32_t, std::shared_ptr<Statement>> statements_;
@@ -58,8 +68,8 @@ class Sessions {
  public:
   Sessions();
 
-  /// Replaces any of that id. Throws kCapacity.
-  void open(const std::string& id, boost::json::object context);
+  /// Replaces any of that id and owner. Throws kCapacity and kConflict.
+  void open(const std::string& id, std::shared_ptr<Session> session);
   /// It is not idle while this is held. Throws NoSuchSession.
   std::shared_ptr<Session> get(const std::string& id);
   void close(const std::string& id);

@@ -11,7 +11,9 @@ constexpr std::array<std::string_view, 3> kFates = {"processedWithError", "throw
                                                     "unparseable"};
 
 std::generator<RejectedRow> rejected_rows(const ClusterFacts& facts) {
-  for (RejectedRow& row : StreamStore(facts.metadata).rejected_rows()) co_yield std::move(row);
+  for (RejectedRow& row : StreamStore(facts.metadata).rejected_rows()) {
+    if (facts.caller.may_read(row.datasource)) co_yield std::move(row);
+  }
 }
 
 }  // namespace

@@ -49,7 +49,9 @@ std::generator<ServedRow> served_rows(const ClusterFacts& facts) {
   for (const auto& [address, server] : *facts.historicals) {
     std::vector<const SegmentId*> ids;
     for (const auto& page : server.pages) {
-      for (const SegmentId& id : page->segments) ids.push_back(&id);
+      for (const SegmentId& id : page->segments) {
+        if (facts.caller.may_read(id.datasource)) ids.push_back(&id);
+      }
     }
     // A segment that moves between pages can be seen on both.
     const auto pointee = [](const SegmentId* id) -> const SegmentId& { return *id; };
@@ -64,7 +66,7 @@ std::set<SegmentId> served_but_not_used(const ClusterFacts& facts) {
   for (const auto& [address, server] : *facts.historicals) {
     for (const auto& page : server.pages) {
       for (const SegmentId& id : page->segments) {
-        if (facts.view->find(id) == nullptr) ids.insert(id);
+        if (facts.view->find(id) == nullptr && facts.caller.may_read(id.datasource)) ids.insert(id);
       }
     }
   }
@@ -73,6 +75,7 @@ std::set<SegmentId> served_but_not_used(const ClusterFacts& facts) {
 
 std::generator<SegmentRow> segment_rows(const ClusterFacts& facts) {
   for (const auto& [datasource, table] : facts.view->tables) {
+    if (!facts.caller.may_read(datasource)) continue;
     const RulesInForce rules(*facts.rules, datasource, current_time());
     for (const auto& block : table->blocks()) {
       const std::vector<bool> overshadowed = overshadowed_among(block->segments());

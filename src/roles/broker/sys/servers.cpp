@@ -22,6 +22,7 @@ struct ServerRow {
 };
 
 std::generator<ServerRow> server_rows(const ClusterFacts& facts) {
+  facts.caller.check_monitor();
   for (const MemberNotice& member : facts.directory.members()) {
     for (const std::string& role : member.roles) {
       ServerRow row = {.member = member, .type = role};

@@ -33,6 +33,7 @@ std::generator<SupervisorRow> supervisor_rows(const ClusterFacts& facts) {
 
     const boost::json::value shown = shown_supervisor_spec(*revision.spec_json);
     const JsonField spec(&shown, "");
+    if (!facts.caller.may_read(spec["dataSchema"]["dataSource"].text())) continue;
     const JsonField io = spec["ioConfig"];
     co_yield {.health = std::move(health),
               .datasource = spec["dataSchema"]["dataSource"].text(),

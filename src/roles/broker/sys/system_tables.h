@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "net/auth/caller.h"
 #include "roles/broker/locations.h"
 #include "roles/directory.h"
 #include "timeline/rules.h"
@@ -26,6 +27,7 @@ struct ClusterFacts {
   const Directory& directory;
   Notices notices;
   MetadataStore& metadata;
+  const Caller& caller;  // The tables leave out the datasources that it may not read.
 };
 
 std::vector<std::string> system_table_names();

@@ -11,6 +11,7 @@ struct TaskRow {
 
 std::generator<TaskRow> task_rows(const ClusterFacts& facts) {
   for (TaskRecord& task : facts.metadata.all_tasks()) {
+    if (!facts.caller.may_read(task.datasource)) continue;
     TaskStatus status = status_of(task);
     co_yield {.task = std::move(task), .status = std::move(status)};
   }

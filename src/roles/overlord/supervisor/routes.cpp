@@ -11,6 +11,7 @@
 #include "base/number_text.h"
 #include "base/time_text.h"
 #include "formats/json_field.h"
+#include "net/auth/caller.h"
 #include "roles/overlord/supervisor/status.h"
 
 namespace ogham {
@@ -19,6 +20,29 @@ namespace {
 namespace json = boost::json;
 
 constexpr Millis kFirstSurveyWait = 10 * kMillisPerSecond;
+
+json::object shown_spec(const Supervisor& supervisor) {
+  return shown_supervisor_spec(*supervisor.revision().spec_json);
+}
+
+std::string datasource_of(const json::value& spec) {
+  return JsonField(&spec, "")["dataSchema"]["dataSource"].text();
+}
+
+/// Visits a supervisor if the caller may look at it, or for any method but GET, change it.
+void visit_for(const HttpExchange& exchange, Supervisors& supervisors, const std::string& id,
+               const Supervisors::Visitor& visitor) {
+  supervisors.visit(id, [&](Supervisor& supervisor) {
+    const Caller& caller = *exchange.caller();
+    const std::string datasource = datasource_of(shown_spec(supervisor));
+    if (!caller.may_read(datasource)) {
+      fail(ErrorKind::kForbidden, "User {} may not read the datasource of supervisor {}.",
+           caller.name, id);
+    }
+    if (exchange.method() != "GET") caller.check_write(datasource);
+    visitor(supervisor);
+  });
+}
 
 /// Adds routes beneath the root, whose actions return the JSON of a reply of status 200.
 class Api {
@@ -41,9 +65,9 @@ class Api {
   void add_for_one(std::string method, std::string_view path,
                    const std::function<json::value(Supervisor&)>& action) {
     add(std::move(method), path,
-        [&all = supervisors_, action](HttpExchange&, const std::string& id) {
+        [&all = supervisors_, action](HttpExchange& exchange, const std::string& id) {
           json::value reply;
-          all.visit(id, [&](Supervisor& supervisor) { reply = action(supervisor); });
+          visit_for(exchange, all, id, [&](Supervisor& supervisor) { reply = action(supervisor); });
           return reply;
         });
   }
@@ -60,10 +84,6 @@ class Api {
   Supervisors& supervisors_;
 };
 
-json::object shown_spec(const Supervisor& supervisor) {
-  return shown_supervisor_spec(*supervisor.revision().spec_json);
-}
-
 json::object id_json(const std::string& id) {
   return {{"id", id}};
 }
@@ -73,12 +93,13 @@ json::array list_supervisors(Supervisors& supervisors, const HttpExchange& excha
   const bool states = exchange.query_parameter("state") == "true";
   json::array listed;
   supervisors.visit_all([&](const Supervisor& supervisor) {
+    const json::object spec = shown_spec(supervisor);
+    if (!exchange.caller()->may_read(datasource_of(spec))) return;
     const SupervisorHealth health = health_of(supervisor);
     if (!full && !states) {
       listed.emplace_back(health.id);
       return;
     }
-    const json::object spec = shown_spec(supervisor);
     json::object entry = {
         {"id", health.id},           {"dataSource", spec.at("dataSchema").at("dataSource")},
         {"state", health.state},     {"detailedState", health.detailed_state},
@@ -152,12 +173,12 @@ std::map<TopicPartition, std::int64_t> parse_offsets(const JsonField& given,
   return offsets;
 }
 
-void reset_offsets(Supervisors& supervisors, const std::string& id, std::string_view body) {
-  const json::value given = parse_json(body, "The request");
+void reset_offsets(Supervisors& supervisors, HttpExchange& exchange, const std::string& id) {
+  const json::value given = parse_json(exchange.read_body(), "The request");
   // A supervisor that has only just been submitted knows no partitions yet.
   const Stopwatch waiting;
   for (bool done = false; !done;) {
-    supervisors.visit(id, [&](Supervisor& supervisor) {
+    visit_for(exchange, supervisors, id, [&](Supervisor& supervisor) {
       const auto offsets = parse_offsets(JsonField(&given, ""), supervisor);
       const auto& [survey, error] = supervisor.findings();
       done = survey || !error.empty() || waiting.millis() > kFirstSurveyWait;
@@ -173,9 +194,25 @@ void hand_off(Supervisors& supervisors, HttpExchange& exchange, const std::strin
   std::vector<std::int64_t> groups;
   for (const JsonField& group : listed.items()) groups.push_back(group.integer(0));
   if (groups.empty()) listed.invalid("must list at least one task group");
-  supervisors.visit(id, [&](Supervisor& supervisor) { supervisor.hand_off(groups); });
+  visit_for(exchange, supervisors, id,
+            [&](Supervisor& supervisor) { supervisor.hand_off(groups); });
   supervisors.wake();
   exchange.reply(202, kJsonMedia, "");
+}
+
+/// A spec takes over the secrets of the one that it replaces, so that must be the caller's too.
+void check_may_submit(const HttpExchange& exchange, Supervisors& supervisors,
+                      std::string_view spec_json) {
+  const Caller& caller = *exchange.caller();
+  if (caller.rights.admin) return;
+  caller.check_external();
+  const json::object spec = normalise_supervisor_spec(spec_json);
+  caller.check_write(datasource_of(spec));
+  try {
+    visit_for(exchange, supervisors, std::string(spec.at("id").as_string()), [](Supervisor&) {});
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound) throw;
+  }
 }
 
 void add_reading_routes(Api& api, Supervisors& supervisors, MetadataStore& metadata) {
@@ -190,7 +227,8 @@ void add_reading_routes(Api& api, Supervisors& supervisors, MetadataStore& metad
   api.add_for_one("GET", "/*/stats", stats_json);
   api.add_raw("GET", "/*/health", [&](HttpExchange& exchange, const std::string& id) {
     bool healthy = false;
-    supervisors.visit(id, [&](const Supervisor& supervisor) { healthy = !supervisor.problem(); });
+    visit_for(exchange, supervisors, id,
+              [&](const Supervisor& supervisor) { healthy = !supervisor.problem(); });
     exchange.reply(healthy ? 200 : 503, kJsonMedia,
                    json::serialize(json::object{{"healthy", healthy}}));
   });
@@ -214,7 +252,11 @@ void add_suspension_routes(Api& api, Supervisors& supervisors, bool suspend) {
 void add_control_routes(Api& api, Supervisors& supervisors) {
   api.add("POST", "", [&](HttpExchange& exchange, const std::string&) {
     const bool skip = exchange.query_parameter("skipRestartIfUnmodified") == "true";
-    return id_json(supervisors.submit(exchange.read_body(), skip));
+    const std::string spec = exchange.read_body();
+    check_may_submit(exchange, supervisors, spec);
+    const std::string id = supervisors.submit(spec, skip);
+    exchange.set_subject("supervisor " + id);
+    return id_json(id);
   });
   api.add_for_all("/terminateAll", std::bind_front(&Supervisors::terminate, &supervisors));
   for (const std::string_view path : {"/*/terminate", "/*/shutdown"}) {
@@ -228,7 +270,7 @@ void add_control_routes(Api& api, Supervisors& supervisors) {
     return id_json(supervisor.revision().id);
   });
   api.add("POST", "/*/resetOffsets", [&](HttpExchange& exchange, const std::string& id) {
-    reset_offsets(supervisors, id, exchange.read_body());
+    reset_offsets(supervisors, exchange, id);
     return id_json(id);
   });
   api.add_raw("POST", "/*/taskGroups/handoff", std::bind_front(hand_off, std::ref(supervisors)));

@@ -5,6 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <fmt/format.h>
 
 #include "base/number_text.h"
 #include "formats/row_problem.h"
@@ -147,7 +148,8 @@ std::shared_ptr<PushStream> find_stream(HttpExchange& exchange, PushHost& host,
   const LogPlace place = locate_log(host.resources().call_overlord, exchange);
   if (std::shared_ptr<PushStream> stream = host.adopt(place)) return stream;
   if (place.address.empty() || place.address == host.address()) fail_owner_down(place);
-  exchange.add_header("Location", "http://" + place.address + std::string(exchange.target()));
+  exchange.add_header(
+      "Location", fmt::format("{}://{}{}", exchange.scheme(), place.address, exchange.target()));
   exchange.reply(307, kJsonMedia, "");
   return nullptr;
 }
