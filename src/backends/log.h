@@ -9,6 +9,9 @@ namespace ogham {
 
 enum class LogLevel : std::uint8_t { kInfo, kWarning };
 
+/// Makes each line a JSON object with a time, a level and a message.
+void log_as_json();
+
 void write_log(LogLevel level, fmt::string_view format, fmt::format_args args);
 
 /// Writes one line to standard error. Control characters are escaped, so users' text is safe.

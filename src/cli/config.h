@@ -39,6 +39,12 @@ struct Config {
     std::uint32_t threads = 0;
     std::uint64_t memory_bytes = 0;
     std::uint64_t spill_bytes = 0;  // 0 for half of what is free on the disk.
+    Millis drain_timeout = 20 * kMillisPerSecond;
+  };
+
+  struct Log {
+    std::string format = "text";
+    bool queries = false;
   };
 
   struct Coordination {
@@ -91,6 +97,7 @@ struct Config {
   Server server;
   AuthOptions auth;
   TlsFiles tls;
+  Log log;
   Coordination coordination;
   Metadata metadata;
   DeepStorage deep_storage;

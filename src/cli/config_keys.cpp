@@ -129,6 +129,7 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"server.threads", &server.threads, any},
       {"server.memory", Size{&server.memory_bytes}, any},
       {"server.spill_size", Size{&server.spill_bytes}, any},
+      {"server.drain_timeout", Duration{&server.drain_timeout}, any},
 
       {"auth.enabled", &config.auth.enabled, any},
       {"auth.admin_password", &config.auth.admin_password, any},
@@ -137,6 +138,9 @@ std::vector<ConfigKey> keys_of(Config& config) {
       {"tls.cert_file", &config.tls.cert_file, any},
       {"tls.key_file", &config.tls.key_file, any},
       {"tls.ca_file", &config.tls.ca_file, any},
+
+      {"log.format", Choice{&config.log.format, {"text", "json"}}, any},
+      {"log.queries", &config.log.queries, any},
 
       {"coordination.type", Choice{&config.coordination.type, {"embedded", "zookeeper"}}, any},
       {"coordination.hosts", &zookeeper.hosts, {"zookeeper"}},

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 #include <sys/resource.h>
 
+#include "backends/log.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/config_sources.h"
@@ -84,12 +85,13 @@ ServerAccess access_as_admin(const Config& config) {
 
 void serve(const ServeFlags& flags) {
   const Config config = read_config(flags);
+  if (config.log.format == "json") log_as_json();
   raise_open_file_limit();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files then acts like a full disk.
   const StopSignals signals;
 
-  const Server server(config, [&] { signals.pause_unless_stopped(); });
+  Server server(config, [&] { signals.pause_unless_stopped(); });
   if (config.is_cluster()) {
     fmt::println("Ogham is ready at {}, as {}", server.url(), fmt::join(config.server.roles, ", "));
   } else {
@@ -98,6 +100,7 @@ void serve(const ServeFlags& flags) {
   std::fflush(stdout);
   if (flags.demo) run_demo(server.url(), access_as_admin(config));
   signals.wait();
+  server.drain();
 }
 
 }  // namespace

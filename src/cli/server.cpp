@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <thread>
 
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -9,6 +10,7 @@
 #include "backends/log.h"
 #include "backends/storage/local_files.h"
 #include "cli/backends.h"
+#include "cli/process_metrics.h"
 #include "exec/spill/spill_space.h"
 #include "net/addresses.h"
 #include "net/http_server.h"
@@ -16,6 +18,7 @@
 #include "roles/account_follower.h"
 #include "roles/broker/avatica/routes.h"
 #include "roles/broker/query_routes.h"
+#include "roles/coordinator/metrics.h"
 #include "roles/coordinator/routes.h"
 #include "roles/fragment_server.h"
 #include "roles/historical/historical.h"
@@ -23,6 +26,7 @@
 #include "roles/middle_manager/worker_routes.h"
 #include "roles/office.h"
 #include "roles/overlord/account_routes.h"
+#include "roles/overlord/metrics.h"
 #include "roles/overlord/task_routes.h"
 #include "roles/peon/launchers.h"
 #include "roles/peon/push/push_routes.h"
@@ -140,6 +144,16 @@ class Server::Parts {
     if (push_host_) push_host_->stop();
   }
 
+  void drain() {
+    gate_.close();
+    if (gate_.requests_in_progress() == 0) return;
+    log_info("Stopping once {} request(s) have ended.", gate_.requests_in_progress());
+    for (const Stopwatch waited;
+         gate_.requests_in_progress() > 0 && waited.millis() < config_.server.drain_timeout;) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+
   std::string url() const { return config_.peers().url_of(address_); }
 
  private:
@@ -192,8 +206,9 @@ class Server::Parts {
 
   void start_broker() {
     cache_ = open_result_cache(config_);
+    if (config_.log.queries) query_log_.emplace(path("logs/queries.jsonl"));
     broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get(),
-                    &spill_);
+                    &spill_, query_log_ ? &*query_log_ : nullptr);
     broker_routes_ = broker_routes(*broker_);
     add_avatica_routes(*broker_, authenticator_, broker_routes_);
     routes_.broker = &broker_routes_;
@@ -295,6 +310,23 @@ class Server::Parts {
     routes_.push = &push_routes_;
   }
 
+  std::string metrics() {
+    MetricsPage page;
+    write_process_metrics(memory_, started_at_, page);
+    try {
+      if (const auto term = coordinator_ ? coordinator_->incumbent() : nullptr) {
+        write_metrics(term->role, page);
+      }
+      if (const auto term = overlord_ ? overlord_->incumbent() : nullptr) {
+        write_metrics(term->role, *metadata_, page);
+      }
+    } catch (const Error& error) {
+      // The rest is needed most during an outage.
+      if (error.kind() != ErrorKind::kUnavailable) throw;
+    }
+    return page.text();
+  }
+
   void open_gate() {
     const Config::Server& server = config_.server;
     AllowedHosts allowed = {.any_address = !is_loopback(server.host),
@@ -304,7 +336,8 @@ class Server::Parts {
     router_.emplace(RouterOptions{.address = address_,
                                   .forwards = config_.has_role("router"),
                                   .peers = config_.peers(),
-                                  .version = OGHAM_VERSION},
+                                  .version = OGHAM_VERSION,
+                                  .metrics = std::bind_front(&Parts::metrics, this)},
                     routes_, directory_, memory_, authenticator_, call_overlord_);
     gate_.open(guard_.emplace(std::move(allowed), authenticator_, &audit_log_, *router_));
     notices_.members().put(address_, {.address = address_,
@@ -326,6 +359,7 @@ class Server::Parts {
   SpillSpace spill_ =
       open_spill_space(scratch_folder_ + "/spill", config_.server.spill_bytes, memory_);
   EventLog audit_log_{path("logs/audit.jsonl")};
+  std::optional<EventLog> query_log_;
   Authenticator authenticator_{config_.auth};
 
   std::unique_ptr<Coordination> coordination_ = open_coordination(config_);
@@ -373,6 +407,10 @@ Server::Server(const Config& config, const std::function<void()>& pause)
     : parts_(std::make_unique<Parts>(config, pause)) {}
 
 Server::~Server() = default;
+
+void Server::drain() {
+  parts_->drain();
+}
 
 std::string Server::url() const {
   return parts_->url();

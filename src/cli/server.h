@@ -23,6 +23,9 @@ class Server {
 
   std::string url() const;
 
+  /// Takes no more requests, and waits up to server.drain_timeout for those in progress.
+  void drain();
+
  private:
   class Parts;
   std::unique_ptr<Parts> parts_;

@@ -71,6 +71,10 @@ int http_status(ErrorKind kind) {
   return presentation(kind, &Presentation::kind).status;
 }
 
+std::string_view error_code(ErrorKind kind) {
+  return presentation(kind, &Presentation::kind).code;
+}
+
 std::string error_json(const Error& error) {
   const Presentation& shown = presentation(error.kind(), &Presentation::kind);
   json::object context;

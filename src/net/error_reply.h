@@ -12,6 +12,9 @@ Error as_error(const std::exception& exception);
 
 int http_status(ErrorKind kind);
 
+/// The errorCode of its JSON.
+std::string_view error_code(ErrorKind kind);
+
 /// Druid's error JSON.
 std::string error_json(const Error& error);
 

@@ -18,7 +18,8 @@ Broker::Presence::Presence(Notices notices, std::string address)
 }
 
 Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
-               WorkerPool& workers, MemoryBudget& memory, ResultCache* cache, SpillSpace* spill)
+               WorkerPool& workers, MemoryBudget& memory, ResultCache* cache, SpillSpace* spill,
+               const EventLog* query_log)
     : metadata_(metadata),
       notices_(notices),
       transport_(transport),
@@ -26,6 +27,7 @@ Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Tr
       memory_(memory),
       cache_(cache),
       spill_(spill),
+      query_log_(query_log),
       lookups_(address, metadata, notices),
       presence_(notices, std::move(address)),
       directory_(notices),

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backends/cache/result_cache.h"
+#include "backends/event_log.h"
 #include "base/stopwatch.h"
 #include "protocol/transport.h"
 #include "roles/broker/locations.h"
@@ -24,10 +25,10 @@ namespace ogham {
 /// through later outages it goes on from what it last knew. Thread-safe.
 class Broker {
  public:
-  /// `cache` and `spill` may be null.
+  /// `cache`, `spill` and `query_log` may be null.
   Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
          WorkerPool& workers, MemoryBudget& memory, ResultCache* cache = nullptr,
-         SpillSpace* spill = nullptr);
+         SpillSpace* spill = nullptr, const EventLog* query_log = nullptr);
   ~Broker();
 
   /// No segment of a view is dropped while the view is held, which must not outlast the Broker.
@@ -79,6 +80,7 @@ class Broker {
   MemoryBudget& memory_;
   ResultCache* cache_;
   SpillSpace* spill_;
+  const EventLog* query_log_;
   LookupFollower lookups_;
   Presence presence_;
   std::optional<Stopwatch> failing_;  // To read the metadata store.

@@ -3,7 +3,10 @@
 #include <limits>
 #include <utility>
 
+#include <boost/scope/defer.hpp>
+
 #include "exec/execute.h"
+#include "net/error_reply.h"
 #include "plan/partition_filter.h"
 #include "roles/broker/gather.h"
 
@@ -22,6 +25,7 @@ TableView::Selection select(const TableView& table, const Fragment& fragment) {
 BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options, std::string_view text)
     : broker_(broker),
       options_(options),
+      record_{.options = options, .text = text},
       view_(broker.view()),
       cancellation_(options.timeout),
       entry_(broker.running_queries_, options, text, cancellation_),
@@ -33,6 +37,21 @@ BrokerQuery::BrokerQuery(Broker& broker, const QueryOptions& options, std::strin
                .index_use = options.index_use,
                .spill = broker.spill_},
       missing_(options.allow_partial_results) {}
+
+BrokerQuery::~BrokerQuery() {
+  if (record_.nanos > 0) keep_record(record_, broker_.query_log_);
+}
+
+void BrokerQuery::work(const std::function<void()>& body) {
+  const Stopwatch working;
+  const boost::scope::defer_guard timing([&] { record_.nanos += working.nanos(); });
+  try {
+    body();
+  } catch (const std::exception& exception) {
+    record_.failure = as_error(exception);
+    throw;
+  }
+}
 
 std::shared_ptr<const TableSchema> BrokerQuery::find_table(std::string_view name) const {
   options_.caller->check_read(name);

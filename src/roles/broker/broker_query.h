@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "roles/broker/live_pin.h"
 #include "roles/broker/missing_segments.h"
 #include "roles/broker/query_options.h"
+#include "roles/broker/query_record.h"
 
 namespace ogham {
 
@@ -18,6 +20,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   /// `options` and `text`, which is only for listing it, outlive the query. Its time counts from
   /// now.
   BrokerQuery(Broker& broker, const QueryOptions& options, std::string_view text);
+  ~BrokerQuery() override;
 
   std::shared_ptr<const TableSchema> find_table(std::string_view name) const override;
   std::vector<std::string> table_names() const override;
@@ -30,6 +33,9 @@ class BrokerQuery final : public Catalog, private Dispatcher {
 
   /// Null if there is none. Like find_table(), it throws kForbidden if the caller may not read it.
   const TableView* table(std::string_view datasource) const;
+
+  /// All planning and reading of rows is done in the `body` of such calls, which keep its record.
+  void work(const std::function<void()>& body);
 
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);
@@ -50,6 +56,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
 
   Broker& broker_;
   const QueryOptions& options_;
+  QueryRecord record_;
   std::shared_ptr<const View> view_;
   mutable PinnedLookups lookups_{broker_.lookups().current()};
   Cancellation cancellation_;

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "backends/metrics.h"
 #include "base/wire.h"
 #include "exec/group/state_merger.h"
 #include "exec/stream.h"
@@ -17,6 +18,9 @@ namespace {
 
 constexpr std::size_t kKeysAtOnce = 256;
 constexpr std::size_t kCachedBytesMax = 900'000;  // Fits an item of memcached.
+
+Counter cache_reads({"ogham_cache_reads_total",
+                     "Segments' results that were sought in the cache."});
 
 class BrokerGather final : public Gather {
  public:
@@ -118,6 +122,8 @@ class BrokerGather final : public Gather {
     }
     stats_.cache_hits = slices.size() - misses.size();
     stats_.cache_misses = cacheable.size() - stats_.cache_hits;
+    cache_reads.add({{"result", "hit"}}, stats_.cache_hits);
+    cache_reads.add({{"result", "miss"}}, stats_.cache_misses);
     std::ranges::sort(misses);
     return misses;
   }

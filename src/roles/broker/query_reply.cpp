@@ -23,16 +23,18 @@ QueryReply::QueryReply(BrokerQuery& query, HttpExchange& exchange, Ticker& ticke
       }) {}
 
 void QueryReply::send(const std::function<void(std::string& text)>& write) {
-  while (true) {
-    try {
-      write(text_);
-      break;
-    } catch (const OutdatedView&) {
-      if (begun_) throw;
-      text_.clear();
-      query_.start_again();
+  query_.work([&] {
+    while (true) {
+      try {
+        write(text_);
+        return;
+      } catch (const OutdatedView&) {
+        if (begun_) throw;
+        text_.clear();
+        query_.start_again();
+      }
     }
-  }
+  });
   begin();
   exchange_.reply(200, content_type_, text_);
 }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "backends/log.h"
+#include "backends/metrics.h"
 #include "base/error.h"
 #include "roles/overlord/compactor.h"
 #include "roles/overlord/leading.h"
@@ -14,6 +15,8 @@
 
 namespace ogham {
 namespace {
+
+Counter ended_tasks({"ogham_tasks_ended_total", "Tasks that have ended while this Overlord led."});
 
 /// Whoever sees a task die speaks of a batch task, which has then published nothing.
 std::string as_kafka_task_error(std::string_view error) {
@@ -168,6 +171,7 @@ void Overlord::end_published_tasks() {
       const auto lags = [&](const BrokerNotice& broker) { return broker.newest_view < *due; };
       if (std::ranges::any_of(notices_.brokers().list(), lags)) continue;
       table_.write([&] { metadata_.succeed_task(epoch_, task.id); });
+      ended_tasks.add({{"status", "success"}});
       log_info("Task {} succeeded in {} ms.", task.id, current_time() - task.started_at);
       continue;
     }
@@ -235,6 +239,7 @@ void Overlord::fail_task(const std::string& id, std::string_view why) {
   std::optional<ChangeId> change;
   table_.write([&] { change = metadata_.fail_task(epoch_, id, error); });
   if (!change) return;
+  ended_tasks.add({{"status", "failed"}});
   log_warning("Task {} failed: {}", id, error);
   announce_change(*change);
 }

@@ -3,6 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include "backends/metrics.h"
 #include "base/error.h"
 #include "roles/overlord/overlord.h"
 #include "roles/stored_lookups.h"
@@ -10,6 +11,11 @@
 // The Overlord's answers to Peons. A reply can be lost, so each must bear repeating.
 
 namespace ogham {
+namespace {
+
+Counter published_rows({"ogham_task_rows_total", "Rows that batch tasks have published."});
+
+}  // namespace
 
 TaskActionReply Overlord::perform(const TaskAction& action) {
   if (const auto* call = std::get_if<StreamCall>(&action.request)) {
@@ -89,6 +95,9 @@ TaskActionReply Overlord::act(const std::string& id, const PublishSegments& requ
         metadata_.publish(epoch_, id, segments, request.report_json, request.read_as_of, action)
             .publication);
   });
+  for (const SegmentRecord& segment : segments) {
+    published_rows.add({{"datasource", before.datasource}}, segment.rows);
+  }
   return Done();
 }
 

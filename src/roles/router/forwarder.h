@@ -17,7 +17,7 @@
 namespace ogham {
 
 /// What a process answers to a forwarded request that is for a leader that it is not, or that
-/// comes while it is starting.
+/// comes while it is starting or stopping.
 constexpr int kMisdirectedStatus = 421;
 
 /// A request that has been forwarded once is not forwarded again.

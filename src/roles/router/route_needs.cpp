@@ -92,6 +92,7 @@ constexpr std::array kNeeds = std::to_array<RouteNeed>({
     {"POST", "/druid/coordinator/v1/config/compaction", kWriter},
 
     // The whole cluster.
+    {"GET", "/metrics", kMonitor},
     {"GET", "/druid/broker/v1/loadstatus", kMonitor},
     {"GET", "/druid/historical/v1/loadstatus", kMonitor},
     {"GET", "/druid/coordinator/v1/cluster", kMonitor},

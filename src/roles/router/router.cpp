@@ -89,7 +89,7 @@ Router::Router(RouterOptions options, LocalRoutes local, const Directory& direct
       directory_(directory),
       forwarder_(directory, options_.peers),
       push_router_(options_.address, local_.push, std::move(call_overlord), directory, forwarder_) {
-  add_status_routes(memory);
+  add_status_routes(memory, authenticator);
   add_session_routes(own_routes_, authenticator);
   own_routes_.add("GET", "/ogham/v1/routes",
                   [this](HttpExchange& exchange, const std::string&) { list_routes(exchange); });
@@ -98,14 +98,18 @@ Router::Router(RouterOptions options, LocalRoutes local, const Directory& direct
   add_leader_routes(Leader::kOverlord, "/druid/indexer/v1");
 }
 
-void Router::add_status_routes(const MemoryBudget& memory) {
+void Router::add_status_routes(const MemoryBudget& memory, const Authenticator& authenticator) {
   own_routes_.add("GET", "/status", [&](HttpExchange& exchange, const std::string&) {
     exchange.reply(200, kJsonMedia, status_json(memory, options_.version));
   });
-  own_routes_.add("GET", "/status/health", [this](HttpExchange& exchange, const std::string&) {
+  own_routes_.add("GET", "/status/health", [&](HttpExchange& exchange, const std::string&) {
     const bool useless =
-        options_.forwards && local_.broker == nullptr && forwarder_.brokers().empty();
+        !authenticator.is_ready() ||
+        (options_.forwards && local_.broker == nullptr && forwarder_.brokers().empty());
     exchange.reply(useless ? 503 : 200, kJsonMedia, useless ? "false" : "true");
+  });
+  own_routes_.add("GET", "/metrics", [this](HttpExchange& exchange, const std::string&) {
+    exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8", options_.metrics());
   });
 }
 

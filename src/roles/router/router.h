@@ -32,6 +32,7 @@ struct RouterOptions {
   bool forwards = false;  // Whether the process has the Router role.
   ServerAccess peers;
   std::string version;
+  std::function<std::string()> metrics;
 };
 
 /// The front door of every process. It answers /status and serves the console itself, and passes
@@ -45,7 +46,7 @@ class Router final : public HttpHandler {
   void handle(HttpExchange& exchange) override;
 
  private:
-  void add_status_routes(const MemoryBudget& memory);
+  void add_status_routes(const MemoryBudget& memory, const Authenticator& authenticator);
   void add_leader_routes(Leader office, const std::string& prefix);
   void list_routes(HttpExchange& exchange) const;
 

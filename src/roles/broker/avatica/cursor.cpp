@@ -44,17 +44,20 @@ const std::string& Cursor::frame(std::uint64_t offset, std::size_t rows_max) {
     fail(ErrorKind::kInvalidInput, "The next row of this result is {}, not {}.", frame_end_,
          offset);
   }
-  while (true) {
-    try {
-      if (!rows_) start();
-      write_frame(rows_max);
-      return frame_;
-    } catch (const OutdatedView&) {
-      if (offset > 0) throw;
-      rows_.reset();
-      query_.start_again();
+  query_.work([&] {
+    while (true) {
+      try {
+        if (!rows_) start();
+        write_frame(rows_max);
+        return;
+      } catch (const OutdatedView&) {
+        if (offset > 0) throw;
+        rows_.reset();
+        query_.start_again();
+      }
     }
-  }
+  });
+  return frame_;
 }
 
 void Cursor::start() {

@@ -7,6 +7,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "backends/metrics.h"
 #include "base/number_text.h"
 #include "formats/row_problem.h"
 #include "roles/peon/push/intake.h"
@@ -42,6 +43,8 @@ json::object to_json(const RejectedRow& row) {
 json::value text_or_null(std::string_view text) {
   return text.empty() ? json::value() : json::value(text);
 }
+
+Counter pushed_rows({"ogham_pushed_rows_total", "Pushed rows that were acknowledged as stored."});
 
 std::string receipt_json(const PushedBatch& batch) {
   const TimeColumn time =
@@ -107,6 +110,10 @@ std::string push(HttpExchange& exchange, PushHost& host, PushStream& stream, Int
   batch.record.label = encode_label(batch.label);
   batch.read(std::move(spec), host.resources().pool);
   stream.push(batch);
+  if (!batch.is_repeat) {
+    pushed_rows.add({{"datasource", stream.place().datasource}},
+                    batch.receipt.counts.processed + batch.receipt.counts.processed_with_error);
+  }
   if (stream.is_due_to_close()) host.wake();
   return receipt_json(batch);
 }
