@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/number_text.h"
 #include "cli/config_keys.h"
@@ -99,7 +100,9 @@ std::uint32_t usable_cores() {
 
 /// The other half is for the page cache, from which segments are read.
 std::uint64_t half_of_memory() {
-  return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE) / 2;
+  const auto machine =
+      static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  return std::min(machine, cgroup_memory_limit().value_or(machine)) / 2;
 }
 
 void check_memory(std::string_view setting, std::uint64_t bytes) {
@@ -188,6 +191,40 @@ void complete_tls(TlsFiles& tls) {
   }
 }
 
+void check_limits(const Config& config) {
+  const auto check = [](std::string_view key, std::uint64_t value, std::uint64_t min,
+                        std::uint64_t max) {
+    if (value >= min && value <= max) return;
+    fail(ErrorKind::kInvalidInput, "{} is {}, and must be from {} to {}.", key, value, min, max);
+  };
+  constexpr std::uint64_t kKilo = 1 << 10;
+  constexpr std::uint64_t kMega = 1 << 20;
+  constexpr std::uint64_t kGiga = 1 << 30;
+  const Limits& given = config.limits;
+  const Limits usual;
+  check("limits.connections", given.connections, 1, kMega);
+  check("limits.header_size", given.header_bytes, kKilo, kMega);
+  check("limits.body_size", given.body_bytes, kMega, kGiga);
+  check("limits.header_timeout, in ms,", given.header_timeout, 1, kMillisPerDay);
+  check("limits.silence_timeout, in ms,", given.silence_timeout, 1, kMillisPerDay);
+  // A thread's stack has room for no more than the usual depths.
+  check("limits.json_depth", given.json_depth, 32, usual.json_depth);
+  check("limits.expression_depth", given.expression_depth, 32, usual.expression_depth);
+  check("limits.sql_size", given.sql_bytes, kKilo, kGiga);
+  check("limits.in_list_items", given.in_list_items, 1, kGiga);
+  check("limits.regex_size", given.regex_bytes, 1, kMega);
+  check("limits.time_buckets", given.time_buckets, 1, 16 * kMega);
+  check("limits.record_size", given.record_bytes, kMega, 256 * kMega);
+  check("limits.columns", given.columns, 1, kMega);
+  check("limits.name_size", given.name_bytes, 16, 64 * kKilo);
+  check("limits.cell_values", given.cell_values, 1, 16 * kMega);
+  check("limits.decompression_ratio", given.decompression_ratio, 1, kGiga);
+  check("limits.decompression_window", given.decompression_window_bytes, kMega, 2 * kGiga);
+  check("limits.task_chunks", given.task_chunks, 1, 16 * kMega);
+  check("limits.redirects", given.redirects, 0, 100);
+  check("query.max_running", config.query.running, 1, kMega);
+}
+
 void complete_backends(Config& config) {
   const auto& [type, path, s3, hdfs] = config.deep_storage;
   if (type == "s3") require(!s3.bucket.empty(), "deep_storage.bucket", "the type is s3");
@@ -273,6 +310,7 @@ Config make_config(const std::vector<Setting>& settings) {
   complete_auth(config);
   complete_tls(config.tls);
   complete_server(config.server);
+  check_limits(config);
   complete_backends(config);
   complete_roles(config);
   return config;

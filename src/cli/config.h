@@ -11,10 +11,12 @@
 #include "backends/metadata/database_servers.h"
 #include "backends/storage/hdfs.h"
 #include "backends/storage/s3.h"
+#include "base/limits.h"
 #include "base/time.h"
 #include "net/auth/authenticator.h"
 #include "net/server_access.h"
 #include "net/tls.h"
+#include "roles/broker/admission.h"
 #include "roles/overlord/upkeep.h"
 
 namespace ogham {
@@ -98,6 +100,8 @@ struct Config {
   AuthOptions auth;
   TlsFiles tls;
   Log log;
+  Limits limits;
+  AdmissionLimits query;
   Coordination coordination;
   Metadata metadata;
   DeepStorage deep_storage;

@@ -109,6 +109,7 @@ std::vector<ConfigKey> keys_of(Config& config) {
   S3Options& s3 = config.deep_storage.s3;
   HdfsOptions& hdfs = config.deep_storage.hdfs;
   MemcachedOptions& memcached = config.cache.memcached;
+  Limits& limits = config.limits;
   Upkeep& upkeep = config.overlord.upkeep;
   const std::vector<std::string_view> any;
   const std::vector<std::string_view> servers = {"postgresql", "mysql"};
@@ -141,6 +142,30 @@ std::vector<ConfigKey> keys_of(Config& config) {
 
       {"log.format", Choice{&config.log.format, {"text", "json"}}, any},
       {"log.queries", &config.log.queries, any},
+
+      {"limits.connections", &limits.connections, any},
+      {"limits.header_size", Size{&limits.header_bytes}, any},
+      {"limits.body_size", Size{&limits.body_bytes}, any},
+      {"limits.header_timeout", Duration{&limits.header_timeout}, any},
+      {"limits.silence_timeout", Duration{&limits.silence_timeout}, any},
+      {"limits.json_depth", &limits.json_depth, any},
+      {"limits.expression_depth", &limits.expression_depth, any},
+      {"limits.sql_size", Size{&limits.sql_bytes}, any},
+      {"limits.in_list_items", &limits.in_list_items, any},
+      {"limits.regex_size", Size{&limits.regex_bytes}, any},
+      {"limits.time_buckets", &limits.time_buckets, any},
+      {"limits.record_size", Size{&limits.record_bytes}, any},
+      {"limits.columns", &limits.columns, any},
+      {"limits.name_size", Size{&limits.name_bytes}, any},
+      {"limits.cell_values", &limits.cell_values, any},
+      {"limits.decompression_ratio", &limits.decompression_ratio, any},
+      {"limits.decompression_window", Size{&limits.decompression_window_bytes}, any},
+      {"limits.task_chunks", &limits.task_chunks, any},
+      {"limits.redirects", &limits.redirects, any},
+
+      {"query.max_running", &config.query.running, any},
+      {"query.max_waiting", &config.query.waiting, any},
+      {"query.max_wait", Duration{&config.query.wait}, any},
 
       {"coordination.type", Choice{&config.coordination.type, {"embedded", "zookeeper"}}, any},
       {"coordination.hosts", &zookeeper.hosts, {"zookeeper"}},

@@ -56,15 +56,21 @@ class PeonServer {
   HttpServer server_;
 };
 
+/// The first thing that a Peon does with its orders.
+std::unique_ptr<DeepStorage> open_storage(std::string_view told) {
+  const auto config = deserialise<Config>(told);
+  set_limits(config.limits);
+  return reopen_deep_storage(config);
+}
+
 void run_peon() {
   std::optional<PeonServer> server;
   run_peon_process(
-      {.open_storage =
-           [](std::string_view config) { return reopen_deep_storage(deserialise<Config>(config)); },
-       .serve =
-           [&](std::string_view config, LiveBoard& board, WorkerPool& pool, MemoryBudget& memory) {
-             return server.emplace(deserialise<Config>(config), board, pool, memory).address();
-           }});
+      {.open_storage = open_storage,
+       .serve = [&](std::string_view config, LiveBoard& board, WorkerPool& pool,
+                    MemoryBudget& memory) {
+         return server.emplace(deserialise<Config>(config), board, pool, memory).address();
+       }});
 }
 
 }  // namespace

@@ -86,6 +86,7 @@ ServerAccess access_as_admin(const Config& config) {
 void serve(const ServeFlags& flags) {
   const Config config = read_config(flags);
   if (config.log.format == "json") log_as_json();
+  set_limits(config.limits);
   raise_open_file_limit();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files then acts like a full disk.
@@ -139,7 +140,7 @@ void add_serve_command(CLI::App& program) {
       ->option_text("HOST[:PORT] [none]");
   add_setting("--threads", "Threads for one query or task")->option_text("N [all cores]");
   add_setting("--memory", "Memory for queries and tasks, like 4G")
-      ->option_text("SIZE [half of the machine's]");
+      ->option_text("SIZE [half of the machine's or the container's]");
   command.add_flag("--demo", flags->demo, "Load a generated datasource, and print a query to try");
   command.add_option("--transport", flags->transport)
       ->check(CLI::IsMember({"direct", "serialised"}))

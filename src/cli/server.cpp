@@ -208,7 +208,7 @@ class Server::Parts {
     cache_ = open_result_cache(config_);
     if (config_.log.queries) query_log_.emplace(path("logs/queries.jsonl"));
     broker_.emplace(address_, *metadata_, notices_, *transport_, workers_, memory_, cache_.get(),
-                    &spill_, query_log_ ? &*query_log_ : nullptr);
+                    &spill_, query_log_ ? &*query_log_ : nullptr, config_.query);
     broker_routes_ = broker_routes(*broker_);
     add_avatica_routes(*broker_, authenticator_, broker_routes_);
     routes_.broker = &broker_routes_;
@@ -269,6 +269,7 @@ class Server::Parts {
         .server = {.host = server.host, .advertised_host = server.advertised_host},
         .auth = {.enabled = config_.auth.enabled, .cluster_secret = config_.auth.cluster_secret},
         .tls = config_.tls,
+        .limits = config_.limits,
         .coordination = {.type = config_.coordination.type},
         .deep_storage = config_.deep_storage,
         .middle_manager = config_.middle_manager};
@@ -313,6 +314,11 @@ class Server::Parts {
   std::string metrics() {
     MetricsPage page;
     write_process_metrics(memory_, started_at_, page);
+    if (broker_) {
+      const auto [running, waiting] = broker_->admission().load();
+      page.gauge({"ogham_queries_running", "Queries that have their turn."}, running);
+      page.gauge({"ogham_queries_waiting", "Queries that wait for it."}, waiting);
+    }
     try {
       if (const auto term = coordinator_ ? coordinator_->incumbent() : nullptr) {
         write_metrics(term->role, page);

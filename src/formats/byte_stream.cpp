@@ -9,11 +9,17 @@
 #include <vector>
 
 #define ZLIB_CONST
+#include <bit>
+
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/error.h"
+#include "base/limits.h"
+#include "base/number_text.h"
 #include "formats/input_format.h"
 
 namespace ogham {
@@ -22,7 +28,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kInputBufferBytes = 128 * 1024;
-constexpr std::uint64_t kRatioMax = 10'000;
 constexpr std::uint64_t kRatioJudgedAfterBytes = std::uint64_t{1} << 30;
 
 struct Signature {
@@ -125,10 +130,13 @@ class Decompressor : public ByteStream {
 
   void check_ratio(std::size_t count) {
     bytes_out_ += count;
-    if (bytes_out_ <= kRatioJudgedAfterBytes || bytes_out_ / kRatioMax <= bytes_in_) return;
+    if (bytes_out_ <= kRatioJudgedAfterBytes ||
+        bytes_out_ / limits().decompression_ratio <= bytes_in_)
+      return;
     fail(ErrorKind::kResourceLimit,
-         "{} expands to more than {} times its size. If that is right, decompress it first.", name_,
-         kRatioMax);
+         "{} expands to more than {} times its size (limits.decompression_ratio). If that is "
+         "right, decompress it first.",
+         name_, limits().decompression_ratio);
   }
 
   std::unique_ptr<ByteStream> stored_;
@@ -176,6 +184,8 @@ class ZstdStream final : public Decompressor {
   ZstdStream(std::unique_ptr<ByteStream> stored, std::string name)
       : Decompressor(std::move(stored), std::move(name)) {
     if (!state_) throw std::bad_alloc();
+    ZSTD_DCtx_setParameter(state_.get(), ZSTD_d_windowLogMax,
+                           std::bit_width(limits().decompression_window_bytes) - 1);
   }
 
   std::string_view compression() const override { return "zstd"; }
@@ -185,6 +195,10 @@ class ZstdStream final : public Decompressor {
     ZSTD_inBuffer in{.src = input.data(), .size = input.size(), .pos = 0};
     ZSTD_outBuffer out{.dst = output.data(), .size = output.size(), .pos = 0};
     const std::size_t status = ZSTD_decompressStream(state_.get(), &out, &in);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
+      fail_damaged(fmt::format("its window is larger than {} (limits.decompression_window)",
+                               format_bytes(limits().decompression_window_bytes)));
+    }
     if (ZSTD_isError(status) != 0) fail_damaged(ZSTD_getErrorName(status));
     input.remove_prefix(in.pos);
     output = output.subspan(out.pos);

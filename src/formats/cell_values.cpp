@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "formats/input_format.h"
 #include "formats/marked_number.h"
@@ -62,15 +64,22 @@ bool has_several_values(Cell cell) {
          (cell.kind() == Kind::kNested && Nested(cell.packed()).is_array());
 }
 
-void append_texts(Cell cell, RecordBlock& block, std::vector<Text>& texts) {
+void append_texts(Cell cell, RecordBlock& block, std::size_t row, std::vector<Text>& texts) {
   if (cell.kind() == Kind::kList) {
     for (const Cell item : cell.items(block.list_items))
       texts.push_back(text_of(item, *block.heap));
   } else if (has_several_values(cell) &&
-             std::cmp_less_equal(std::ranges::distance(Nested(cell.packed())), kListItemsMax)) {
+             std::cmp_less_equal(std::ranges::distance(Nested(cell.packed())),
+                                 limits().cell_values)) {
     for (const Nested item : Nested(cell.packed()))
       texts.push_back(item.is_null() ? Text() : block.heap->add(inner_text(item)));
   } else {
+    if (has_several_values(cell)) {
+      block.flag(
+          block.rows[row],
+          fmt::format("a field has more than {} values (limits.cell_values), and is kept whole",
+                      limits().cell_values));
+    }
     texts.push_back(text_of(cell, *block.heap));
   }
 }
@@ -79,7 +88,7 @@ Vector read_lists(RecordBlock& block, const CellColumn& column, Rows rows, ListO
   std::vector<Text> texts;
   std::vector<std::uint32_t> offsets = {0};
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    append_texts(column.cells[rows[i]], block, texts);
+    append_texts(column.cells[rows[i]], block, rows[i], texts);
     if (texts.size() == offsets.back()) texts.emplace_back();
 
     const auto first = texts.begin() + offsets.back();

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "formats/cell_values.h"
 #include "formats/field_splitter.h"
 #include "formats/input_format.h"
@@ -20,8 +21,9 @@ std::vector<std::string> names_from(const SplitRecord& header) {
   if (header.fault != SplitRecord::Fault::kNone) {
     fail(ErrorKind::kInvalidInput, "the header has a stray quotation mark");
   }
-  if (header.fields.size() > kColumnsMax) {
-    fail(ErrorKind::kInvalidInput, "the header has more than {} columns", kColumnsMax);
+  if (header.fields.size() > limits().columns) {
+    fail(ErrorKind::kInvalidInput, "the header has more than {} columns (limits.columns)",
+         limits().columns);
   }
   std::vector<std::string> names;
   std::set<std::string> taken;
@@ -185,10 +187,11 @@ class DelimitedParser final : public RecordParser {
 
     const std::size_t first = block.list_items.size();
     for (std::size_t end = 0; end != std::string_view::npos;) {
-      if (block.list_items.size() - first == kListItemsMax) {
+      if (block.list_items.size() - first == limits().cell_values) {
         block.flag(
             block.rows.back(),
-            fmt::format("a field has more than {} values, and is kept whole", kListItemsMax));
+            fmt::format("a field has more than {} values (limits.cell_values), and is kept whole",
+                        limits().cell_values));
         block.list_items.resize(first);
         return field;
       }

@@ -18,10 +18,6 @@
 
 namespace ogham {
 
-constexpr std::size_t kColumnsMax = 20'000;
-constexpr std::size_t kNameBytesMax = 1024;
-constexpr std::size_t kListItemsMax = 1'000'000;
-
 /// Fields that are picked out of a record. They hide the record's own of the same names.
 struct FlattenSpec {
   struct Field {

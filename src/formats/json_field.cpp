@@ -8,6 +8,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "formats/row_problem.h"
@@ -16,8 +17,6 @@ namespace ogham {
 namespace {
 
 namespace json = boost::json;
-
-constexpr std::size_t kNestingMax = 1000;
 
 bool asks_for_something(const json::value& value) {
   if (value.is_array()) return !value.get_array().empty();
@@ -33,8 +32,13 @@ bool asks_for_something(const json::value& value) {
 
 json::value parse_json(std::string_view text, std::string_view what) {
   boost::system::error_code error;
-  json::value value = json::parse(
-      text, error, {}, {.max_depth = kNestingMax, .numbers = json::number_precision::precise});
+  json::value value =
+      json::parse(text, error, {},
+                  {.max_depth = limits().json_depth, .numbers = json::number_precision::precise});
+  if (error == json::error::too_deep) {
+    fail(ErrorKind::kResourceLimit, "{} nests more than {} deep (limits.json_depth).", what,
+         limits().json_depth);
+  }
   if (error) fail(ErrorKind::kInvalidInput, "{} is not valid JSON: {}.", what, error.message());
   return value;
 }

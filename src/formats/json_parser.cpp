@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include "base/limits.h"
 #include "formats/flat_json.h"
 #include "formats/input_format.h"
 #include "formats/nested_cells.h"
@@ -363,7 +364,7 @@ class BlockBuilder {
 
   Cell list_of(dom::element array) {
     const dom::array items = array.get_array().value_unsafe();
-    bool is_flat = items.size() <= kListItemsMax;
+    bool is_flat = items.size() <= limits().cell_values;
     for (const dom::element item : items)
       is_flat = is_flat && !item.is_array() && !item.is_object();
     if (!is_flat) return nested_of(array);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/limits.h"
 #include "formats/input_format.h"
 
 namespace ogham {
@@ -55,7 +56,8 @@ Cell unpack_cell(Nested value, RecordBlock& block) {
   }
   const std::vector<Nested> items = value.is_array() ? value.items() : std::vector<Nested>();
   const auto has_parts = [](Nested item) { return item.is_array() || item.is_object(); };
-  if (value.is_object() || items.size() > kListItemsMax || std::ranges::any_of(items, has_parts))
+  if (value.is_object() || items.size() > limits().cell_values ||
+      std::ranges::any_of(items, has_parts))
     return Cell::of_nested(block.heap->add(value.bytes()));
 
   const std::size_t first = block.list_items.size();

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "formats/input_format.h"
 
 namespace ogham {
@@ -57,12 +58,11 @@ void RecordBlock::unflag(RecordPlace& row) {
 
 void RecordBlock::check_width() {
   if (rows.empty()) return;
-  if (columns.size() <= kColumnsMax && (rows.size() - 1) * columns.size() <= cells_max) return;
-  fatal = {
-      .line = rows.back().line,
-      .cause = fmt::format(
-          "the {} records up to here have {} different keys, too many to make a column of each",
-          rows.size(), columns.size())};
+  if (columns.size() <= limits().columns && (rows.size() - 1) * columns.size() <= cells_max) return;
+  fatal = {.line = rows.back().line,
+           .cause = fmt::format("the {} records up to here have {} different keys, too many to "
+                                "make a column of each (limits.columns)",
+                                rows.size(), columns.size())};
 }
 
 }  // namespace ogham

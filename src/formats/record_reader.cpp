@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "formats/columnar.h"
 #include "formats/encoding.h"
@@ -28,9 +29,11 @@ struct RecordReader::Piece {
   RecordBlock parse() const {
     RecordBlock block{.heap = heap};
     if (too_long) {
-      block.fatal = {.cause = fmt::format("the record that starts here is longer than {}; look for "
-                                          "a quotation mark or a bracket that is never closed",
-                                          format_bytes(kRecordBytesMax))};
+      block.fatal = {
+          .cause = fmt::format(
+              "the record that starts here is longer than {} (limits.record_size); look for "
+              "a quotation mark or a bracket that is never closed",
+              format_bytes(limits().record_bytes))};
       return block;
     }
     if (slice) slice(block);
@@ -72,7 +75,7 @@ class RecordReader::Cutter {
     if (text_.size() < block_bytes_) read_more();
 
     std::size_t length = whole_records();
-    while (length == 0 && !at_end_ && text_.size() <= kRecordBytesMax) {
+    while (length == 0 && !at_end_ && text_.size() <= limits().record_bytes) {
       read_more();
       length = whole_records();
     }
@@ -127,7 +130,8 @@ class RecordReader::Cutter {
 
   std::optional<RecordParser::Preamble> read_preamble(std::string_view file) {
     try {
-      if (text_.size() > kRecordBytesMax) fail(ErrorKind::kInvalidInput, "its header never ends");
+      if (text_.size() > limits().record_bytes)
+        fail(ErrorKind::kInvalidInput, "its header is longer than limits.record_size");
       if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
         fail(ErrorKind::kInvalidInput, "{}", kNotUtf8);
       }
@@ -145,7 +149,9 @@ class RecordReader::Cutter {
   void read_more() {
     if (at_end_) return;
     const std::string_view kept = heap_ ? text_ : unfinished_;
-    const std::size_t wanted = std::max(block_bytes_, kept.size());
+    // Doubling stops where the longest record would end.
+    const std::size_t room = std::max(limits().record_bytes, kept.size()) - kept.size() + 1;
+    const std::size_t wanted = std::min(std::max(block_bytes_, kept.size()), room);
     auto heap = std::make_shared<StringHeap>();
     char* buffer = heap->allocate(kept.size() + wanted + RecordParser::kPaddingBytes);
     kept.copy(buffer, kept.size());

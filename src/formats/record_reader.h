@@ -34,7 +34,6 @@ class RecordReader {
  public:
   /// Small enough for a block and its cells to stay in a core's cache.
   static constexpr std::size_t kBlockBytes = 256 * 1024;
-  static constexpr std::size_t kRecordBytesMax = 64 * 1024 * 1024;
 
   /// Takes block number `index` of this call, on any thread, and may reject or flag its rows.
   /// Returns false to ask that no further blocks be started.

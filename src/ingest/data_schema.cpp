@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/intervals.h"
+#include "base/limits.h"
 #include "base/text_cursor.h"
 #include "base/time_text.h"
 #include "formats/json_field.h"
@@ -67,15 +68,17 @@ void parse_timestamp_spec(const JsonField& given, RowSpec& rows) {
 /// `given` is the place in the spec that errors name.
 void add_column(const JsonField& given, StoredColumn column, DataSchema& schema) {
   const std::string& name = column.field.name;
-  if (name.empty() || name.size() > kNameBytesMax)
-    given.invalid(fmt::format("must have from 1 to {} bytes", kNameBytesMax));
+  if (name.empty() || name.size() > limits().name_bytes)
+    given.invalid(
+        fmt::format("must have from 1 to {} bytes (limits.name_size)", limits().name_bytes));
   const auto has_name = [&](const StoredColumn& other) { return other.field.name == name; };
   if (std::ranges::any_of(schema.sink.columns, has_name)) {
     given.invalid(fmt::format("is \"{}\", which is already the name of another column", name));
   }
-  if (schema.sink.columns.size() == kColumnsMax) {
+  if (schema.sink.columns.size() == limits().columns) {
     given.invalid(
-        fmt::format("is one more than the {} columns that a datasource can have", kColumnsMax));
+        fmt::format("is one more than the {} columns that a datasource can have (limits.columns)",
+                    limits().columns));
   }
   schema.sink.columns.push_back(std::move(column));
 }
@@ -165,17 +168,18 @@ Granularity parse_granularity(const JsonField& given, const Granularity& fallbac
 }
 
 void check_column_name(std::string_view name) {
-  if (!name.empty() && name.size() <= kNameBytesMax) return;
+  if (!name.empty() && name.size() <= limits().name_bytes) return;
   fail(ErrorKind::kInvalidInput,
-       "The name of a column must have from 1 to {} bytes, but \"{}\" has {}.", kNameBytesMax,
-       excerpt(name), name.size());
+       "The name of a column must have from 1 to {} bytes (limits.name_size), but \"{}\" has {}.",
+       limits().name_bytes, excerpt(name), name.size());
 }
 
 void check_column_count(std::size_t columns) {
-  if (columns <= kColumnsMax) return;
+  if (columns <= limits().columns) return;
   fail(ErrorKind::kResourceLimit,
-       "The input has more than {} different fields. List those to keep in dimensionsSpec.",
-       kColumnsMax);
+       "The input has more than {} different fields (limits.columns). List those to keep in "
+       "dimensionsSpec.",
+       limits().columns);
 }
 
 void check_datasource_name(std::string_view name) {

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/time_text.h"
 #include "ingest/run_merger.h"
 
@@ -87,11 +88,12 @@ void SegmentSink::widen_for(const Batch& batch) {
 SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
   const auto after = chunks_.upper_bound(time);
   if (after != chunks_.end() && after->second.interval.contains(time)) return after->second;
-  if (chunks_.size() == kChunksMax) {
+  if (chunks_.size() == limits().task_chunks) {
     fail(ErrorKind::kResourceLimit,
-         "The rows fall into more than {} time chunks, one of them at {}. Choose a coarser segment "
+         "The rows fall into more than {} time chunks (limits.task_chunks), one of them at {}. "
+         "Choose a coarser segment "
          "granularity, or check the format of the times.",
-         kChunksMax, format_iso_time(time));
+         limits().task_chunks, format_iso_time(time));
   }
   Interval interval = allocator_->chunk_for(time, spec_.chunk_of(time));
   // Chunks of this task must not overlap, whatever other tasks have done meanwhile.

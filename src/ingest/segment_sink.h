@@ -28,8 +28,6 @@ std::shared_ptr<const Segment> open_and_unlink(const std::string& path);
 /// the rows stored never depend on memory.
 class SegmentSink {
  public:
-  static constexpr std::size_t kChunksMax = 100'000;
-
   /// The references must outlive this.
   SegmentSink(SinkSpec spec, const TaskEnvironment& environment, TaskMemory& memory,
               Allocator& allocator, Publisher& publisher, Purpose purpose = Purpose::kQueries);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/limits.h"
 #include "expr/conversion.h"
 #include "native/dimension.h"
 #include "native/expression.h"
@@ -86,8 +87,15 @@ Expr is_among_texts(Expr value, const std::vector<JsonField>& texts) {
   return is_among(std::move(value), std::move(constants));
 }
 
+std::vector<JsonField> items_of_in(const JsonField& values) {
+  std::vector<JsonField> items = values.items();
+  if (items.size() <= limits().in_list_items) return items;
+  fail(ErrorKind::kResourceLimit, "A filter has more than {} values (limits.in_list_items).",
+       limits().in_list_items);
+}
+
 Expr in(const JsonField& filter, const Scope& scope) {
-  return is_among_texts(scalar_subject_of(filter, scope), filter["values"].required().items());
+  return is_among_texts(scalar_subject_of(filter, scope), items_of_in(filter["values"].required()));
 }
 
 Expr equals(const JsonField& filter, const Scope& scope) {
@@ -100,7 +108,7 @@ Expr typed_in(const JsonField& filter, const Scope& scope) {
   const JsonField values =
       filter["sortedValues"].is_null() ? filter["values"].required() : filter["sortedValues"];
   std::vector<Expr> constants;
-  for (const JsonField& value : values.items()) {
+  for (const JsonField& value : items_of_in(values)) {
     constants.push_back(typed_constant(value, filter["matchValueType"]));
     if (!value.is_null() && is_null(constants.back().value)) constants.pop_back();
   }

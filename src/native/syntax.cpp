@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
@@ -16,8 +17,6 @@
 
 namespace ogham::native {
 namespace {
-
-constexpr int kDepthMax = 250;
 
 struct Operator {
   std::string_view symbol;
@@ -47,8 +46,10 @@ bool is_name_character(char c) {
 }
 
 void check_depth(int depth) {
-  if (depth <= kDepthMax) return;
-  fail(ErrorKind::kResourceLimit, "An expression may nest at most {} deep.", kDepthMax);
+  const int most = static_cast<int>(limits().expression_depth / 2);
+  if (depth <= most) return;
+  fail(ErrorKind::kResourceLimit,
+       "An expression may nest at most {} deep (half of limits.expression_depth).", most);
 }
 
 void add_argument(Term& parent, Term argument) {

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "base/stopwatch.h"
 #include "net/error_reply.h"
@@ -23,10 +24,7 @@ namespace beast = boost::beast;
 namespace http = beast::http;
 namespace urls = boost::urls;
 
-constexpr std::uint32_t kHeaderBytesMax = 64 * 1024;
 constexpr std::size_t kReadBytes = 64 * 1024;
-constexpr Millis kHeaderPatience = 30 * kMillisPerSecond;
-constexpr Millis kSilencePatience = 120 * kMillisPerSecond;
 
 constexpr std::string_view kSafetyHeaders =
     "X-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n";
@@ -35,13 +33,13 @@ class Exchange final : public HttpExchange {
  public:
   /// `input` holds what has been received and not yet parsed, from one request to the next.
   Exchange(Socket& socket, beast::flat_buffer& input) : socket_(socket), input_(input) {
-    parser_.header_limit(kHeaderBytesMax);
+    parser_.header_limit(limits().header_bytes);
     parser_.body_limit(boost::none);
   }
 
   /// Answers one request, and returns whether another may follow.
   bool run(HttpHandler& handler) {
-    if (input_.size() == 0 && !receive(kSilencePatience)) return false;
+    if (input_.size() == 0 && !receive(limits().silence_timeout)) return false;
     try {
       read_head();
       handler.handle(*this);
@@ -79,28 +77,29 @@ class Exchange final : public HttpExchange {
 
   std::size_t read_some(char* buffer, std::size_t capacity) override {
     if (std::exchange(awaits_continue_, false)) {
-      socket_.write({"HTTP/1.1 100 Continue\r\n\r\n"}, kSilencePatience);
+      socket_.write({"HTTP/1.1 100 Continue\r\n\r\n"}, limits().silence_timeout);
     }
     http::buffer_body::value_type& body = parser_.get().body();
     body.data = buffer;
     body.size = capacity;
-    while (body.size > 0 && !parser_.is_done()) parse_more(kSilencePatience);
+    while (body.size > 0 && !parser_.is_done()) parse_more(limits().silence_timeout);
     return capacity - body.size;
   }
 
   std::string read_body() override {
     std::string body;
     std::uint64_t size = parser_.content_length().value_or(0);
-    while (size <= kBodyBytesMax && !parser_.is_done()) {
+    while (size <= limits().body_bytes && !parser_.is_done()) {
       const std::size_t start = body.size();
       body.resize(start + parser_.content_length_remaining().value_or(kReadBytes));
       size = start + read_some(body.data() + start, body.size() - start);
       body.resize(size);
     }
-    if (size <= kBodyBytesMax) return body;
+    if (size <= limits().body_bytes) return body;
     fail(ErrorKind::kResourceLimit,
-         "The request's body is over the limit of {}. Send large data with `ogham ingest`.",
-         format_bytes(kBodyBytesMax));
+         "The request's body is over the limit of {} (limits.body_size). Send large data with "
+         "`ogham ingest`.",
+         format_bytes(limits().body_bytes));
   }
 
   void add_header(std::string_view name, std::string_view value) override {
@@ -155,20 +154,25 @@ class Exchange final : public HttpExchange {
     if (input_.size() > 0) input_.consume(parser_.put(input_.data(), error));
     if (!error || error == http::error::need_buffer) return;
     // The parser sets no limit of its own to a chunk's header.
-    const bool endless = error == http::error::need_more && input_.size() > kHeaderBytesMax;
+    const bool endless = error == http::error::need_more && input_.size() > limits().header_bytes;
     if (error == http::error::header_limit || endless) {
-      fail(ErrorKind::kResourceLimit, "The request's headers are over the limit of {}.",
-           format_bytes(kHeaderBytesMax));
+      fail(ErrorKind::kResourceLimit,
+           "The request's headers are over the limit of {} (limits.header_size).",
+           format_bytes(limits().header_bytes));
     }
     if (error != http::error::need_more) {
       fail(ErrorKind::kInvalidInput, "The request is not valid HTTP: {}.", error.message());
+    }
+    if (patience <= 0 || !socket_.can_read(patience)) {
+      fail(ErrorKind::kTimeout, "The request did not come in time (limits.{}).",
+           parser_.is_header_done() ? "silence_timeout" : "header_timeout");
     }
     if (!receive(patience)) fail(ErrorKind::kInvalidInput, "The request was cut short.");
   }
 
   void read_head() {
     for (const Stopwatch waited; !parser_.is_header_done();) {
-      parse_more(kHeaderPatience - waited.millis());
+      parse_more(limits().header_timeout - waited.millis());
     }
     awaits_continue_ = beast::iequals(header("Expect"), "100-continue");
 
@@ -194,7 +198,7 @@ class Exchange final : public HttpExchange {
   urls::url_view target_;
   std::vector<std::string> path_;
   std::string headers_;
-  Millis send_patience_ = kSilencePatience;
+  Millis send_patience_ = limits().silence_timeout;
   bool awaits_continue_ = false;
   int status_ = 0;
   bool finished_ = false;
@@ -206,13 +210,13 @@ class Exchange final : public HttpExchange {
 void serve_connection(Socket& socket, HttpHandler& handler, TlsServer* tls) {
   try {
     beast::flat_buffer input;
-    if (tls != nullptr && !socket.starts_with_handshake(kHeaderPatience)) {
+    if (tls != nullptr && !socket.starts_with_handshake(limits().header_timeout)) {
       Exchange(socket, input)
           .reply_with({ErrorKind::kInvalidInput, "This port speaks TLS. Use https://."});
       socket.finish();
       return;
     }
-    if (tls != nullptr) socket.start_tls(tls->start_session(), kHeaderPatience);
+    if (tls != nullptr) socket.start_tls(tls->start_session(), limits().header_timeout);
     while (Exchange(socket, input).run(handler)) {
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell.

@@ -16,7 +16,6 @@ namespace ogham {
 struct Caller;
 
 constexpr std::string_view kJsonMedia = "application/json";
-constexpr std::size_t kBodyBytesMax = std::size_t{128} << 20;
 
 /// One request and its reply. For the thread that handles it.
 class HttpExchange {
@@ -38,7 +37,7 @@ class HttpExchange {
 
   /// Reads on in the body, which may have any size. Returns 0 at its end.
   virtual std::size_t read_some(char* buffer, std::size_t capacity) = 0;
-  /// The whole body. Throws kResourceLimit above 128 MiB.
+  /// The whole body. Throws kResourceLimit above limits.body_size.
   virtual std::string read_body() = 0;
 
   /// Adds a header to the reply, or to an error that replaces it. Throws kInvalidInput if the
@@ -51,7 +50,7 @@ class HttpExchange {
   /// Sends the whole reply in one write, or else its last piece.
   virtual void reply(int status, std::string_view content_type, std::string_view body) = 0;
 
-  /// How long sending waits for a client that reads nothing. Two minutes unless set.
+  /// How long sending waits for a client that reads nothing. limits.silence_timeout unless set.
   virtual void set_send_patience(Millis patience) = 0;
   /// Whether a piece of a few bytes would go without waiting.
   virtual bool can_send() const = 0;

@@ -5,14 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "net/http_connection.h"
 
 namespace ogham {
-namespace {
-
-constexpr std::size_t kConnectionsMax = 2000;
-
-}  // namespace
 
 HttpServer::HttpServer(Listener& listener, HttpHandler& handler, const TlsFiles& tls)
     : listener_(listener),
@@ -39,9 +35,11 @@ void HttpServer::refuse(Socket& socket, std::string_view reason) const {
 
 void HttpServer::start_serving(Socket socket) {
   const std::scoped_lock lock(mutex_);
-  if (connections_.size() >= kConnectionsMax) {
-    refuse(socket,
-           fmt::format("The server has its limit of {} connections. Try again.", kConnectionsMax));
+  if (connections_.size() >= limits().connections) {
+    refuse(
+        socket,
+        fmt::format("The server has its limit of {} connections (limits.connections). Try again.",
+                    limits().connections));
     return;
   }
   const auto connection = connections_.insert(connections_.end(), std::move(socket));

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "base/text_cursor.h"
 
 namespace ogham {
 namespace {
-
-constexpr int kDepthMax = 500;
 
 // Insertions, deletions, changes and swaps of neighbours, ignoring case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -52,9 +52,10 @@ void refuse(TextPosition position, std::string_view feature) {
 }
 
 void check_depth(TextPosition position, int depth) {
-  if (depth <= kDepthMax) return;
-  throw_at(position, ErrorKind::kResourceLimit, "The query nests more than {} deep. Simplify it.",
-           fmt::make_format_args(kDepthMax));
+  if (std::cmp_less_equal(depth, limits().expression_depth)) return;
+  throw_at(position, ErrorKind::kResourceLimit,
+           "The query nests more than {} deep (limits.expression_depth). Simplify it.",
+           fmt::make_format_args(limits().expression_depth));
 }
 
 void rethrow_at(TextPosition position, const Error& error) {

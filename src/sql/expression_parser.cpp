@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "sql/errors.h"
 
@@ -179,9 +180,17 @@ Node ExpressionParser::in_list(Node left, TextPosition position) {
     return search;
   }
   tokens_.expect("(");
-  std::vector<Node> args = expressions();
+  std::vector<Node> args;
+  args.push_back(std::move(left));
+  do {
+    if (args.size() > limits().in_list_items) {
+      throw_at(position, ErrorKind::kResourceLimit,
+               "IN has more than {} items (limits.in_list_items).",
+               fmt::make_format_args(limits().in_list_items));
+    }
+    args.push_back(expression());
+  } while (tokens_.take(","));
   if (!tokens_.take(")")) tokens_.fail_expected("a comma or )");
-  args.insert(args.begin(), std::move(left));
   return compound(Kind::kIn, "", position, std::move(args));
 }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 
+#include "base/limits.h"
+#include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "expr/functions/utf8.h"
 #include "sql/errors.h"
@@ -176,6 +178,10 @@ std::string Token::value() const {
 }
 
 TokenStream::TokenStream(std::string_view text) {
+  if (text.size() > limits().sql_bytes) {
+    fail(ErrorKind::kResourceLimit, "The query is longer than {} (limits.sql_size).",
+         format_bytes(limits().sql_bytes));
+  }
   Lexer lexer(text);
   do {
     tokens_.push_back(lexer.next());

@@ -3,15 +3,16 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 
 namespace ogham {
 
 std::shared_ptr<const RE2> compile_regex(std::string_view source) {
-  constexpr std::size_t kRegexBytesMax = 64 << 10;
-  if (source.size() > kRegexBytesMax) {
-    fail(ErrorKind::kResourceLimit, "A regular expression may be at most {} long.",
-         format_bytes(kRegexBytesMax));
+  if (source.size() > limits().regex_bytes) {
+    fail(ErrorKind::kResourceLimit,
+         "A regular expression may be at most {} long (limits.regex_size).",
+         format_bytes(limits().regex_bytes));
   }
   auto regex = std::make_shared<const RE2>(source, RE2::Quiet);
   if (!regex->ok()) {

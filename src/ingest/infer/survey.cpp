@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "formats/cell_values.h"
@@ -194,11 +195,11 @@ Survey survey_input(std::vector<InputFile> files, const InputFormat& format, Wor
         merge(field, survey.fields[place->second]);
       }
     }
-    if (survey.fields.size() > kColumnsMax) {
+    if (survey.fields.size() > limits().columns) {
       fail(ErrorKind::kResourceLimit,
            "The input has more than {} different fields, which is the most that a datasource can "
-           "have.",
-           kColumnsMax);
+           "have (limits.columns).",
+           limits().columns);
     }
     const auto rejection = std::ranges::find_if(summary.problems, &RowProblem::rejected);
     if (!survey.first_rejection && rejection != summary.problems.end())

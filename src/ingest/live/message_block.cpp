@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "base/time_text.h"
 #include "formats/nested_cells.h"
 
@@ -165,7 +166,8 @@ class MessageBlock {
   }
 
   void discover(const CellColumn& column, Rows rows) {
-    if (column.name.empty() || column.name.size() > kNameBytesMax || !is_valid_utf8(column.name)) {
+    if (column.name.empty() || column.name.size() > limits().name_bytes ||
+        !is_valid_utf8(column.name)) {
       flag_unnamed(column, rows);
       return;
     }
@@ -178,11 +180,10 @@ class MessageBlock {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Cell cell = column.cells[rows[i]];
       if (cell.kind() == Cell::Kind::kNull) continue;
-      block_.flag(
-          block_.rows[rows[i]],
-          fmt::format(
-              "{} in column \"{}\" is left out, as a name must be from 1 to {} bytes of UTF-8",
-              describe_cell(cell), excerpt(column.name), kNameBytesMax));
+      block_.flag(block_.rows[rows[i]],
+                  fmt::format("{} in column \"{}\" is left out, as a name must be from 1 to {} "
+                              "bytes of UTF-8 (limits.name_size)",
+                              describe_cell(cell), excerpt(column.name), limits().name_bytes));
     }
   }
 

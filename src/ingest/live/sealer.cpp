@@ -8,6 +8,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/format.h>
 
+#include "base/limits.h"
 #include "ingest/live/piece_writer.h"
 
 namespace ogham {
@@ -61,9 +62,10 @@ void report_left_out(const StreamRows::Part& part, const std::set<std::string_vi
   reject.seen_at = current_time();
   reject.fate = RejectedRow::Fate::kProcessedWithError;
   reject.cause = fmt::format(
-      "rows from here on lack fields such as \"{}\", as there are more than {} different ones; "
+      "rows from here on lack fields such as \"{}\", as there are more than {} different ones "
+      "(limits.columns); "
       "list those to keep in dimensionsSpec",
-      excerpt(example), kColumnsMax);
+      excerpt(example), limits().columns);
 }
 
 }  // namespace
@@ -142,7 +144,7 @@ std::shared_ptr<const SinkSpec> Sealer::widen_spec(std::span<const Source> sourc
   for (const Source& source : sources) {
     for (const StoredColumn& column : source.part->columns) {
       const auto known = places.find(column.field.name);
-      if (known == places.end() && places.size() >= kColumnsMax) {
+      if (known == places.end() && places.size() >= limits().columns) {
         left_out.insert(column.field.name);
       } else if (known == places.end()) {
         if (!wider) wider = *spec_;

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "formats/record_reader.h"
 #include "ingest/live/message_block.h"
@@ -101,7 +102,7 @@ class LongMessage {
 
  private:
   void read(std::string_view records, std::vector<MessageRows>& blocks) {
-    if (records.size() <= RecordReader::kRecordBytesMax) {
+    if (records.size() <= limits().record_bytes) {
       if (std::optional<MessageRows> block = read_records(message_, records, *parser_, rules_)) {
         note_columns(block->part);
         blocks.push_back(std::move(*block));
@@ -116,23 +117,24 @@ class LongMessage {
     }
     blocks.push_back(
         reject_text(message_, records,
-                    records.size() > RecordReader::kRecordBytesMax
-                        ? fmt::format("the record is longer than {}",
-                                      format_bytes(RecordReader::kRecordBytesMax))
-                        : fmt::format("the record has more than {} fields", kColumnsMax)));
+                    records.size() > limits().record_bytes
+                        ? fmt::format("the record is longer than {} (limits.record_size)",
+                                      format_bytes(limits().record_bytes))
+                        : fmt::format("the record has more than {} fields (limits.columns)",
+                                      limits().columns)));
   }
 
   void note_columns(StreamRows::Part& part) {
     const std::scoped_lock lock(mutex_);
     rows_ += part.batch.rows;
     for (const StoredColumn& column : part.columns) {
-      if (names_.size() <= kColumnsMax) names_.insert(column.field.name);
+      if (names_.size() <= limits().columns) names_.insert(column.field.name);
     }
     if (is_too_wide()) part = {};
   }
 
   bool is_too_wide() const {
-    return names_.size() > kColumnsMax || rows_ * names_.size() > kMessageCellsMax;
+    return names_.size() > limits().columns || rows_ * names_.size() > kMessageCellsMax;
   }
 
   const StreamMessage& message_;

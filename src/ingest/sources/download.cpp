@@ -14,6 +14,7 @@
 
 #include "backends/storage/transfers.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "ingest/sources/address_guard.h"
 
@@ -24,7 +25,6 @@ namespace urls = boost::urls;
 
 using Receive = std::function<void(std::string_view piece)>;
 
-constexpr int kRedirectsMax = 5;
 constexpr std::array kRedirectStatuses = {301, 302, 303, 307, 308};
 constexpr Millis kSilenceTimeout = 120 * kMillisPerSecond;
 constexpr std::size_t kErrorBodyBytesMax = std::size_t{1} << 20;
@@ -73,7 +73,7 @@ void fetch_once(const Download& download, const SourceContext& context, const Re
   const urls::url first(download.url);
   urls::url url = first;
   std::uint64_t received = 0;
-  for (int redirects = 0; redirects <= kRedirectsMax; ++redirects) {
+  for (std::uint32_t redirects = 0; redirects <= limits().redirects; ++redirects) {
     HttpCall call = {.path = std::string(url.encoded_target()),
                      .download =
                          [&](std::string_view piece) {
@@ -102,7 +102,8 @@ void fetch_once(const Download& download, const SourceContext& context, const Re
     }
     url = follow_redirect(download, url, reply);
   }
-  fail(ErrorKind::kInvalidInput, "{} redirects more than {} times.", download.name, kRedirectsMax);
+  fail(ErrorKind::kInvalidInput, "{} redirects more than {} times (limits.redirects).",
+       download.name, limits().redirects);
 }
 
 File create_nameless_file(const std::string& folder) {

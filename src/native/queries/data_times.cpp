@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
 #include "native/queries/datasource.h"
 #include "plan/builder.h"
 #include "plan/optimiser.h"
 
 namespace ogham::native {
 namespace {
-
-constexpr std::size_t kBucketsMax = 2'000'000;
 
 /// `times` has one column.
 std::optional<Millis> first_in_order(Plan times, End end, const Host& host) {
@@ -78,11 +77,12 @@ std::vector<Millis> buckets_with_data(const JsonField& query, const Input& input
       const Interval bucket = granularity.bucket(time);
       if (starts.empty() || starts.back() != bucket.start) starts.push_back(bucket.start);
       time = bucket.end;
-      if (starts.size() <= kBucketsMax) continue;
+      if (starts.size() <= limits().time_buckets) continue;
       fail(ErrorKind::kResourceLimit,
-           "The query has more than {} time buckets. Use a coarser granularity, or set "
+           "The query has more than {} time buckets (limits.time_buckets). Use a coarser "
+           "granularity, or set "
            "skipEmptyBuckets in its context.",
-           kBucketsMax);
+           limits().time_buckets);
     }
   }
   return starts;

@@ -19,7 +19,7 @@ Broker::Presence::Presence(Notices notices, std::string address)
 
 Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
                WorkerPool& workers, MemoryBudget& memory, ResultCache* cache, SpillSpace* spill,
-               const EventLog* query_log)
+               const EventLog* query_log, AdmissionLimits admission)
     : metadata_(metadata),
       notices_(notices),
       transport_(transport),
@@ -30,6 +30,7 @@ Broker::Broker(std::string address, MetadataStore& metadata, Notices notices, Tr
       query_log_(query_log),
       lookups_(address, metadata, notices),
       presence_(notices, std::move(address)),
+      admission_(admission),
       directory_(notices),
       locations_duty_("Broker", [this] { refresh_locations(); }),
       view_duty_("Broker", [this] { run_round(); }) {

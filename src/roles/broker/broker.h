@@ -10,6 +10,7 @@
 #include "backends/event_log.h"
 #include "base/stopwatch.h"
 #include "protocol/transport.h"
+#include "roles/broker/admission.h"
 #include "roles/broker/locations.h"
 #include "roles/broker/lookup_follower.h"
 #include "roles/broker/running_queries.h"
@@ -28,7 +29,8 @@ class Broker {
   /// `cache`, `spill` and `query_log` may be null.
   Broker(std::string address, MetadataStore& metadata, Notices notices, Transport& transport,
          WorkerPool& workers, MemoryBudget& memory, ResultCache* cache = nullptr,
-         SpillSpace* spill = nullptr, const EventLog* query_log = nullptr);
+         SpillSpace* spill = nullptr, const EventLog* query_log = nullptr,
+         AdmissionLimits admission = {});
   ~Broker();
 
   /// No segment of a view is dropped while the view is held, which must not outlast the Broker.
@@ -39,6 +41,7 @@ class Broker {
 
   const std::string& address() const { return presence_.address(); }
   const LookupFollower& lookups() const { return lookups_; }
+  const Admission& admission() const { return admission_; }
   RunningQueries& running_queries() { return running_queries_; }
 
  private:
@@ -85,6 +88,7 @@ class Broker {
   Presence presence_;
   std::optional<Stopwatch> failing_;  // To read the metadata store.
   RunningQueries running_queries_;
+  Admission admission_;
   Directory directory_;
   Inventory inventory_;
   SegmentLocations locations_;

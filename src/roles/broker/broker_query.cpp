@@ -46,6 +46,7 @@ void BrokerQuery::work(const std::function<void()>& body) {
   const Stopwatch working;
   const boost::scope::defer_guard timing([&] { record_.nanos += working.nanos(); });
   try {
+    const Admission::Turn turn(broker_.admission_, options_.priority, cancellation_);
     body();
   } catch (const std::exception& exception) {
     record_.failure = as_error(exception);

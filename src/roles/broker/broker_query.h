@@ -34,7 +34,8 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   /// Null if there is none. Like find_table(), it throws kForbidden if the caller may not read it.
   const TableView* table(std::string_view datasource) const;
 
-  /// All planning and reading of rows is done in the `body` of such calls, which keep its record.
+  /// All planning and reading of rows is done in the `body` of such calls, which wait for their
+  /// turn and keep the query's record.
   void work(const std::function<void()>& body);
 
   /// The stream must not outlive this query.

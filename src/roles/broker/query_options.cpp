@@ -27,6 +27,7 @@ QueryOptions read_query_options(const JsonField& context, std::string_view id_ke
   }
   if (options.id.empty()) options.id = random_id();
   options.timeout = context["timeout"].integer_or(options.timeout, 0);
+  if (!context["priority"].is_null()) options.priority = context["priority"].integer();
   if (const JsonField bytes = context["maxMemoryBytes"]; !bytes.is_null()) {
     options.memory_bytes = bytes.integer(0);
   }

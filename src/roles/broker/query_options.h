@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,7 @@ struct QueryOptions {
   std::string id;
   std::shared_ptr<const Caller> caller;   // For the route to set.
   Millis timeout = 5 * kMillisPerMinute;  // 0 for none.
+  std::int64_t priority = 0;
   std::optional<std::size_t> memory_bytes;
   IndexUse index_use = IndexUse::kByCost;
   bool use_cache = true;

@@ -18,8 +18,6 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t kJsonDepthMax = 1000;
-
 std::optional<std::int64_t> read_count(const JsonField& field) {
   return field.is_null() ? std::nullopt : std::optional(field.integer(0));
 }
@@ -55,10 +53,7 @@ void read_context(const json::value* given, SqlRequest& request) {
 }
 
 SqlRequest read_json_request(std::string_view body) {
-  boost::system::error_code error;
-  const json::value root = json::parse(
-      body, error, {}, {.max_depth = kJsonDepthMax, .numbers = json::number_precision::precise});
-  if (error) fail(ErrorKind::kInvalidInput, "The body is not valid JSON: {}.", error.message());
+  const json::value root = parse_json(body, "The body");
   const JsonField fields(&root, "");
 
   if (!fields["query"].is_text()) fields["query"].reject("the text of a SQL statement");

@@ -38,7 +38,7 @@ void write_metrics(Coordinator& coordinator, MetricsPage& page) {
     const ClusterSurvey surveyed = survey(cluster);
     for (const auto segments : surveyed.datasources())
       write_datasource(segments, cluster.state, page);
-    for (const auto& [address, server] : cluster.state.servers()) write_historical(server, page);
+    for (const ServerState& server : cluster.state.servers()) write_historical(server, page);
   });
 }
 

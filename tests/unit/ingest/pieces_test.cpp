@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "ingest/live/merge_policy.h"
 #include "ingest/live/piece_writer.h"
 #include "ingest/live/sealer.h"
@@ -195,7 +196,7 @@ TEST_F(Pieces, RowsFitShorterChunksThatExist) {
 
 TEST_F(Pieces, ColumnsBeyondTheLimitAreReported) {
   std::string wide = R"({"__time":1)";
-  for (std::size_t i = 1; i < kColumnsMax; ++i) wide += fmt::format(R"(,"{}":0)", i);
+  for (std::size_t i = 1; i < limits().columns; ++i) wide += fmt::format(R"(,"{}":0)", i);
   EXPECT_FALSE(seal({wide + "}"}).is_full);
   const SealedRows sealed = seal({R"({"__time":1,"1":1})", R"({"__time":1,"one more":1})"});
   EXPECT_EQ(sealed.counts.processed, 1);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "base/limits.h"
 #include "formats/json_field.h"
 #include "named_rows.h"
 #include "vector/nested_text.h"
@@ -144,11 +145,11 @@ TEST(StreamParser, KeysThatAreDataSpoilOnlyTheirMessage) {
   EXPECT_EQ(named_rows(some).back(), row(2999, {{"key2999", 1}}));
 
   std::string wide = R"({"t":1)";
-  for (std::size_t i = 0; i < kColumnsMax; ++i) wide += fmt::format(",\"{}\":0", i);
-  const StreamRows too_many =
-      parse({rows_with_own_keys(kColumnsMax), "{\"t\":1}\n" + wide + "}\n{\"t\":2}", R"({"t":3})"});
+  for (std::size_t i = 0; i < limits().columns; ++i) wide += fmt::format(",\"{}\":0", i);
+  const StreamRows too_many = parse(
+      {rows_with_own_keys(limits().columns), "{\"t\":1}\n" + wide + "}\n{\"t\":2}", R"({"t":3})"});
   EXPECT_THAT(named_rows(too_many), ElementsAre(row(1), row(2), row(3)));
-  EXPECT_EQ(counts_of(too_many), (Counts{3, 0, 0, kColumnsMax + 1}));
+  EXPECT_EQ(counts_of(too_many), (Counts{3, 0, 0, limits().columns + 1}));
   EXPECT_THAT(places_of(too_many), ElementsAre("0:1 unparseable", "1:2 unparseable"));
 }
 

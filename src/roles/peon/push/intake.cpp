@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
 #include "formats/row_problem.h"
@@ -13,10 +14,11 @@ constexpr std::size_t kStretchBytes = std::size_t{1} << 20;
 constexpr std::size_t kKeyBytesMax = 255;
 
 void check_size(std::size_t bytes) {
-  if (bytes <= kBodyBytesMax) return;
+  if (bytes <= limits().body_bytes) return;
   fail(ErrorKind::kResourceLimit,
-       "A batch can have at most {} once decompressed. Send these rows in several.",
-       format_bytes(kBodyBytesMax));
+       "A batch can have at most {} once decompressed (limits.body_size). Send these rows in "
+       "several.",
+       format_bytes(limits().body_bytes));
 }
 
 std::string read_key(const HttpExchange& exchange) {
@@ -84,7 +86,7 @@ void receive_batch(HttpExchange& exchange, Intake::Share& share, PushedBatch& ba
 
 void discard_body(HttpExchange& exchange) {
   std::string buffer(kStretchBytes, '\0');
-  for (std::size_t total = 0; total <= kBodyBytesMax; total += buffer.size()) {
+  for (std::size_t total = 0; total <= limits().body_bytes; total += buffer.size()) {
     if (exchange.read_some(buffer.data(), buffer.size()) < buffer.size()) return;
   }
 }
