@@ -17,12 +17,13 @@ from support.tasks import json_lines
 PATIENCE_SECONDS = 120  # Only ends a test that hangs.
 
 
-def ogham(*arguments, stdin=None, cwd=None):
+def ogham(*arguments, stdin=None, cwd=None, env=None):
     """Runs a command to its end, whatever its exit status."""
     return subprocess.run(
         [OGHAM, *map(str, arguments)],
         input=stdin or "",
         cwd=cwd,
+        env=env,
         capture_output=True,
         encoding="utf-8",
         timeout=PATIENCE_SECONDS,
@@ -192,7 +193,7 @@ class Server(Api):
                 encoding="utf-8",
             )
         ready, _, _ = select.select([self.process.stdout], [], [], PATIENCE_SECONDS)
-        address = ready and re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
+        address = ready and re.search(r"https?://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
         if not address:
             self.kill()
             raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")

@@ -9,7 +9,7 @@ from support.tasks import json_lines
 
 def upload(api, text):
     """An entry for the `files` of an upload source."""
-    text = text if isinstance(text, str) else json_lines(text)
+    text = text if isinstance(text, str | bytes) else json_lines(text)
     return {"upload": api.call("POST", "/ogham/v1/uploads", text)["upload"]}
 
 

@@ -77,7 +77,7 @@ class Relay {
   void copy_headers() {
     for (const auto& [name, value] : head_.headers) {
       const bool passes = name.starts_with("X-Druid-") || name.starts_with("X-Ogham-") ||
-                          name == "Allow" || name == "Retry-After";
+                          name == "Allow" || name == "Retry-After" || name == "WWW-Authenticate";
       if (passes) exchange_.add_header(name, value);
     }
   }

@@ -56,7 +56,7 @@ void Guard::handle(HttpExchange& exchange) {
     if (caller.name.empty() && !caller.is_peer) check_anonymous_body(exchange);
     routes_.handle(exchange);
   } catch (const NotAuthenticated& error) {
-    if (!is_known || route.need == Need::kNothing) {
+    if (!is_known || (is_audited && route.need == Need::kNothing)) {
       log_warning("Refused the credentials of {}: {}", exchange.client_address(), error.what());
     }
     challenge(exchange, error);

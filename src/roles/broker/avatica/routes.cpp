@@ -66,6 +66,13 @@ std::size_t count_parameters(std::string_view sql) {
   return count;
 }
 
+/// Gets a plain 401, without which a driver does not send the Basic authentication that it has.
+class NeedsBasic : public NotAuthenticated {
+ public:
+  NeedsBasic()
+      : NotAuthenticated("Sign in: give the connection the properties user and password.") {}
+};
+
 /// Answers one request.
 class Call {
  public:
@@ -105,7 +112,8 @@ class Call {
     session_ = around_.sessions.get(connection_);
     const auto& [user, gave_password] = session_->owner();
     if (caller_->name == user) return;
-    if (!gave_password || !caller_->name.empty()) throw NoSuchSession(connection_);
+    if (!caller_->name.empty()) throw NoSuchSession(connection_);
+    if (!gave_password) throw NeedsBasic();
     caller_ = around_.authenticator.find(user);
   }
 
@@ -121,9 +129,7 @@ class Call {
   /// Druid's JDBC clients give their credentials as properties.
   Session::Owner sign_in(const JsonField& info) {
     if (!caller_->name.empty()) return {.user = caller_->name};
-    if (!info["user"].is_text() || !info["password"].is_text()) {
-      throw NotAuthenticated("Sign in: give the connection the properties user and password.");
-    }
+    if (!info["user"].is_text() || !info["password"].is_text()) throw NeedsBasic();
     caller_ = around_.authenticator.sign_in(info["user"].text(), info["password"].text());
     return {.user = caller_->name, .gave_password = true};
   }
@@ -345,6 +351,8 @@ void answer(Surroundings& around, HttpExchange& exchange) {
   try {
     const json::value body = parse_json(exchange.read_body(), "The request");
     reply = Call(around, body, exchange).answer();
+  } catch (const NeedsBasic&) {
+    throw;
   } catch (const std::exception& exception) {
     if (dynamic_cast<const NotAuthenticated*>(&exception) != nullptr) {
       log_warning("Refused the credentials of {}: {}", exchange.client_address(), exception.what());
