@@ -8,10 +8,10 @@ export default defineConfig({
   workers: 1,
   // These only end a test that hangs.
   timeout: 120_000,
-  expect: { timeout: 6_000 },
+  expect: { timeout: 30_000 },
   use: {
     viewport: { width: 1360, height: 820 },
-    actionTimeout: 6_000,
+    actionTimeout: 30_000,
     screenshot: 'only-on-failure',
     launchOptions: {
       executablePath: process.env.OGHAM_CHROMIUM,

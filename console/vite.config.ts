@@ -16,8 +16,8 @@ export default defineConfig({
     license: { fileName: 'assets/licences.md' },
     rolldownOptions: {
       // These libraries mark modules for servers that render React, which means nothing here.
-      onwarn(warning, warn) {
-        if (warning.code !== 'MODULE_LEVEL_DIRECTIVE') warn(warning);
+      onLog(level, log, report) {
+        if (log.code !== 'MODULE_LEVEL_DIRECTIVE') report(level, log);
       },
     },
   },

@@ -1,7 +1,10 @@
 import { expect } from '@playwright/test';
 import { button, editor, expectLine, test, VISITS } from './fixtures';
 
-test('filters by clicking and brushing, and keeps that in the address', async ({ page, server }) => {
+test('filters by clicking and brushing, and keeps that in the address', async ({
+  page,
+  server,
+}) => {
   await server.load('visits', VISITS);
   await page.goto('/console/explore');
   const total = page.getByLabel('Total');
@@ -44,7 +47,10 @@ test('names and values stay text on every page', async ({ page, server }) => {
   const name = `<img src=x> "a'b" 100%25 #?&`;
   const column = '<script>"c"';
   const value = `' OR 1=1 --<b>`;
-  await server.load(name, [value, 'other', null].map((text) => ({ t: 0, [column]: text })));
+  await server.load(
+    name,
+    [value, 'other', null].map((text) => ({ t: 0, [column]: text })),
+  );
   await page.goto('/console/datasources');
   await page.getByRole('link', { name }).click();
   await expect(page.getByRole('row').filter({ hasText: column })).toContainText(/\d+ B/);

@@ -56,7 +56,12 @@ export async function runQuery(page: Page, text: string): Promise<void> {
 }
 
 /** Presses a button that asks first, checks what it says, and agrees. */
-export async function confirm(page: Page, opener: string, warning: string, verb = opener): Promise<void> {
+export async function confirm(
+  page: Page,
+  opener: string,
+  warning: string,
+  verb = opener,
+): Promise<void> {
   await button(page, opener).first().click();
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText(warning);

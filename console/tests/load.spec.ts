@@ -8,13 +8,16 @@ yesterday;Sligo;009;1,0
 ${'2024-03-02T09:00:00Z;Galway;008;4,0\n'.repeat(20)}`;
 
 async function chooseFile(page: Page, name: string, text: string): Promise<void> {
-  await page.getByLabel('Drop files here').setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+  await page
+    .getByLabel('Drop files here')
+    .setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 }
 
 async function fillSource(page: Page, kind: string, fields: Record<string, string>): Promise<void> {
   await page.goto('/console/load');
   await page.getByRole('tab', { name: kind }).click();
-  for (const [label, text] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(text);
+  for (const [label, text] of Object.entries(fields))
+    await page.getByLabel(label, { exact: true }).fill(text);
   await button(page, 'Preview').click();
 }
 
@@ -32,7 +35,12 @@ test('goes from an empty server, through a dropped file, to a chart', async ({ p
     return dragged;
   }, SALES);
   await page.getByText('Drop files here').dispatchEvent('drop', { dataTransfer });
-  await expect(page.getByRole('row').nth(1).getByRole('gridcell')).toHaveText(['2024-03-01T10:05:00.000Z', 'Cork', '007', '1.5']);
+  await expect(page.getByRole('row').nth(1).getByRole('gridcell')).toHaveText([
+    '2024-03-01T10:05:00.000Z',
+    'Cork',
+    '007',
+    '1.5',
+  ]);
   await expect(page.getByRole('table', { name: 'Bad rows' })).toContainText('yesterday');
 
   await button(page, 'Load').click();
@@ -43,7 +51,10 @@ test('goes from an empty server, through a dropped file, to a chart', async ({ p
   await expectLine(page.getByRole('figure'));
 });
 
-test('takes types, rollup and partitioning, and asks before it replaces', async ({ page, server }) => {
+test('takes types, rollup and partitioning, and asks before it replaces', async ({
+  page,
+  server,
+}) => {
   await server.load('sales', VISITS.slice(0, 3));
   await page.goto('/console/load');
   await chooseFile(page, 'sales.csv', SALES);

@@ -22,7 +22,10 @@ async function visitAll(page: Page, state: string, text: 'empty' | 'filled'): Pr
 }
 
 for (const colorScheme of ['light', 'dark'] as const) {
-  test(`each page, ${colorScheme}: empty, with data, and without the server`, async ({ page, server }) => {
+  test(`each page, ${colorScheme}: empty, with data, and without the server`, async ({
+    page,
+    server,
+  }) => {
     await page.emulateMedia({ colorScheme });
     await page.goto('/');
     await expect(page.locator('body')).toHaveCSS('background-color', GROUNDS[colorScheme]);

@@ -43,7 +43,10 @@ test('marks a mistake in its place, also when explaining', async ({ page, server
 test('keeps every digit, and text inert, in the grid and in CSV', async ({ page }) => {
   await page.goto('/');
   const texts = `'<script>alert(1)</script>', '=1+1', '+1', '-1', '@a', 'a,"b"'`;
-  await runQuery(page, `SELECT -9223372036854775807 AS "=n", -1.5 AS x, NULL AS y, * FROM (VALUES (${texts})) t(a, b, c, d, e, f)`);
+  await runQuery(
+    page,
+    `SELECT -9223372036854775807 AS "=n", -1.5 AS x, NULL AS y, * FROM (VALUES (${texts})) t(a, b, c, d, e, f)`,
+  );
   await expect(page.getByRole('gridcell').first()).toHaveText('-9223372036854775807');
   await expect(page.getByRole('gridcell').nth(3)).toHaveText('<script>alert(1)</script>');
   const download = page.waitForEvent('download');
@@ -57,7 +60,10 @@ test('keeps every digit, and text inert, in the grid and in CSV', async ({ page 
 test('shows 100,000 rows through a window, and sorts them', async ({ page, server }) => {
   await server.load('numbers', NUMBERS);
   await page.goto('/');
-  await runQuery(page, 'SELECT a.n * 1000 + b.n AS n FROM numbers a, numbers b WHERE a.n < 100 ORDER BY 1');
+  await runQuery(
+    page,
+    'SELECT a.n * 1000 + b.n AS n FROM numbers a, numbers b WHERE a.n < 100 ORDER BY 1',
+  );
   await expect(page.getByRole('status')).toContainText('100,000 rows');
   await page.getByRole('grid').press('Control+End');
   await expect(page.getByRole('gridcell', { name: '99999' })).toBeInViewport();
@@ -77,7 +83,9 @@ test('charts, explains and remembers a query', async ({ page, server }) => {
   await expect(page.locator('.bar')).toHaveText(['Cork 3', 'Galway 6']);
 
   await button(page, 'Explain').click();
-  const aggregate = page.getByRole('region', { name: 'Plan' }).locator('li:has(> * > b:text-is("Aggregate"))');
+  const aggregate = page
+    .getByRole('region', { name: 'Plan' })
+    .locator('li:has(> * > b:text-is("Aggregate"))');
   await expect(aggregate.locator('li').last()).toContainText(/Scan.*3 read.*9 rows/);
 
   await page.reload();
@@ -91,9 +99,29 @@ test('runs native queries', async ({ page, server }) => {
   await page.goto('/');
   const common = { dataSource: 'visits', intervals: ['2024/2025'] };
   const aggregations = [{ type: 'count', name: 'n' }];
-  await runQuery(page, JSON.stringify({ ...common, queryType: 'topN', dimension: 'city', metric: 'n', threshold: 1, aggregations }));
+  await runQuery(
+    page,
+    JSON.stringify({
+      ...common,
+      queryType: 'topN',
+      dimension: 'city',
+      metric: 'n',
+      threshold: 1,
+      aggregations,
+    }),
+  );
   await expect(page.getByRole('gridcell')).toHaveText([/^2024-03-01/, 'Galway', '6']);
-  await runQuery(page, JSON.stringify({ ...common, queryType: 'scan', columns: ['city'], order: 'none', limit: 2, resultFormat: 'compactedList' }));
+  await runQuery(
+    page,
+    JSON.stringify({
+      ...common,
+      queryType: 'scan',
+      columns: ['city'],
+      order: 'none',
+      limit: 2,
+      resultFormat: 'compactedList',
+    }),
+  );
   await expect(page.getByRole('gridcell')).toHaveText(['Cork', 'Galway']);
   await page.getByRole('tab', { name: 'JSON' }).click();
   await expect(page.locator('pre')).toContainText('"events"');

@@ -58,7 +58,11 @@ export class Server {
           dimensionsSpec: { useSchemaDiscovery: true },
           granularitySpec: { rollup: false },
         },
-        ioConfig: { inputSource: { type: 'inline', data }, inputFormat: { type: 'json' }, appendToExisting: true },
+        ioConfig: {
+          inputSource: { type: 'inline', data },
+          inputFormat: { type: 'json' },
+          appendToExisting: true,
+        },
       },
     });
     const status = `/druid/indexer/v1/task/${encodeURIComponent(task)}/status`;
