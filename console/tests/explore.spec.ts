@@ -34,6 +34,18 @@ test('filters by clicking and brushing, and keeps that in the address', async ({
   await expect(page.getByRole('gridcell')).toHaveText(['phone', '60']);
 });
 
+test('brushes by keyboard', async ({ page, server }) => {
+  await server.load('visits', VISITS);
+  await page.goto('/console/explore');
+  await expectLine(page.getByRole('figure'));
+  const plot = page.getByRole('application');
+  for (let step = 0; step < 8; step++) await plot.press('Shift+ArrowRight');
+  await plot.press('Enter');
+  await expect(page.getByLabel('Total')).toHaveText('2');
+  await page.getByRole('button', { name: /^Remove the filter 2024-03-01/ }).press('Enter');
+  await expect(page.getByLabel('Total')).toHaveText('9');
+});
+
 test('follows pushed rows', async ({ page, server }) => {
   await server.call('/ogham/v1/ingest/live', '{"level": "info"}');
   await page.goto('/console/explore?datasource=live&time=PT1H');

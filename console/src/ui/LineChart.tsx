@@ -1,7 +1,8 @@
-import { use, useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { use, useEffect, useEffectEvent, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import { ThemeContext } from '../shell/theme';
+import { moveCursor } from './chartKeys';
 import { formatCompact, formatNumber, formatTime } from './format';
 import { Legend, seriesColour } from './status';
 
@@ -18,7 +19,7 @@ export interface Lines {
 interface LineChartProps {
   label: string;
   lines: Lines;
-  /** Without it, brushing zooms the chart itself, and a double click zooms out. */
+  /** Without it, brushing zooms the chart itself, and a double click or Escape zooms out. */
   onBrush?: (from: number, to: number) => void;
 }
 
@@ -84,24 +85,35 @@ export function LineChart({ label, lines, onBrush }: LineChartProps): ReactNode 
   const frame = useRef<HTMLDivElement>(null);
   const chart = useRef<uPlot>(null);
   const [pointed, setPointed] = useState<number | null>(null);
-  const zoomsItself = !onBrush;
 
-  const brush = useEffectEvent((plot: uPlot) => {
+  function brush(plot: uPlot): void {
     const { left, width } = plot.select;
     if (width < BRUSH_PIXELS_MIN) return;
+    const min = plot.posToVal(left, 'x');
+    const max = plot.posToVal(left + width, 'x');
     plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-    onBrush?.(plot.posToVal(left, 'x'), plot.posToVal(left + width, 'x'));
-  });
+    if (onBrush) onBrush(min, max);
+    else plot.setScale('x', { min, max });
+  }
+  const dragged = useEffectEvent(brush);
+
+  function handleKey(event: KeyboardEvent): void {
+    const plot = chart.current;
+    if (!plot) return;
+    if (event.key === 'Enter') brush(plot);
+    else if (event.key === 'Escape') plot.setData(plot.data);
+    else if (moveCursor(plot, event)) event.preventDefault();
+  }
 
   useEffect(() => {
     const element = frame.current;
     if (!element) return;
     const options: uPlot.Options = {
       ...appearance(element, series.length, isTime),
-      cursor: { y: false, drag: { setScale: zoomsItself } },
+      cursor: { y: false, drag: { setScale: false } },
       hooks: {
         setCursor: [({ cursor }) => setPointed(cursor.idx ?? null)],
-        setSelect: [(plot) => brush(plot)],
+        setSelect: [(plot) => dragged(plot)],
       },
     };
     const plot = new uPlot(options, undefined, element);
@@ -114,11 +126,11 @@ export function LineChart({ label, lines, onBrush }: LineChartProps): ReactNode 
       resizes.disconnect();
       plot.destroy();
     };
-  }, [theme, series.length, isTime, zoomsItself]);
+  }, [theme, series.length, isTime]);
 
   useEffect(() => {
     chart.current?.setData([x, ...series.map(({ values }) => values)]);
-  }, [x, series, theme, isTime, zoomsItself]);
+  }, [x, series, theme, isTime]);
 
   const pointedX = pointed === null ? undefined : x[pointed];
   const entries = series.map(({ name, values }) => {
@@ -131,7 +143,7 @@ export function LineChart({ label, lines, onBrush }: LineChartProps): ReactNode 
   });
   return (
     <figure className="chart" aria-label={label}>
-      <div ref={frame} className="plot" />
+      <div ref={frame} className="plot" role="application" tabIndex={0} aria-label="Arrows move, with Shift they select, and Enter zooms in" onKeyDown={handleKey} />
       <figcaption className="row">
         <Legend entries={entries} />
         <span className="spacer" />
