@@ -47,6 +47,7 @@ function(ogham_module name layer)
                                               ${module_LIBRARIES})
   target_link_options(ogham_${layer} INTERFACE "LINKER:--export-dynamic-symbol=_Z*5ogham*")
   add_dependencies(ogham_${layer} ogham_${name})
+  set_property(GLOBAL APPEND PROPERTY OGHAM_MODULES ogham_${name})
 endfunction()
 
 add_subdirectory(console)
@@ -55,6 +56,8 @@ foreach(layer IN LISTS OGHAM_LAYERS)
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+include(deploy/install.cmake)
 
 enable_testing()
 add_subdirectory(tests/unit)

@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 from scripts.layers import check_layers
+from scripts.services.packages import Command, from_conda
 from scripts.tidy import run_tidy
 from scripts.type_names import check_type_names
 
-EVERYTHING = ["src", "console", "tests", "bench", "scripts", ".ci", "dev"]
+EVERYTHING = ["src", "console", "tests", "bench", "scripts", "deploy", ".ci", "dev"]
 
 
 def files_under(paths: list[str]) -> list[Path]:
@@ -35,6 +36,19 @@ def run_on_console(command: str, files: list[Path]) -> bool:
     return subprocess.run(f"node_modules/.bin/{command}".split(), cwd="console").returncode == 0
 
 
+def check_deployment(files: list[Path]) -> bool:
+    """The Helm chart and the Compose file, each by its own tool."""
+    if not any(file.is_relative_to("deploy") for file in files):
+        return True
+    tools = from_conda("deploy-linters", "kubernetes-helm=4", "docker-compose=5")
+    values = "--values=deploy/helm/example-values.yaml"
+    commands: list[Command] = [
+        [tools / "helm", "lint", "--strict", "--quiet", values, "deploy/helm"],
+        [tools / "docker-compose", "-f=deploy/compose.yaml", "config", "-q", "--no-interpolate"],
+    ]
+    return all(subprocess.run(command).returncode == 0 for command in commands)
+
+
 def has_none(problems: list[str]) -> bool:
     for problem in problems:
         print(problem, flush=True)
@@ -56,6 +70,7 @@ def main() -> None:
         "prettier": run_on_console("prettier --check --log-level=warn .", files),
         "tsc": run_on_console("tsc", files),
         "eslint": run_on_console("eslint --max-warnings=0 .", files),
+        "deploy": check_deployment(files),
         "clang-tidy": not cpp or run_tidy(cpp),
     }
     if failed := [name for name, ok in passed.items() if not ok]:

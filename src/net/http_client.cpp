@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text_cursor.h"
 #include "net/addresses.h"
+#include "net/authorities.h"
 
 namespace ogham {
 namespace {
@@ -181,6 +182,7 @@ HttpReply HttpClient::send(const HttpCall& call) {
   Transfer transfer{.handle = handle, .call = call};
 
   curl_easy_reset(handle);  // Keeps the connection.
+  if (const char* file = system_authorities()) curl_easy_setopt(handle, CURLOPT_CAINFO, file);
   curl_easy_setopt(handle, CURLOPT_URL, (base_url_ + call.path).c_str());
   curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, call.method.c_str());
   curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());

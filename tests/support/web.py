@@ -17,8 +17,11 @@ def reply(body=b"", status=200, **headers):
 class WebServer(ThreadingHTTPServer):
     """`replies` maps a path to its replies in turn, of which the last repeats."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.scheme = "https" if tls else "http"
         self.address = f"127.0.0.1:{self.server_port}"
         self.replies = {}
         self.requests = []  # The headers of each.
@@ -31,7 +34,7 @@ class WebServer(ThreadingHTTPServer):
     def serve(self, path, *replies):
         """Returns the URL."""
         self.replies[path] = list(replies)
-        return f"http://{self.address}{path}"
+        return f"{self.scheme}://{self.address}{path}"
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -23,6 +23,7 @@
 #include "backends/storage/transfers.h"
 #include "base/error.h"
 #include "base/number_text.h"
+#include "net/authorities.h"
 
 namespace ogham {
 namespace {
@@ -65,6 +66,7 @@ Aws::S3::S3Client make_client(const S3Options& options) {
   configuration.region = options.region;
   configuration.endpointOverride = options.endpoint;
   configuration.useVirtualAddressing = options.endpoint.empty();
+  if (const char* file = system_authorities()) configuration.caFile = file;
   configuration.connectTimeoutMs = kStorageConnectTimeout;
   configuration.requestTimeoutMs = kStorageSilenceTimeout;  // Of silence, not in all.
   configuration.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
