@@ -70,9 +70,12 @@ class Executor {
     if (!std::holds_alternative<JoinStep>(plan.step) || !may_become_probes(plan)) return;
 
     Plan& right = plan.inputs[1];
+    // A scan is cheap to start again, so it is given up as soon as it is too large to travel.
+    const Collecting options =
+        fuse_scan(right) ? Collecting{.rows_max = kTravellingRowsMax} : Collecting{};
     Table rows =
-        collect_some(*open_early(right, "Join input", reader), types_of(right), {}, context_);
-    // Rows that do not fit are given up, and made again for a join that spills.
+        collect_some(*open_early(right, "Join input", reader), types_of(right), options, context_);
+    // Rows that are given up are made again by the join itself.
     if (!rows.is_whole) return;
     const Table& table = join_inputs_.emplace_back(std::move(rows));
     if (std::optional<Plan> probes = as_probes(plan, table.rows)) {

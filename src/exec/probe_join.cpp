@@ -12,7 +12,6 @@
 namespace ogham {
 namespace {
 
-constexpr std::size_t kTravellingRowsMax = 200'000;
 constexpr std::size_t kTravellingBytesMax = std::size_t{32}
                                             << 20;  // Well within a request's limit.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 
 #include "plan/plan.h"
@@ -9,6 +10,8 @@
 // join with a single row is a list of constants, which can narrow the scan like any others.
 
 namespace ogham {
+
+constexpr std::size_t kTravellingRowsMax = 200'000;
 
 /// Whether `join` could become probes, depending on the rows of its right input.
 bool may_become_probes(const Plan& join);

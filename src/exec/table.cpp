@@ -168,7 +168,8 @@ Table collect_some(BatchStream& input, std::span<const Type> types, Collecting o
       columns[column].add(batch->columns[column]);
       held_bytes += columns[column].memory_bytes();
     }
-    table.is_whole = hold_or_spill(table.memory, held_bytes, context);
+    table.is_whole =
+        hold_or_spill(table.memory, held_bytes, context) && table.rows.rows <= options.rows_max;
     if (!table.is_whole) break;
   }
   for (ColumnPieces& column : columns) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 
 #include "base/memory_budget.h"
@@ -24,6 +25,8 @@ struct Collecting {
   std::size_t extra_row_bytes = 0;
   /// Whether strings that come as ids of small dictionaries may stay ids.
   bool keeps_ids = false;
+  /// It also stops once it holds more rows than this.
+  std::size_t rows_max = std::numeric_limits<std::size_t>::max();
 };
 
 /// The same, but it stops, after at least one batch, when it is time to spill.

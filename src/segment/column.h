@@ -58,6 +58,11 @@ class Column {
   /// Null for FLOAT, DOUBLE and multi-value columns.
   virtual const PackedInts* packed() const = 0;
 
+  /// For a FLOAT or DOUBLE stored as decimals: integers in the order of the values. Else null.
+  virtual const PackedInts* scaled() const { return nullptr; }
+  /// The value that an integer within the bounds of scaled() stands for.
+  virtual double unscale(std::int64_t /*scaled*/) const { return 0; }
+
   /// For numbers: bit r is set if row r is NULL, and its stored value then means nothing. Empty if
   /// no row is NULL, and for strings.
   virtual std::span<const std::uint64_t> null_bits() const = 0;

@@ -13,7 +13,6 @@ namespace {
 // converts in both directions with instructions that vectorise on any processor.
 constexpr double kRounder = 0x1.8p52;
 constexpr auto kRounderBits = std::bit_cast<std::uint64_t>(kRounder);
-constexpr double kScaledMax = 0x1p50;
 
 double power_of_ten(unsigned places) {
   double power = 1;
@@ -31,7 +30,7 @@ std::size_t scale_while_exact(std::span<const double> values, double power,
                               std::span<std::int64_t> scaled) {
   for (std::size_t row = 0; row < values.size(); ++row) {
     const double product = values[row] * power;
-    if (!std::isless(std::abs(product), kScaledMax)) return row;
+    if (!std::isless(std::abs(product), static_cast<double>(kScaledMax))) return row;
     scaled[row] =
         static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(product + kRounder) - kRounderBits);
     const auto restored =

@@ -12,6 +12,7 @@
 namespace ogham {
 
 constexpr unsigned kDecimalPlacesMax = 18;
+constexpr std::int64_t kScaledMax = std::int64_t{1} << 50;
 
 /// Fills `scaled` and returns the number of decimal places, if unscale_decimals then restores every
 /// value exactly. `type` is FLOAT or DOUBLE.

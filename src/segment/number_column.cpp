@@ -67,6 +67,20 @@ class NumberColumn final : public Column {
     return encoding_ == Encoding::kIntegers ? &*values_ : nullptr;
   }
 
+  const PackedInts* scaled() const override {
+    if (encoding_ != Encoding::kDecimals) return nullptr;
+    const Bounds bounds = values_->bounds();
+    check_stored(-kScaledMax <= bounds.min && bounds.min <= bounds.max && bounds.max <= kScaledMax,
+                 "a decimal is out of range");
+    return &*values_;
+  }
+
+  double unscale(std::int64_t scaled) const override {
+    double value = 0;
+    unscale_decimals(type_, decimal_places_, std::span(&scaled, 1), std::span(&value, 1));
+    return value;
+  }
+
   NullBits null_bits() const override { return nulls_ ? **nulls_ : NullBits(); }
   std::shared_ptr<const StringDictionary> dictionary() const override { return nullptr; }
   const BitmapIndex* index() const override { return nullptr; }

@@ -278,9 +278,9 @@ void PackedInts::read_into(Rows rows, std::span<T> out) const {
     return;
   }
 
-  // Past about one row in six, unpacking whole runs and picking from them is cheaper.
+  // Past about one row in twelve, unpacking whole runs and picking from them is cheaper.
   const std::span<const std::uint32_t> numbers = rows.numbers();
-  if (numbers.size() * 6 < numbers.back() - numbers.front() || numbers.size() < kPackingRun) {
+  if (numbers.size() * 12 < numbers.back() - numbers.front() || numbers.size() < kPackingRun) {
     // Each row is likely to miss the cache. Asking for many before reading any overlaps the misses.
     for (std::size_t done = 0; done < numbers.size(); done += kBlockRows) {
       const auto some = numbers.subspan(done, std::min(kBlockRows, numbers.size() - done));

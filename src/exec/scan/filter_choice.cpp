@@ -64,7 +64,7 @@ class Chooser {
   RowFilter filter_for(const SegmentCondition::Range& test, double /*rows*/) const {
     note(test.column, stats_.scanned_columns);
     const Column& column = *columns_.as_stored(test.column);
-    RowFilter in_range = filter_range(*column.packed(), test.range, test.outside);
+    RowFilter in_range = filter_range(*test.values, test.range, test.outside);
     if (column.null_bits().empty()) return in_range;
     return filter_all({filter_bits(column.null_bits(), false), std::move(in_range)});
   }

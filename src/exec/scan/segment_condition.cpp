@@ -1,6 +1,8 @@
 #include "exec/scan/segment_condition.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "exec/scan/matching_ids.h"
@@ -39,6 +41,26 @@ double sample_share(const PackedInts& values, RowRange rows, Bounds range) {
     hits += static_cast<int>(range.min <= value && value <= range.max);
   }
   return (hits + 0.5) / (kSamples + 1);
+}
+
+/// For a comparison of a column of decimals with a literal: the scaled integers that make it TRUE.
+/// Searching by the very values that a read gives leaves no room for a difference in rounding.
+std::optional<Bounds> scaled_range_passing(const Expr& test, const Column& column) {
+  if (!compares_column_with_literal(test)) return std::nullopt;
+  const auto* literal = std::get_if<double>(&test.args[1].value);
+  if (literal == nullptr || std::isnan(*literal)) return std::nullopt;
+
+  const Bounds range = column.scaled()->bounds();
+  const auto integers = std::views::iota(range.min, range.max + 1);
+  const auto equal = std::ranges::equal_range(
+      integers, *literal, {}, [&](std::int64_t scaled) { return column.unscale(scaled); });
+  const std::int64_t first = range.min + static_cast<std::int64_t>(equal.begin() - integers.begin());
+  const std::int64_t end = range.min + static_cast<std::int64_t>(equal.end() - integers.begin());
+  if (test.is_call(functions::kLess)) return Bounds{.min = range.min, .max = first - 1};
+  if (test.is_call(functions::kLessOrEqual)) return Bounds{.min = range.min, .max = end - 1};
+  if (test.is_call(functions::kGreater)) return Bounds{.min = end, .max = range.max};
+  if (test.is_call(functions::kGreaterOrEqual)) return Bounds{.min = first, .max = range.max};
+  return Bounds{.min = first, .max = end - 1};
 }
 
 class Resolver {
@@ -105,6 +127,7 @@ class Resolver {
     if (a_range != nullptr && b_range != nullptr && a_range->column == b_range->column &&
         needs_all && !a_range->outside && !b_range->outside) {
       return with_range({.column = a_range->column,
+                         .values = a_range->values,
                          .range = {.min = std::max(a_range->range.min, b_range->range.min),
                                    .max = std::min(a_range->range.max, b_range->range.max)}});
     }
@@ -152,10 +175,20 @@ class Resolver {
   std::optional<SegmentCondition> resolve_number_test(const Expr& test, bool truth,
                                                       std::uint32_t index) const {
     if (test.is_call(functions::kIsNull)) return with_nulls({.column = index, .wanted = truth});
-    const std::optional<LongRange> range = range_passing(test);
-    if (!range || columns_.as_stored(index)->packed() == nullptr) return std::nullopt;
-    return with_range(
-        {.column = index, .range = {.min = range->low, .max = range->high}, .outside = !truth});
+    const Column& column = *columns_.as_stored(index);
+    Range passing = {.column = index, .outside = !truth};
+    if (column.scaled() != nullptr) {
+      const std::optional<Bounds> range = scaled_range_passing(test, column);
+      if (!range) return std::nullopt;
+      passing.values = column.scaled();
+      passing.range = *range;
+    } else {
+      const std::optional<LongRange> range = range_passing(test);
+      if (!range || column.packed() == nullptr) return std::nullopt;
+      passing.values = column.packed();
+      passing.range = {.min = range->low, .max = range->high};
+    }
+    return with_range(passing);
   }
 
   SegmentCondition with_ids(Ids ids) const {
@@ -170,7 +203,7 @@ class Resolver {
   }
 
   SegmentCondition with_range(Range range) const {
-    const PackedInts& values = *columns_.as_stored(range.column)->packed();
+    const PackedInts& values = *range.values;
     Bounds held = values.bounds();
     if (columns_.fields()[range.column].name == kTimeColumn) {
       held = {.min = values.at(columns_.rows().first), .max = values.at(columns_.rows().end - 1)};

@@ -27,6 +27,7 @@ struct SegmentCondition {
   /// Rows whose integer is in `range`, or outside it, and not NULL.
   struct Range {
     std::uint32_t column = 0;
+    const PackedInts* values = nullptr;  // The column's integers, or its scaled decimals.
     Bounds range;
     bool outside = false;
   };

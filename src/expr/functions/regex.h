@@ -1,9 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -15,8 +18,8 @@ class RE2;
 
 namespace ogham {
 
-/// The compiled form of a call's second argument: made once if that is a constant, and otherwise
-/// whenever it differs from the row before.
+/// The compiled form of a call's second argument: made once for each thread if that is a constant,
+/// and otherwise whenever it differs from the row before. Each batch works on a copy.
 template <typename Pattern>
 class Compiled {
  public:
@@ -24,13 +27,15 @@ class Compiled {
 
   Compiled(const Expr& call, Compile compile) : compile_(std::move(compile)) {
     if (const auto* source = std::get_if<std::string>(&call.args[1].value)) {
-      pattern_ = compile_(*source);
-      constant_ = true;
+      constant_ = std::make_shared<Constant>(*source);
+      constant_for_this_thread();  // Refuses a bad pattern before any row is read.
     }
   }
 
   const Pattern& get(std::string_view source) {
-    if (!constant_ && (pattern_ == nullptr || source != source_)) {
+    if (constant_) {
+      if (pattern_ == nullptr) pattern_ = constant_for_this_thread();
+    } else if (pattern_ == nullptr || source != source_) {
       pattern_ = compile_(source);
       source_ = source;
     }
@@ -38,10 +43,24 @@ class Compiled {
   }
 
  private:
+  /// Threads that share one RE2 take its lock at every match, and slow each other down.
+  struct Constant {
+    std::string source;
+    std::mutex mutex;
+    std::map<std::thread::id, std::shared_ptr<const Pattern>> patterns;
+  };
+
+  std::shared_ptr<const Pattern> constant_for_this_thread() {
+    const std::scoped_lock lock(constant_->mutex);
+    std::shared_ptr<const Pattern>& pattern = constant_->patterns[std::this_thread::get_id()];
+    if (pattern == nullptr) pattern = compile_(constant_->source);
+    return pattern;
+  }
+
   Compile compile_;
   std::shared_ptr<const Pattern> pattern_;
   std::string source_;
-  bool constant_ = false;
+  std::shared_ptr<Constant> constant_;
 };
 
 /// Throws kInvalidInput or kResourceLimit.
