@@ -5,11 +5,11 @@ import { test as base, expect, type Locator, type Page } from '@playwright/test'
 import { Server } from './server';
 
 /** Each test has an empty server, and fails if its page throws, breaks the policy or calls out. */
-export const test = base.extend<{ server: Server }>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from it.
-  server: async ({}, use) => {
+export const test = base.extend<{ adminPassword: string; server: Server }>({
+  adminPassword: ['', { option: true }],
+  server: async ({ adminPassword }, use) => {
     const folder = await mkdtemp(join(tmpdir(), 'ogham-console-'));
-    const server = new Server(folder);
+    const server = new Server(folder, adminPassword);
     await server.start();
     await use(server);
     await server.stop();

@@ -35,6 +35,9 @@ function noReply(): ApiError {
   return new ApiError('The server did not answer, or its reply was cut short.', 0);
 }
 
+// Tells the server not to make the browser ask for a password, as the console does that itself.
+const FROM_CONSOLE = ['X-Requested-With', 'console'] as const;
+
 /** A template in which each value is one escaped segment of a path. */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
@@ -47,7 +50,9 @@ export async function send(
   body?: string,
   signal?: AbortSignal,
 ): Promise<string> {
-  const headers = body === undefined ? undefined : { 'Content-Type': 'application/json' };
+  const headers = new Headers();
+  headers.set(...FROM_CONSOLE);
+  if (body !== undefined) headers.set('Content-Type', 'application/json');
   let reply: Response;
   let text: string;
   try {
@@ -89,6 +94,7 @@ export function postFile<T>(url: string, file: Blob, onSent: (bytes: number) => 
       else reject(errorOfReply(request.status, request.responseText));
     };
     request.open('POST', url);
+    request.setRequestHeader(...FROM_CONSOLE);
     request.send(file);
   });
 }

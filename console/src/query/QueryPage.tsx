@@ -1,11 +1,12 @@
 import { json } from '@codemirror/lang-json';
 import { ListTree, Play, Square, SquareTerminal } from 'lucide-react';
-import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import { use, useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { useFunctions, useTables } from '../api/catalog';
 import { ApiError } from '../api/http';
 import { submitSql } from '../api/sql';
 import { TaskProgress } from '../operations/TaskProgress';
 import { addressOf, navigate, useSearch } from '../shell/location';
+import { UserContext } from '../shell/server';
 import { useStored } from '../shell/stored';
 import { Button } from '../ui/controls';
 import { Confirmation } from '../ui/Dialog';
@@ -47,8 +48,9 @@ function Stopwatch(): ReactNode {
 export default function QueryPage(): ReactNode {
   // A link only fills the editor. Running what it says is the user's decision.
   const linked = useSearch().get('q');
-  const [draft, setDraft] = useStored('draft', '');
-  const [history, setHistory] = useStored<PastQuery[]>('history', []);
+  const user = use(UserContext);
+  const [draft, setDraft] = useStored(`${user}.draft`, '');
+  const [history, setHistory] = useStored<PastQuery[]>(`${user}.history`, []);
   const [outcome, setOutcome] = useState<Outcome>({ state: 'idle' });
   const [view, setView] = useState<View>('Table');
   const [unconfirmed, setUnconfirmed] = useState<Statement | null>(null);

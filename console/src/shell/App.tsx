@@ -1,8 +1,8 @@
-import { useQueryClient } from '@tanstack/react-query';
 import {
   Activity,
   ChartArea,
   Database,
+  LogOut,
   Moon,
   SearchX,
   SquareTerminal,
@@ -12,13 +12,15 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import { lazy, Suspense, useEffect, type ComponentType, type ReactNode } from 'react';
-import { fetchStatus } from '../api/cluster';
-import { useLive } from '../api/live';
-import { IconButton } from '../ui/controls';
+import { useAction } from '../api/live';
+import { signOut } from '../api/session';
+import { Button, IconButton } from '../ui/controls';
 import { Empty } from '../ui/status';
 import { addressOf, Link, usePageName, type PageName } from './location';
 import logo from './logo.svg';
 import { PageBoundary } from './PageBoundary';
+import { UserContext, useServer } from './server';
+import { SignIn } from './SignIn';
 import { ThemeContext, useTheme } from './theme';
 import './shell.css';
 
@@ -52,19 +54,18 @@ function preloadPages(): () => void {
   return () => clearTimeout(timer);
 }
 
-function useServer(): { version?: string; trouble: Error | null } {
-  const client = useQueryClient();
-  const { data, error, isSuccess } = useLive(['status'], fetchStatus);
-  useEffect(() => {
-    if (!isSuccess) return;
-    void client.refetchQueries({ type: 'active', predicate: ({ state }) => state.error !== null });
-  }, [client, isSuccess]);
-  return { version: data?.oghamVersion, trouble: error };
+function SignOut({ user }: { user: string }): ReactNode {
+  const signingOut = useAction(signOut);
+  return (
+    <Button icon={LogOut} aria-label={`Sign out ${user}`} title="Sign out" onClick={() => signingOut.mutate()}>
+      {user}
+    </Button>
+  );
 }
 
 export function App(): ReactNode {
   const [theme, toggleTheme] = useTheme();
-  const { version, trouble } = useServer();
+  const { session, version, isGone } = useServer();
   const name = usePageName();
   const current = PAGES.find((each) => each.name === name);
   useEffect(preloadPages, []);
@@ -85,26 +86,28 @@ export function App(): ReactNode {
             </Link>
           ))}
         </nav>
-        <span className="server" data-gone={trouble !== null}>
+        <span className="server" data-gone={isGone}>
           {location.host} {version && `· ${version}`}
         </span>
+        {session?.authentication && session.user && <SignOut user={session.user} />}
         <IconButton
           icon={theme === 'dark' ? Sun : Moon}
           label={theme === 'dark' ? 'Use the light theme' : 'Use the dark theme'}
           onClick={toggleTheme}
         />
       </header>
-      {trouble && (
+      {isGone && (
         <p className="outage" role="alert">
           <Unplug /> The server cannot be reached, so what you see may be out of date. Trying again…
         </p>
       )}
       <main>
-        <PageBoundary key={name}>
+        {session?.user === null && <SignIn />}
+        {session?.user && (<UserContext key={session.user} value={session.user}><PageBoundary key={name}>
           <Suspense>
             {current ? <current.Content /> : <Empty icon={SearchX} title="There is no such page" />}
           </Suspense>
-        </PageBoundary>
+        </PageBoundary></UserContext>)}
       </main>
     </ThemeContext>
   );
