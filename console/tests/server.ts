@@ -12,14 +12,20 @@ export class Server {
   private process?: ChildProcess;
 
   /** With a password, authentication is on. */
-  constructor(private readonly folder: string, private readonly adminPassword = '') {}
+  constructor(
+    private readonly folder: string,
+    private readonly adminPassword = '',
+  ) {}
 
   /** On the same port and data, if it has run before. */
   async start(): Promise<void> {
     const port = this.url ? new URL(this.url).port : '0';
     const flags = ['--data-dir', this.folder, '--port', port, '--allow-fetch', '127.0.0.1'];
     const auth = { OGHAM_AUTH_ENABLED: 'true', OGHAM_AUTH_ADMIN_PASSWORD: this.adminPassword };
-    const child = spawn(OGHAM, ['serve', ...flags], { env: { ...process.env, ...(this.adminPassword ? auth : {}) }, stdio: ['ignore', 'pipe', 'ignore'] });
+    const child = spawn(OGHAM, ['serve', ...flags], {
+      env: { ...process.env, ...(this.adminPassword ? auth : {}) },
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
     this.process = child;
     const [line] = (await once(createInterface(child.stdout), 'line')) as [string];
     this.url = /http:\/\/[\d.:]+/.exec(line)?.[0] ?? '';
@@ -33,7 +39,10 @@ export class Server {
   async call<T>(path: string, body?: object | string, method = 'POST'): Promise<T> {
     const reply = await fetch(this.url + path, {
       method: body === undefined ? 'GET' : method,
-      headers: { 'Content-Type': 'application/json', Authorization: `Basic ${btoa(`admin:${this.adminPassword}`)}` },
+      headers: {
+        'Content-Type': 'application/json',
+        Authorization: `Basic ${btoa(`admin:${this.adminPassword}`)}`,
+      },
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
     if (!reply.ok) throw new Error(await reply.text());

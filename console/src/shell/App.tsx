@@ -57,7 +57,12 @@ function preloadPages(): () => void {
 function SignOut({ user }: { user: string }): ReactNode {
   const signingOut = useAction(signOut);
   return (
-    <Button icon={LogOut} aria-label={`Sign out ${user}`} title="Sign out" onClick={() => signingOut.mutate()}>
+    <Button
+      icon={LogOut}
+      aria-label={`Sign out ${user}`}
+      title="Sign out"
+      onClick={() => signingOut.mutate()}
+    >
       {user}
     </Button>
   );
@@ -103,11 +108,19 @@ export function App(): ReactNode {
       )}
       <main>
         {session?.user === null && <SignIn />}
-        {session?.user && (<UserContext key={session.user} value={session.user}><PageBoundary key={name}>
-          <Suspense>
-            {current ? <current.Content /> : <Empty icon={SearchX} title="There is no such page" />}
-          </Suspense>
-        </PageBoundary></UserContext>)}
+        {session?.user && (
+          <UserContext key={session.user} value={session.user}>
+            <PageBoundary key={name}>
+              <Suspense>
+                {current ? (
+                  <current.Content />
+                ) : (
+                  <Empty icon={SearchX} title="There is no such page" />
+                )}
+              </Suspense>
+            </PageBoundary>
+          </UserContext>
+        )}
       </main>
     </ThemeContext>
   );

@@ -1,4 +1,12 @@
-import { use, useEffect, useEffectEvent, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import {
+  use,
+  useEffect,
+  useEffectEvent,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type ReactNode,
+} from 'react';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import { ThemeContext } from '../shell/theme';
@@ -143,7 +151,14 @@ export function LineChart({ label, lines, onBrush }: LineChartProps): ReactNode 
   });
   return (
     <figure className="chart" aria-label={label}>
-      <div ref={frame} className="plot" role="application" tabIndex={0} aria-label="Arrows move, with Shift they select, and Enter zooms in" onKeyDown={handleKey} />
+      <div
+        ref={frame}
+        className="plot"
+        role="application"
+        tabIndex={0}
+        aria-label="Arrows move, with Shift they select, and Enter zooms in"
+        onKeyDown={handleKey}
+      />
       <figcaption className="row">
         <Legend entries={entries} />
         <span className="spacer" />

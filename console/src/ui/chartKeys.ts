@@ -15,7 +15,10 @@ export function moveCursor(plot: uPlot, { key, shiftKey }: KeyboardEvent): boole
   const to = Math.max(0, Math.min(from + (direction * width) / STEPS_ACROSS, width));
   const anchor = shiftKey ? farEndOfSelection(plot, from) : to;
   plot.setCursor({ left: to, top: 0 });
-  plot.setSelect({ left: Math.min(anchor, to), width: Math.abs(to - anchor), top: 0, height }, false);
+  plot.setSelect(
+    { left: Math.min(anchor, to), width: Math.abs(to - anchor), top: 0, height },
+    false,
+  );
   return true;
 }
 

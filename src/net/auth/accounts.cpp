@@ -5,6 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <boost/json/value_from.hpp>
 #include <fmt/ranges.h>
 
 #include "formats/json_field.h"
@@ -18,10 +19,6 @@ constexpr std::size_t kNameBytesMax = 128;
 constexpr std::size_t kPasswordBytesMin = 8;
 constexpr std::size_t kPasswordBytesMax = 1024;
 
-json::array texts_json(const std::vector<std::string>& texts) {
-  return {texts.begin(), texts.end()};
-}
-
 json::object user_json(const User& user) {
   json::object tokens;
   for (const auto& [name, token] : user.tokens) {
@@ -30,7 +27,7 @@ json::object user_json(const User& user) {
                     {"expiresAt", token.expires_at ? *token.expires_at : json::value()}};
   }
   return {{"passwordHash", user.password_hash},
-          {"roles", texts_json(user.roles)},
+          {"roles", json::value_from(user.roles)},
           {"tokens", std::move(tokens)}};
 }
 
@@ -70,8 +67,8 @@ Accounts parse_accounts(std::string_view text) {
 }
 
 json::object rights_json(const Rights& rights) {
-  return {{"read", texts_json(rights.read)},
-          {"write", texts_json(rights.write)},
+  return {{"read", json::value_from(rights.read)},
+          {"write", json::value_from(rights.write)},
           {"external", rights.external},
           {"monitor", rights.monitor},
           {"admin", rights.admin}};

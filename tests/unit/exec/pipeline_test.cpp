@@ -42,7 +42,7 @@ Batches refuse_from_300(Batch rows, std::size_t /*worker*/) {
 class Pipelines : public testing::TestWithParam<std::size_t> {
  protected:
   WorkerPool workers_{GetParam()};
-  MemoryBudget memory_ = unlimited_budget();
+  MemoryBudget memory_{std::size_t{1} << 40, "the test's memory"};
   Cancellation cancellation_;
   QueryContext context_ = {.workers = workers_, .memory = memory_, .cancellation = cancellation_};
 };

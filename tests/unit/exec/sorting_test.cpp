@@ -73,7 +73,7 @@ class Sorting : public testing::Test {
 
   std::mt19937_64 random_{11};
   WorkerPool workers_{3};
-  MemoryBudget memory_ = unlimited_budget();
+  MemoryBudget memory_{std::size_t{1} << 40, "the test's memory"};
   Cancellation cancellation_;
   QueryContext context_ = {.workers = workers_, .memory = memory_, .cancellation = cancellation_};
 };
