@@ -19,6 +19,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS headers json url)
 find_package(fmt CONFIG REQUIRED)
+include(cmake/precompiled.cmake)
 
 # The layers, lowest first. Each is a library that may include only those before it.
 set(OGHAM_LAYERS
@@ -30,7 +31,7 @@ function(ogham_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(ogham_${name} STATIC ${sources})
   target_include_directories(ogham_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(ogham_${name} ${ARGN})
+  target_link_libraries(ogham_${name} ${ARGN} PRIVATE source_headers)
 endfunction()
 
 # Moves some of a layer's sources to libogham_<name>.so, which is loaded through base/module.h. It

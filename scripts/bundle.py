@@ -1,4 +1,4 @@
-"""Completes an installation with all that it needs from the toolchain. `cmake --install` runs it."""
+"""Completes an installation with what it needs of the toolchain. `cmake --install` runs it."""
 
 import argparse
 import json

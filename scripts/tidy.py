@@ -4,21 +4,12 @@ import hashlib
 import json
 import os
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 BUILD = Path("build/release")
-
-# Parsing these again for each source would take a quarter of the time. The build does not share
-# them, so it still finds a missing include.
-COMMON_HEADERS = [
-    *("algorithm", "functional", "map", "memory", "mutex", "ranges", "set", "thread", "variant"),
-    *("chrono", "cmath", "vector", "fmt/format.h", "fmt/ranges.h", "boost/json.hpp"),
-]
-SOURCES_WORTH_PRECOMPILING = 10
 
 
 @dataclass
@@ -75,21 +66,11 @@ def cache_key(source: Source) -> str:
     return key.hexdigest()
 
 
-def precompile_headers(folder: Path) -> list[str]:
-    """Returns the flags with which clang-tidy uses them."""
-    header, compiled = folder / "common.h", folder / "common.pch"
-    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS))
-    flags = ["-std=c++23", "-O2", "-DFMT_SHARED", "-fpch-instantiate-templates", "-c"]
-    subprocess.run(["clang++", *flags, "-x", "c++-header", header, "-o", compiled], check=True)
-    return [f"--extra-arg={flag}" for flag in ("-O2", "-include-pch", compiled)]
-
-
-def tidy(header_flags: list[str], source: Source, marker: Path) -> bool:
+def tidy(source: Source, marker: Path) -> bool:
     if marker.exists():  # Another checkout may have passed it meanwhile.
         return True
-    flags = [] if "-fPIC" in source.command else header_flags
     result = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", BUILD, *flags, source.path], capture_output=True, text=True
+        ["clang-tidy", "--quiet", "-p", BUILD, source.path], capture_output=True, text=True
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
@@ -105,9 +86,5 @@ def run_tidy(files: list[Path]) -> bool:
     markers = [passed / cache_key(source) for source in sources]
     left = sum(not marker.exists() for marker in markers)
     print(f"clang-tidy: checking {left} of {len(sources)} sources", flush=True)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ThreadPoolExecutor(os.process_cpu_count()) as pool,
-    ):
-        flags = precompile_headers(Path(folder)) if left >= SOURCES_WORTH_PRECOMPILING else []
-        return all(list(pool.map(partial(tidy, flags), sources, markers)))
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        return all(list(pool.map(tidy, sources, markers)))

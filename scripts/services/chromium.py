@@ -18,8 +18,7 @@ def find_chromium(folder: Path) -> Path:
     libraries = ":".join(str(path) for pattern in patterns for path in root.glob(pattern))
     program = root / "usr/lib/chromium/chromium-headless-shell"
     script = folder / "chromium"
-    script.write_text(
-        f'#!/bin/sh\nLD_LIBRARY_PATH={shlex.quote(libraries)} exec {shlex.quote(str(program))} "$@"\n'
-    )
+    command = shlex.join(["env", f"LD_LIBRARY_PATH={libraries}", str(program)])
+    script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     script.chmod(0o755)
     return script

@@ -36,10 +36,6 @@ std::optional<Type> common_type(Type a, Type b) {
   return std::nullopt;
 }
 
-bool is_hll(Type type) {
-  return type == Type{TypeKind::kHllSketch} || type == Type{TypeKind::kHyperUnique};
-}
-
 std::optional<int> cost_beyond_scalars(Type from, Type to) {
   if (from.is_state() || to.is_state()) {
     return is_relabelling(from, to) ? std::optional(kWidening) : std::nullopt;
@@ -150,7 +146,7 @@ Expr fold(Expr call) {
 }
 
 bool is_relabelling(Type from, Type to) {
-  if (from.is_state() || to.is_state()) return from == to || (is_hll(from) && is_hll(to));
+  if (from.is_state() || to.is_state()) return from == to || (from.is_hll() && to.is_hll());
   if (to == kJsonType) return from.is_nested();
   if (from.is_array() && to.is_array()) {
     return from.element() == kNullType || is_relabelling(from.element(), to.element());

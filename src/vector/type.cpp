@@ -33,10 +33,6 @@ constexpr auto kNames = std::to_array<Names>({
     {"COMPLEX<serializablePairLongString>", ""},
 });
 
-bool is_hll(Type type) {
-  return type == Type{TypeKind::kHllSketch} || type == Type{TypeKind::kHyperUnique};
-}
-
 }  // namespace
 
 std::string Type::native_name() const {
@@ -53,7 +49,7 @@ std::string Type::sql_name() const {
 Type widen(Type a, Type b) {
   if (a == b || b == kNullType) return a;
   if (a == kNullType) return b;
-  if (is_hll(a) && is_hll(b)) return {TypeKind::kHllSketch};
+  if (a.is_hll() && b.is_hll()) return {TypeKind::kHllSketch};
   // A state cannot be made of anything else, so the segments that lack it fail to be read.
   if (a.is_state() || b.is_state())
     return a.is_state() && (!b.is_state() || a.kind < b.kind) ? a : b;

@@ -51,6 +51,10 @@ struct Type {
   /// An array or JSON.
   bool is_nested() const { return is_array() || kind == TypeKind::kJson; }
   bool is_state() const { return !is_array() && kind > TypeKind::kJson; }
+  /// Either of the two names of an HLL sketch.
+  bool is_hll() const {
+    return is_state() && (kind == TypeKind::kHllSketch || kind == TypeKind::kHyperUnique);
+  }
   /// Neither nested nor a state.
   bool is_scalar() const { return !is_array() && kind < TypeKind::kJson; }
 

@@ -1,4 +1,4 @@
-"""A cluster under ingestion, queries, compaction and kill -9. docs/operations.md has the command."""
+"""A cluster under ingestion, queries, compaction and kill -9. See docs/operations.md."""
 
 import os
 import random

@@ -8,10 +8,9 @@ namespace ogham {
 class AnyTable final : public Catalog {
  public:
   std::shared_ptr<const TableSchema> find_table(std::string_view /*name*/) const override {
-    return std::make_shared<TableSchema>(TableSchema{.fields = {{"__time", kTimestampType},
-                                                                {"s", kStringType},
-                                                                {"n", kLongType},
-                                                                {"x", kDoubleType}}});
+    return std::make_shared<TableSchema>(TableSchema{
+        .fields = {
+            {"__time", kTimestampType}, {"s", kStringType}, {"n", kLongType}, {"x", kDoubleType}}});
   }
   std::vector<std::string> table_names() const override { return {"t"}; }
 };

@@ -193,7 +193,9 @@ class Server(Api):
                 encoding="utf-8",
             )
         ready, _, _ = select.select([self.process.stdout], [], [], PATIENCE_SECONDS)
-        address = ready and re.search(r"https?://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
+        address = ready and re.search(
+            r"https?://127\.0\.0\.1:(\d+)", self.process.stdout.readline()
+        )
         if not address:
             self.kill()
             raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")

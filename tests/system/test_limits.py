@@ -108,8 +108,9 @@ def regex_size(db, size):
 
 
 def time_buckets(db, count):
-    end = datetime.fromisoformat(DAY) + timedelta(seconds=count)
-    return native_reply(db, granularity="second", intervals=f"{DAY}/{end.isoformat()}", limit=1)
+    last = datetime.fromisoformat(DAY) + timedelta(seconds=count - 1)
+    db.run_task(inline_task("ends", [{"t": DAY}, {"t": last.isoformat()}]))
+    return native_reply(db, dataSource="ends", granularity="second", limit=1)
 
 
 def record_size(db, size):

@@ -30,7 +30,7 @@ def metrics(server):
 
 def test_metrics_count_what_happened(server):
     server.run_task(inline_task("t", [{"t": f"2024-01-0{day}", "n": day} for day in (1, 2, 2)]))
-    server.push('a"b', [{"t": "2024-01-01"}, {"t": "2024-01-02"}, {"t": "never"}])
+    server.push('a"b', [{"timestamp": time} for time in ("2024-01-01", "2024-01-02", "never")])
     server.flush('a"b')
     for _ in range(2):
         server.sql("SELECT n, COUNT(*) FROM t GROUP BY 1")

@@ -29,14 +29,14 @@ READER = r"""
     GET /(status|ogham/v1/(queries|ingest)|druid/\w+/v1/leader|druid/v1/lookups/introspect/.*)
     GET /druid/(v2|coordinator/v1(/metadata)?)/datasources(/mine(/.*)?)?
     GET /ogham/v1/(ingest|datasources)/mine/.*
-    GET /druid/coordinator/v1/(rules|config/compaction)/mine
+    GET /druid/coordinator/v1/(rules|config/compaction)/mine(/history)?
     GET /druid/indexer/v1/compaction/\w+/datasources/mine
     GET /druid/indexer/v1/(\w*[tT]asks|task/.*|supervisor(/(mine|theirs)(/(status|stats|health))?)?)
     POST /druid/indexer/v1/taskStatus
 """
 WRITER = r"""
     POST /(druid/v2/sql/task|ogham/v1/(infer|uploads)|druid/coordinator/v1/config/compaction)
-    POST /druid/indexer/v1/(sampler|task|task/\w+/shutdown|supervisor(/(mine|theirs)/.*)?)
+    POST /druid/indexer/v1/(sampler|task|task/\w+/shutdown|supervisor/(mine|theirs)/.*)
     \w+ /(ogham/v1/(ingest|datasources|rules)|druid/\w+/v1/(datasources|rules))/mine(/.*)?
     \w+ /druid/(coordinator/v1/config/compaction|indexer/v1/compaction/config/datasources)/mine
 """
@@ -51,7 +51,7 @@ def db(tmp_path_factory):
         for name, value in [("mine", "plain"), ("theirs", HIDDEN)]:
             task = inline_task(name, [{"t": "2024-01-01", "v": value}])
             admin.run_task(task | {"id": f"load_{name}"})
-        admin.push("theirs_live", [{"t": "2024-01-01", "v": HIDDEN}, {"t": HIDDEN}])
+        admin.push("theirs_live", [{"timestamp": "2024-01-01", "v": HIDDEN}, {"timestamp": HIDDEN}])
         admin.flush("theirs_live")
         users = SimpleNamespace(
             server=server,
@@ -207,7 +207,7 @@ def test_a_task_needs_rights_on_all_that_it_touches(db, task):
         "DELETE FROM mine WHERE v IN (SELECT v FROM theirs)",
         "DROP TABLE theirs",
         "SELECT * FROM theirs",
-        f"INSERT INTO mine SELECT * FROM {extern(THEIR_ROWS, JSON, 'v VARCHAR')} PARTITIONED BY ALL",
+        f"INSERT INTO mine SELECT v FROM {extern(THEIR_ROWS, JSON, 'v CHAR')} PARTITIONED BY ALL",
         f"INSERT INTO mine SELECT * FROM {extern(FILE, JSON, 'v VARCHAR')} PARTITIONED BY ALL",
     ],
 )

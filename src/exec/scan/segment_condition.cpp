@@ -54,7 +54,8 @@ std::optional<Bounds> scaled_range_passing(const Expr& test, const Column& colum
   const auto integers = std::views::iota(range.min, range.max + 1);
   const auto equal = std::ranges::equal_range(
       integers, *literal, {}, [&](std::int64_t scaled) { return column.unscale(scaled); });
-  const std::int64_t first = range.min + static_cast<std::int64_t>(equal.begin() - integers.begin());
+  const std::int64_t first =
+      range.min + static_cast<std::int64_t>(equal.begin() - integers.begin());
   const std::int64_t end = range.min + static_cast<std::int64_t>(equal.end() - integers.begin());
   if (test.is_call(functions::kLess)) return Bounds{.min = range.min, .max = first - 1};
   if (test.is_call(functions::kLessOrEqual)) return Bounds{.min = range.min, .max = end - 1};

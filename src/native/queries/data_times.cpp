@@ -80,8 +80,7 @@ std::vector<Millis> buckets_with_data(const JsonField& query, const Input& input
       if (starts.size() <= limits().time_buckets) continue;
       fail(ErrorKind::kResourceLimit,
            "The query has more than {} time buckets (limits.time_buckets). Use a coarser "
-           "granularity, or set "
-           "skipEmptyBuckets in its context.",
+           "granularity, or set skipEmptyBuckets in its context.",
            limits().time_buckets);
     }
   }

@@ -13,11 +13,11 @@ namespace ogham {
 namespace {
 
 // The page may load only the server's own files, call only its API, and never turn text into
-// markup.
+// markup. The browser itself sets style attributes when one types over highlighted text.
 constexpr std::string_view kContentPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'";
+    "style-src-attr 'unsafe-inline'; require-trusted-types-for 'script'";
 
 // An asset's name has a hash of its content, and the page names the current ones.
 constexpr std::string_view kAssetCaching = "public, max-age=31536000, immutable";

@@ -81,7 +81,7 @@ constexpr std::array kNeeds = std::to_array<RouteNeed>({
     {"GET", "/druid/coordinator/v1/rules/_default", kUser},
     {"POST", "/druid/coordinator/v1/rules/_default", kAdmin},
     {"POST", "/ogham/v1/rules/_default/dry-run", kAdmin, kRoutine},
-    {"GET", "/druid/coordinator/v1/rules/*", kRead},
+    {"GET", "/druid/coordinator/v1/rules/*/**", kRead},
     {"POST", "/druid/coordinator/v1/rules/*", kWrite},
     {"POST", "/ogham/v1/rules/*/dry-run", kWrite, kRoutine},
     {"GET", "/druid/indexer/v1/compaction/status/datasources/*", kRead},
