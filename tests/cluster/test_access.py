@@ -38,7 +38,7 @@ def secured(tmp_path_factory, zookeeper):
         wait_until(lambda: admin.request("GET", "/druid/indexer/v1/workers").text.count("worker"))
         yield cluster, admin
     for log in [*folder.rglob("*.log"), *folder.rglob("*.jsonl")]:
-        assert MARKER not in log.read_text(), log
+        assert MARKER.encode() not in log.read_bytes(), log
 
 
 def test_rights_hold_through_the_router_and_on_every_port(secured):

@@ -33,13 +33,22 @@ export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
-export async function runSql(query: string, signal?: AbortSignal, limit?: number): Promise<Result> {
+interface Context {
+  sqlOuterLimit?: number;
+  useCache?: boolean;
+}
+
+export async function runSql(
+  query: string,
+  signal?: AbortSignal,
+  context?: Context,
+): Promise<Result> {
   const request = {
     query,
     resultFormat: 'array',
     header: true,
     sqlTypesHeader: true,
-    context: { sqlOuterLimit: limit },
+    context,
   };
   const lines = await post<[string[], string[], ...Cell[][]]>(SQL_PATH, request, signal);
   const [names, types] = lines;

@@ -69,7 +69,10 @@ export async function run(text: string, signal: AbortSignal): Promise<Answer> {
     const millis = performance.now() - started;
     return { result: nativeResult(nativeReply), millis, isCut: false, isPlan: false, nativeReply };
   }
-  const result = await runSql(text, signal, ROWS_MAX + 1);
+  const isPlan = isAnalysis(text);
+  // A plan that was answered from the cache would show none of the work.
+  const useCache = isPlan ? false : undefined;
+  const result = await runSql(text, signal, { sqlOuterLimit: ROWS_MAX + 1, useCache });
   const isCut = result.rows.splice(ROWS_MAX).length > 0;
-  return { result, millis: performance.now() - started, isCut, isPlan: isAnalysis(text) };
+  return { result, millis: performance.now() - started, isCut, isPlan };
 }

@@ -26,7 +26,7 @@ json::object shown_spec(const Supervisor& supervisor) {
 }
 
 std::string datasource_of(const json::value& spec) {
-  return JsonField(&spec, "")["dataSchema"]["dataSource"].text();
+  return JsonField(&spec, "")["spec"]["dataSchema"]["dataSource"].text();
 }
 
 /// Visits a supervisor if the caller may look at it, or for any method but GET, change it.
