@@ -77,6 +77,12 @@ class SketchAccumulator final : public Accumulator {
   void add(const PresentValues& present) {
     const GroupIds groups = present.groups();
     const std::span<const Input> values = present.values<Input>();
+    if (groups.ids.empty() && !values.empty()) {
+      change(sketches_[groups.only], [&](Sketch& sketch) {
+        for (const Input& value : values) sketch.add(value);
+      });
+      return;
+    }
     if (sketches_.size() > values.size()) {
       for (std::size_t row = 0; row < values.size(); ++row) {
         change(sketches_[groups[row]], [&](Sketch& sketch) { sketch.add(values[row]); });
