@@ -6,7 +6,7 @@
 #include <boost/json/fwd.hpp>
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming)
 }
 
 namespace ogham {

@@ -1,6 +1,7 @@
 #include "net/http_client.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <exception>
 #include <new>
@@ -162,6 +163,7 @@ std::string_view HttpReply::header(std::string_view name) const {
 }
 
 struct HttpClient::Connection {
+  std::array<char, CURL_ERROR_SIZE> error{};  // Outlives the handle, which writes to it.
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle{curl_easy_init(), curl_easy_cleanup};
 };
 
@@ -205,20 +207,22 @@ HttpReply HttpClient::send(const HttpCall& call) {
   set_credentials(handle, call.credentials);
   set_body(transfer);
   set_callbacks(transfer);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, connection_->error.data());
 
   const CURLcode code = curl_easy_perform(handle);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (code == CURLE_COULDNT_CONNECT && transfer.refusal) std::rethrow_exception(transfer.refusal);
+  // For a certificate, only the longer text says what is wrong with it.
+  const char* cause =
+      code == CURLE_PEER_FAILED_VERIFICATION ? connection_->error.data() : curl_easy_strerror(code);
   long bytes_sent = 0;
   curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &bytes_sent);
   if (code != CURLE_OK && bytes_sent == 0) {
     throw NotConnected(ErrorKind::kUnavailable,
-                       fmt::format("No server answers at {}: {}.{}", base_url_,
-                                   curl_easy_strerror(code), advice_));
+                       fmt::format("No server answers at {}: {}.{}", base_url_, cause, advice_));
   }
   if (code != CURLE_OK) {
-    fail(ErrorKind::kUnavailable, "The request to {} failed: {}.", base_url_,
-         curl_easy_strerror(code));
+    fail(ErrorKind::kUnavailable, "The request to {} failed: {}.", base_url_, cause);
   }
   transfer.read_head();
   return std::move(transfer.reply);

@@ -85,7 +85,7 @@ def test_it_reaches_mysql_s3_and_kafka(unpacked, tmp_path, mysql, minio, kafka):
     sections = {"metadata": mysql.config("package"), "deep_storage": minio.config("package")}
     (tmp_path / "ogham.toml").write_text(to_toml(sections))
     topic = Topic(kafka, "package", partitions=1)
-    topic.send([{"timestamp": "2024-03-01T00:00:00Z", "n": 1}])
+    topic.send([{"timestamp": "2024-03-01T00:00:00Z", "id": 1}])
     with Server(tmp_path, "--config", "ogham.toml", "--allow-fetch", "127.0.0.1") as server:
         server.run_task(file_task("t", {"type": "inline", "data": '{"t": 0, "n": 7}'}))
         assert server.sql("SELECT n FROM t") == [[7]]
