@@ -209,6 +209,18 @@ bool is_sparse(PackedBits bits, std::span<const std::uint64_t> mask, std::size_t
   return rows * kLoneRowCost < mask.size() * bits.width || rows * 4 < mask.size() * run_cost;
 }
 
+/// The bits of `low`, and then those of `high`.
+template <typename Tag>
+std::uint64_t bits_of_pair(Tag tag, hn::Mask<Tag> low, hn::Mask<Tag> high) {
+  if constexpr (sizeof(hn::TFromD<Tag>) == 2) {
+    // Highway would take each with PEXT, which costs hundreds of cycles on AMD's Zen 1 and 2.
+    const hn::RepartitionToNarrow<Tag> bytes;
+    return hn::BitsFromMask(bytes, hn::OrderedDemote2MasksTo(bytes, tag, low, high));
+  } else {
+    return hn::BitsFromMask(tag, low) | (hn::BitsFromMask(tag, high) << hn::Lanes(tag));
+  }
+}
+
 /// Compares values where they lie, against bounds shifted to meet them.
 template <typename Lane>
 void keep_range_in_lanes(PackedBits bits, std::uint64_t low, std::uint64_t high, bool outside,
@@ -233,13 +245,15 @@ void keep_range_in_lanes(PackedBits bits, std::uint64_t low, std::uint64_t high,
   for (std::size_t run = 0; run < mask.size(); ++run) {
     const char* data = bits.from_run(run).data;
     prefetch_beyond(bits.from_run(run));
-    std::uint64_t beyond = 0;
-    HWY_UNROLL(kRunVectors)
-    for (std::size_t vector = 0; vector < kRunVectors; ++vector) {
+    const auto too_far = [&](std::size_t vector) {
       const std::size_t part = vector % Lanes::kParts;
       const auto values = hn::And(spreader.load(data, vector), value_masks[part]);
-      const auto too_far = hn::Gt(hn::Sub(values, lows[part]), spans[part]);
-      beyond |= hn::BitsFromMask(tag, too_far) << (vector * Lanes::kLanes);
+      return hn::Gt(hn::Sub(values, lows[part]), spans[part]);
+    };
+    std::uint64_t beyond = 0;
+    HWY_UNROLL(kRunVectors / 2)
+    for (std::size_t vector = 0; vector < kRunVectors; vector += 2) {
+      beyond |= bits_of_pair(tag, too_far(vector), too_far(vector + 1)) << (vector * Lanes::kLanes);
     }
     mask[run] &= beyond ^ flip;
   }

@@ -22,6 +22,9 @@ class KeyTable {
   std::size_t size() const { return index_.size(); }
   std::size_t memory_bytes() const;
 
+  /// Makes room for so many more tuples at once.
+  void make_room_for(std::size_t count) { index_.make_room_for(count); }
+
   /// Sets the number of each row's tuple, adding those that are new.
   void insert(std::span<const Vector> keys, std::span<std::uint32_t> numbers);
   /// Sets the number of each row's tuple, or kAbsent. Any number of threads may find at once.

@@ -1,11 +1,13 @@
 #include "exec/group/group_table.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
 #include "base/error.h"
 #include "vector/kernels.h"
+#include "vector/vectorised.h"
 
 namespace ogham {
 namespace {
@@ -21,6 +23,11 @@ constexpr std::uint64_t kRowsPerCopiedCodeMin = 128;
 /// Clearing and reading an unused slot costs about a quarter of hashing a row.
 std::uint64_t dense_slots_max(std::uint64_t expected_rows) {
   return std::clamp<std::uint64_t>(expected_rows * 4, 1024, std::uint64_t{1} << 22);
+}
+
+OGHAM_VECTORISED void deal_to_copies(std::uint32_t copies, std::span<std::uint32_t> codes) {
+  const auto rows = static_cast<std::uint32_t>(codes.size());
+  for (std::uint32_t row = 0; row < rows; ++row) codes[row] = row & (copies - 1);
 }
 
 Vector ids_as_longs(const Vector& key) {
@@ -39,7 +46,7 @@ Vector longs_as_ids(const Vector& longs, std::shared_ptr<const Dictionary> dicti
 }  // namespace
 
 GroupTable::GroupTable(std::vector<KeyDomain> domains, Options options)
-    : domains_(std::move(domains)) {
+    : domains_(std::move(domains)), expected_rows_(options.expected_rows) {
   std::uint64_t codes = 1;
   for (std::size_t key = 0; key < domains_.size(); ++key) {
     const std::optional<std::uint64_t> radix = domains_[key].size();
@@ -60,6 +67,12 @@ GroupTable::GroupTable(std::vector<KeyDomain> domains, Options options)
     seen_.assign(codes * copies_, domains_.empty() ? 1 : 0);
     if (options.caller_counts) first_unseen_ = seen_.size();
     return;
+  }
+  // Hashed codes may have gaps, and these give their digits back without dividing.
+  if (std::bit_width(codes) + digits_.size() <= std::bit_width(kCodesMax)) {
+    for (std::size_t i = 1; i < digits_.size(); ++i) {
+      digits_[i].weight = digits_[i - 1].weight * std::bit_ceil(digits_[i - 1].radix);
+    }
   }
   std::vector<Type> types;
   types.reserve(other_keys_.size() + 1);
@@ -90,9 +103,7 @@ GroupIds GroupTable::assign_dense(std::span<const Vector> keys, std::size_t rows
   } else {
     assigned_.resize(rows);
     const std::span<std::uint32_t> sums = assigned_;
-    const std::uint32_t copy_mask = copies_ - 1;
-    for (std::uint32_t row = 0; row < static_cast<std::uint32_t>(rows); ++row)
-      sums[row] = row & copy_mask;
+    deal_to_copies(copies_, sums);
     for (const Digit& digit : digits_) {
       add_digit(digit, keys[digit.key], static_cast<std::uint32_t>(digit.weight), sums);
     }
@@ -139,8 +150,19 @@ GroupIds GroupTable::assign_hashed(std::span<const Vector> keys, std::size_t row
     }
   }
   assigned_.resize(rows);
+  grow_ahead();
   hashed_->insert(columns, assigned_);
   return GroupIds::each(assigned_);
+}
+
+/// Growing moves every key, so a small table that expects many more takes long strides.
+void GroupTable::grow_ahead() {
+  constexpr std::uint64_t kStride = 8;
+  constexpr std::uint64_t kGroupsMax = 80'000;
+  const std::uint64_t groups = hashed_->size();
+  if (groups <= room_) return;
+  room_ = std::min({groups * kStride, expected_rows_, kGroupsMax});
+  if (room_ > groups) hashed_->make_room_for(room_ - groups);
 }
 
 void GroupTable::add_digit(const Digit& digit, const Vector& key, std::uint32_t weight,
@@ -194,10 +216,12 @@ std::vector<Vector> GroupTable::keys(Rows groups) const {
 Vector GroupTable::key_from_codes(const Digit& digit, std::span<const std::int64_t> codes) const {
   const KeyDomain& domain = domains_[digit.key];
   const bool is_last = &digit == &digits_.back();
-  const auto digit_at = [=](std::size_t i) {
-    auto code = static_cast<std::uint64_t>(codes[i]);
-    if (digit.weight > 1) code /= digit.weight;
-    return is_last ? code : code % digit.radix;
+  const std::uint64_t next_weight = is_last ? std::uint64_t{1} << 63 : std::next(&digit)->weight;
+  const bool is_bit_field = std::has_single_bit(digit.weight) && std::has_single_bit(next_weight);
+  const auto digit_at = [=, shift = std::countr_zero(digit.weight)](std::size_t i) {
+    const auto code = static_cast<std::uint64_t>(codes[i]);
+    if (is_bit_field) return (code & (next_weight - 1)) >> shift;
+    return (is_last ? code : code % next_weight) / digit.weight;
   };
   const auto min = static_cast<std::uint64_t>(domain.bounds->min);
 

@@ -50,6 +50,7 @@ class GroupTable {
 
   GroupIds assign_dense(std::span<const Vector> keys, std::size_t rows);
   GroupIds assign_hashed(std::span<const Vector> keys, std::size_t rows);
+  void grow_ahead();
   std::optional<std::uint32_t> uniform_code(std::span<const Vector> keys) const;
   void add_digit(const Digit& digit, const Vector& key, std::uint32_t weight,
                  std::span<std::uint32_t> codes) const;
@@ -59,6 +60,8 @@ class GroupTable {
   std::vector<Digit> digits_;
   std::vector<std::size_t> other_keys_;
   std::optional<KeyTable> hashed_;
+  std::uint64_t expected_rows_;
+  std::uint64_t room_ = 0;          // For how many groups grow_ahead() has asked.
   std::vector<std::uint8_t> seen_;  // By code, when dense.
   std::size_t first_unseen_ = 0;
   std::uint32_t copies_ = 1;  // Of each dense group.
