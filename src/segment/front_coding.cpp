@@ -51,7 +51,7 @@ struct Entry {
 
 inline Entry read_entry(ByteReader& entries) {
   // Both lengths nearly always take one byte. Zero bytes follow the entries, so two can be read.
-  const auto lengths = load_word<std::uint16_t>(entries.rest().data());
+  const auto lengths = load_word<std::uint16_t>(std::to_address(entries.rest().begin()));
   if ((lengths & 0x8080) != 0) [[unlikely]] {
     ByteReader rest = entries;  // Keeps `entries` in registers.
     const Entry entry = read_long_entry(rest);

@@ -15,7 +15,7 @@ std::vector<std::string> sample_inputs() {
 void consume(std::string_view input) {
   const auto column = [](std::string_view name) {
     if (name == "s") return make_column(0, kStringType);
-    return name == "n" ? make_column(1, kLongType) : make_null();
+    return name == "n" ? make_column(1, kLongType) : make_literal({}, kStringType);
   };
   native::bind_expression(input, {.column = column});
 }

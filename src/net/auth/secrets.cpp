@@ -35,6 +35,7 @@ std::string hex(const Block& block) {
 
 std::string stretch(std::string_view password, std::string_view salt, int rounds) {
   Block key{};
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
   ensure(PKCS5_PBKDF2_HMAC(password.data(), size_of(password), bytes_of(salt), size_of(salt),
                            rounds, EVP_sha256(), key.size(), key.data()) == 1,
          "PBKDF2 failed");

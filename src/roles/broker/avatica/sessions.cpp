@@ -59,7 +59,7 @@ Sessions::Sessions() : duty_("Broker", [this] { close_idle(); }, kSweepMillis) {
   duty_.start();
 }
 
-void Sessions::open(const std::string& id, std::shared_ptr<Session> session) {
+void Sessions::open(const std::string& id, const std::shared_ptr<Session>& session) {
   decltype(open_)::node_type closed;
   const std::scoped_lock lock(mutex_);
   if (const auto old = open_.find(id); old != open_.end()) {
@@ -71,7 +71,7 @@ void Sessions::open(const std::string& id, std::shared_ptr<Session> session) {
   if (open_.size() >= kSessionsMax) {
     fail(ErrorKind::kCapacity, "A Broker may have {} JDBC connections. Close some.", kSessionsMax);
   }
-  open_.try_emplace(id, std::move(session));
+  open_.try_emplace(id, session);
 }
 
 std::shared_ptr<Session> Sessions::get(const std::string& id) {

@@ -69,7 +69,7 @@ class Sessions {
   Sessions();
 
   /// Replaces any of that id and owner. Throws kCapacity and kConflict.
-  void open(const std::string& id, std::shared_ptr<Session> session);
+  void open(const std::string& id, const std::shared_ptr<Session>& session);
   /// It is not idle while this is held. Throws NoSuchSession.
   std::shared_ptr<Session> get(const std::string& id);
   void close(const std::string& id);
