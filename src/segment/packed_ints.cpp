@@ -291,16 +291,30 @@ void PackedInts::read_into(Rows rows, std::span<T> out) const {
     }
     return;
   }
-  alignas(64) std::array<T, kBlockRows>
-      unpacked;  // NOLINT(*-member-init): filled before it is read.
-  for (std::size_t i = 0; i < numbers.size();) {
-    const std::size_t first = numbers[i] / kPackingRun * kPackingRun;
+  // The low halves of values are quicker to unpack, and tell them apart if they are close.
+  constexpr std::uint64_t kCloseMax = std::uint64_t{1} << 25;
+  if (distance(bounds_.min, bounds_.max) < kCloseMax) {
+    pick_from_runs<std::uint32_t>(numbers, out);
+  } else {
+    pick_from_runs<T>(numbers, out);
+  }
+}
+
+template <typename Unpacked, typename T>
+void PackedInts::pick_from_runs(std::span<const std::uint32_t> rows, std::span<T> out) const {
+  // NOLINTNEXTLINE(*-member-init): filled before it is read.
+  alignas(64) std::array<Unpacked, kBlockRows> unpacked;
+  const auto restore = [min = bounds_.min](Unpacked value) -> T {
+    if constexpr (std::is_same_v<Unpacked, T>) return value;
+    return static_cast<T>(min + static_cast<std::uint32_t>(value - static_cast<Unpacked>(min)));
+  };
+  for (std::size_t i = 0; i < rows.size();) {
+    const std::size_t first = rows[i] / kPackingRun * kPackingRun;
     const std::size_t end = std::min({((first / kBlockRows) + 1) * kBlockRows, size_,
-                                      ((numbers.back() / kPackingRun) + 1) * kPackingRun});
+                                      ((rows.back() / kPackingRun) + 1) * kPackingRun});
     read_range(first, std::span(unpacked.data(), end - first));
-    const auto stop =
-        static_cast<std::size_t>(std::ranges::lower_bound(numbers, end) - numbers.begin());
-    for (; i < stop; ++i) out[i] = unpacked[numbers[i] - first];
+    const auto stop = static_cast<std::size_t>(std::ranges::lower_bound(rows, end) - rows.begin());
+    for (; i < stop; ++i) out[i] = restore(unpacked[rows[i] - first]);
   }
 }
 

@@ -60,6 +60,8 @@ class PackedInts {
   Block block(std::size_t index) const;
   template <typename T>
   void read_range(std::size_t first, std::span<T> out) const;
+  template <typename Unpacked, typename T>
+  void pick_from_runs(std::span<const std::uint32_t> rows, std::span<T> out) const;
   template <typename T>
   void read_into(Rows rows, std::span<T> out) const;
   template <typename Keep>

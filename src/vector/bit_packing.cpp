@@ -168,6 +168,15 @@ void unpack_wide(PackedBits bits, std::int64_t base, std::span<std::int64_t> out
   const Spreader64::Tag tag;
   const auto bases = hn::Set(tag, static_cast<std::uint64_t>(base));
   auto* target = reinterpret_cast<std::uint64_t*>(out.data());
+  if (bits.width <= kWidthMax<std::uint32_t>) {
+    // Narrow lanes take half as many shuffles and shifts.
+    for_each_vector(Spreader32(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
+      hn::StoreU(hn::Add(hn::PromoteLowerTo(tag, values), bases), tag, target + at);
+      hn::StoreU(hn::Add(hn::PromoteUpperTo(tag, values), bases), tag,
+                 target + at + Spreader64::kLanes);
+    });
+    return;
+  }
   for_each_vector(Spreader64(bits.width), bits, out.size(), [=](std::size_t at, auto values) {
     hn::StoreU(hn::Add(values, bases), tag, target + at);
   });

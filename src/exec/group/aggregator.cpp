@@ -20,6 +20,30 @@ void update_where(const Vector& condition, GroupIds groups, std::span<const Vect
   accumulator.update(groups.take(std::move(passing), storage), passing_args);
 }
 
+void update_all(const AggregateStep& step, GroupIds groups, const Batch& rows,
+                std::span<const std::unique_ptr<Accumulator>> accumulators) {
+  std::span<const Vector> inputs = std::span(rows.columns).subspan(step.keys.size());
+  for (std::size_t i = 0; i < accumulators.size(); ++i) {
+    const AggregateCall& call = step.aggregates[i];
+    const std::span<const Vector> args = inputs.first(call.args.size());
+    if (call.filter) {
+      update_where(inputs[args.size()], groups, args, *accumulators[i]);
+    } else {
+      accumulators[i]->update(groups, args);
+    }
+    inputs = inputs.subspan(args.size() + (call.filter ? 1 : 0));
+  }
+}
+
+/// As time buckets have. One group's rows are then added up with SIMD, where one by one each would
+/// wait for the one before.
+bool has_long_runs(std::span<const std::uint32_t> groups) {
+  constexpr std::size_t kRunRowsMin = 128;
+  return !groups.empty() && groups.front() <= groups.back() &&
+         groups.back() - groups.front() < groups.size() / kRunRowsMin &&
+         std::ranges::is_sorted(groups);
+}
+
 std::optional<std::size_t> find_row_counter(const AggregateStep& step) {
   const auto found = std::ranges::find(step.aggregates, resolve_aggregate("count", {}));
   if (step.keys.empty() || found == step.aggregates.end()) return std::nullopt;
@@ -79,16 +103,17 @@ Aggregator::Aggregator(const AggregateStep& step, std::vector<KeyDomain> domains
 void Aggregator::add_rows(Batch rows) {
   rows = explode_keys(std::move(rows), step_.keys.size());
   const GroupIds groups = assign_groups(rows);
-  std::span<const Vector> inputs = std::span(rows.columns).subspan(step_.keys.size());
-  for (std::size_t i = 0; i < accumulators_.size(); ++i) {
-    const AggregateCall& call = step_.aggregates[i];
-    const std::span<const Vector> args = inputs.first(call.args.size());
-    if (call.filter) {
-      update_where(inputs[args.size()], groups, args, *accumulators_[i]);
-    } else {
-      accumulators_[i]->update(groups, args);
+  if (!has_long_runs(groups.ids)) {
+    update_all(step_, groups, rows, accumulators_);
+  } else {
+    for (std::size_t first = 0; first < rows.rows;) {
+      const std::span<const std::uint32_t> rest = groups.ids.subspan(first);
+      const auto count =
+          static_cast<std::size_t>(std::ranges::upper_bound(rest, rest[0]) - rest.begin());
+      update_all(step_, GroupIds::all(rest[0], count), rows.take(Rows::range(first, count)),
+                 accumulators_);
+      first += count;
     }
-    inputs = inputs.subspan(args.size() + (call.filter ? 1 : 0));
   }
   account();
 }

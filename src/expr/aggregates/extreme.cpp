@@ -38,7 +38,7 @@ class NumberExtreme final : public Extreme {
   explicit NumberExtreme(Type type) : type_(type) {}
 
   void resize(std::size_t groups) override {
-    extremes_.resize(groups);
+    extremes_.resize(groups, kWorst);
     seen_.resize(groups);
   }
 
@@ -49,17 +49,18 @@ class NumberExtreme final : public Extreme {
     const std::span<T> extremes = extremes_;
     const std::span<std::uint8_t> seen = seen_;
     if (ids.empty() && !values.empty()) {
-      T best = seen[groups.only] != 0 ? extremes[groups.only] : values[0];
+      T best = extremes[groups.only];
       for (const T value : values) best = beats<kEnd>(value, best) ? value : best;
       extremes[groups.only] = best;
       seen[groups.only] = 1;
     }
     for (std::size_t row = 0; row < ids.size(); ++row) {
       const std::uint32_t group = ids[row];
-      if (seen[group] != 0 && !beats<kEnd>(values[row], extremes[group])) [[likely]]
-        continue;
-      extremes[group] = values[row];
-      seen[group] = 1;
+      const T value = values[row];
+      if (beats<kEnd>(value, extremes[group]) || !beats<kEnd>(value, kWorst)) [[unlikely]] {
+        extremes[group] = beats<kEnd>(value, extremes[group]) ? value : extremes[group];
+        seen[group] = 1;
+      }
     }
   }
 
@@ -72,6 +73,12 @@ class NumberExtreme final : public Extreme {
   }
 
  private:
+  using Limits = std::numeric_limits<T>;
+  /// Beats no value, so a row seldom needs to look at `seen_`. NaN is the greatest double.
+  static constexpr T kWorst = kEnd == End::kLeast
+                                  ? (std::is_integral_v<T> ? Limits::max() : Limits::quiet_NaN())
+                                  : (std::is_integral_v<T> ? Limits::min() : -Limits::infinity());
+
   Type type_;
   std::vector<T> extremes_;
   std::vector<std::uint8_t> seen_;

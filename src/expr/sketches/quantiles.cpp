@@ -12,6 +12,8 @@
 #include <hwy/contrib/sort/vqsort.h>
 #include <quantiles_sketch.hpp>
 
+#include "vector/vectorised.h"
+
 namespace ogham {
 namespace {
 
@@ -24,6 +26,30 @@ Sketch read_library_sketch(std::string_view bytes) {
   // The library does not check the size of the first version, which nothing has written for years.
   if (bytes.size() > 1 && bytes[1] == 1) fail_not_a_sketch(kFamily, "its version is too old");
   return read_sketch(kFamily, [&] { return Sketch::deserialize(bytes.data(), bytes.size()); });
+}
+
+/// False unless every value, none of which is NaN, is such an integer.
+OGHAM_VECTORISED bool narrow_exactly(std::span<const double> values,
+                                     std::span<std::int32_t> whole) {
+  constexpr double kMax = std::numeric_limits<std::int32_t>::max();
+  std::uint64_t differences = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    whole[i] = static_cast<std::int32_t>(std::abs(values[i]) <= kMax ? values[i] : 0);
+    differences |= std::bit_cast<std::uint64_t>(static_cast<double>(whole[i])) ^
+                   std::bit_cast<std::uint64_t>(values[i]);
+  }
+  return differences == 0;
+}
+
+/// Whole numbers, as most measurements are, sort twice as fast in half the bits.
+void sort_values(std::span<double> values) {
+  std::vector<std::int32_t> whole(values.size());
+  if (!narrow_exactly(values, whole)) {
+    hwy::VQSort(values.data(), values.size(), hwy::SortAscending());
+    return;
+  }
+  hwy::VQSort(whole.data(), whole.size(), hwy::SortAscending());
+  std::ranges::copy(whole, values.begin());
 }
 
 /// The sketch of a power of two of values, at least 2k. The library would sort them 2k at a time
@@ -40,7 +66,7 @@ Sketch summarise(std::span<double> values, std::uint16_t k) {
     double least = 0;
     double most = 0;
   };
-  hwy::VQSort(values.data(), values.size(), hwy::SortAscending());
+  sort_values(values);
   const Head head = {
       .k = k, .count = values.size(), .least = values.front(), .most = values.back()};
   std::vector<double> words(std::from_range, std::bit_cast<std::array<double, 4>>(head));
