@@ -67,6 +67,10 @@ QUERIES = {
     "range of decimals": """
         SELECT kind, COUNT(*), SUM(price) FROM sales
         WHERE price BETWEEN -10.25 AND 0.3 OR NOT price < 650.5 GROUP BY 1 ORDER BY 1""",
+    "runs of one group": """
+        SELECT (id - MOD(id, 700)) AS start, COUNT(parent), SUM(price), MIN(price), MAX(visitor),
+            SUM(id) FILTER (WHERE kind = 'k1'), COUNT(DISTINCT kind)
+        FROM sales GROUP BY 1 ORDER BY 1""",
 }
 
 
