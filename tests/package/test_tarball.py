@@ -19,7 +19,8 @@ from support.tasks import file_task, json_lines
 from support.web import WebServer, reply
 
 NAMESPACE = ["unshare", "--map-root-user", "--mount"]
-C_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|dl|pthread|resolv|rt|util|nss_\w+)\.so.*")
+# The C library, and libnuma, which the AWS SDK uses where the machine happens to have it.
+MACHINES_OWN = re.compile(r"ld-linux.*|lib(c|m|dl|pthread|resolv|rt|util|nss_\w+|numa)\.so.*")
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def foreign_libraries(server, unpacked):
     mapped = set(map(Path, re.findall(r" (/.*\.so[.\d]*)$", maps, re.MULTILINE)))
     own = {library for library in mapped if library.is_relative_to(unpacked)}
     assert own
-    return {library for library in mapped - own if not C_LIBRARY.fullmatch(library.name)}
+    return {library for library in mapped - own if not MACHINES_OWN.fullmatch(library.name)}
 
 
 def test_no_file_names_the_checkout_or_the_toolchain(unpacked):

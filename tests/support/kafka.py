@@ -5,7 +5,7 @@ import logging
 from urllib.parse import quote
 
 from confluent_kafka import KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from support.numbered_rows import numbered_row
 from support.server import PATIENCE_SECONDS, wait_until
@@ -72,11 +72,17 @@ class Topic:
 
     def _connect(self):
         def is_served():
+            """A broker is named as a partition's leader a little before it answers for it."""
             try:
                 found = self._admin.list_topics(self.name, timeout=5).topics[self.name].partitions
+                if len(found) != self.partitions or any(p.leader < 0 for p in found.values()):
+                    return False
+                ends = {TopicPartition(self.name, number): OffsetSpec.latest() for number in found}
+                for end in self._admin.list_offsets(ends, request_timeout=5).values():
+                    end.result()
             except KafkaException:
                 return False
-            return len(found) == self.partitions and all(p.leader >= 0 for p in found.values())
+            return True
 
         wait_until(is_served)
         self._producer = Producer(self._client | {"enable.idempotence": True, "linger.ms": 1})

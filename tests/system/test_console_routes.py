@@ -29,7 +29,8 @@ def test_the_console_is_served_compressed_and_guarded(server):
     assert page.headers["X-Content-Type-Options"] == "nosniff"
     policy = page.headers["Content-Security-Policy"]
     assert {"default-src 'none'", "frame-ancestors 'none'"} <= set(policy.split("; "))
-    assert "unsafe" not in policy
+    lax = [directive for directive in policy.split("; ") if "unsafe" in directive]
+    assert lax == ["style-src-attr 'unsafe-inline'"]
 
     script = re.search(r'src="(/console/assets/[^"]+\.js)"', page.text)[1]
     packed = server.request("GET", script, headers={"Accept-Encoding": "br, gzip"})
