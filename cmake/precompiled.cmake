@@ -31,6 +31,6 @@ function(ogham_precompile library optimisation)
   target_link_libraries(${library} INTERFACE fmt::fmt)
 endfunction()
 
-ogham_precompile(source_headers -O2 ${source_headers})
+ogham_precompile(source_headers ${OGHAM_OPTIMISATION} ${source_headers})
 # Optimising the bodies of tests would double their compile time and save none.
 ogham_precompile(test_headers -O0 ${test_headers})

@@ -1,7 +1,9 @@
 #include <exception>
 
 #include <CLI/CLI.hpp>
+#ifndef OGHAM_SANITIZED  // A sanitizer watches memory through an allocator of its own.
 #include <mimalloc-new-delete.h>
+#endif
 
 #include "cli/commands.h"
 #include "cli/error_text.h"
