@@ -17,6 +17,8 @@ GROUPS = ("master", "query", "data")
 SECONDS_BETWEEN_KILLS = (5, 15)
 SECONDS_DOWN = (0, 6)  # Either side of the session timeout.
 BATCH_ROWS = 20
+# What grows up to a bound must reach it early, or it would pass for a leak.
+SETTINGS = {"overlord": {"clean_up_period": "30s", "grace_period": "1m"}, "cache": {"size": "4M"}}
 
 
 def anonymous_bytes(node):
@@ -50,8 +52,7 @@ def compact(router, datasources, outcomes):
 def test_soak(tmp_path, zookeeper, postgresql):
     print(f"\nSOAK_SEED={SEED}")
     dice = random.Random(SEED)
-    upkeep = {"clean_up_period": "30s", "grace_period": "1m"}
-    with Cluster(tmp_path, zookeeper, metadata=postgresql.config("soak"), overlord=upkeep) as nodes:
+    with Cluster(tmp_path, zookeeper, metadata=postgresql.config("soak"), **SETTINGS) as nodes:
         # Those that will be killed start first, so as to lead and to own the pushed datasource.
         victims = [nodes.add(f"{group}-killed", group) for group in GROUPS]
         nodes.start()
@@ -61,12 +62,16 @@ def test_soak(tmp_path, zookeeper, postgresql):
         nodes.start()
         router = nodes["query-spared"]
 
-        peaks, kills, start = [0, 0, 0], 0, time.monotonic()
+        peaks = {name: [0, 0, 0] for name in (*GROUPS, "together")}
+        kills, start = 0, time.monotonic()
 
         def measure():
             third = int(3 * (time.monotonic() - start) / SECONDS)
-            if third < len(peaks):
-                peaks[third] = max(peaks[third], sum(map(anonymous_bytes, spared)))
+            if third >= 3:
+                return
+            sizes = [anonymous_bytes(node) for node in spared]
+            for thirds, size in zip(peaks.values(), [*sizes, sum(sizes)], strict=True):
+                thirds[third] = max(thirds[third], size)
 
         def publish():
             with suppress(*FAILURES):
@@ -93,7 +98,8 @@ def test_soak(tmp_path, zookeeper, postgresql):
         print(
             f"{kills} kills, {answers} answers checked, {len(workload.succeeded)} tasks and"
             f" {compactions.count('SUCCESS')} compactions succeeded, {rows.taken} rows pushed."
-            f" Peak anonymous MiB by thirds: {[round(peak / 2**20, 1) for peak in peaks]}"
         )
+        for name, thirds in peaks.items():
+            print(f"Peak anonymous MiB, {name}: {[round(peak / 2**20, 1) for peak in thirds]}")
         assert "SUCCESS" in compactions
-        assert peaks[2] <= 1.1 * peaks[1]
+        assert peaks["together"][2] <= 1.1 * peaks["together"][1]
