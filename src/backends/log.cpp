@@ -6,7 +6,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 namespace {

@@ -59,6 +59,11 @@ template <typename... Args>
   throw_formatted(kind, format.get(), fmt::make_format_args(args...));
 }
 
+/// A message without its full stop, to be part of another.
+constexpr std::string_view as_clause(std::string_view message) {
+  return message.ends_with('.') ? message.substr(0, message.size() - 1) : message;
+}
+
 /// Throws kInternal. For Ogham's own bugs: no input may reach it.
 [[noreturn]] void fail_internal(std::string_view what,
                                 std::source_location where = std::source_location::current());

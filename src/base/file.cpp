@@ -1,10 +1,12 @@
 #include "base/file.h"
 
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 #include <utility>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,6 +75,12 @@ void File::sync() {
   if (::fsync(descriptor_) != 0) fail_io("sync", path_);
 }
 
+bool File::try_lock() {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) fail_io("lock", path_);
+  return false;
+}
+
 MappedFile::MappedFile(const std::string& path) {
   const File file = File::open_for_reading(path);
   const std::uint64_t size = file.size();
@@ -84,6 +92,10 @@ MappedFile::MappedFile(const std::string& path) {
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+void rename_file(const std::string& from, const std::string& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail_io("move", from);
 }
 
 void sync_directory(const std::string& path) {

@@ -30,6 +30,8 @@ class File {
   void write(std::string_view bytes);
   /// Returns once the contents would survive a power cut.
   void sync();
+  /// False if another process has the lock. It lasts until the file is closed.
+  bool try_lock();
 
  private:
   int descriptor_;
@@ -49,6 +51,9 @@ class MappedFile {
  private:
   std::string_view bytes_;
 };
+
+/// Replaces any file at `to`.
+void rename_file(const std::string& from, const std::string& to);
 
 /// Makes the creation, renaming or removal of entries in a folder durable.
 void sync_directory(const std::string& path);

@@ -7,6 +7,12 @@
 
 namespace ogham {
 
+/// Up to here a double holds every integer.
+constexpr bool is_exact_in_double(std::int64_t value) {
+  constexpr std::int64_t kExactMax = std::int64_t{1} << 53;
+  return value >= -kExactMax && value <= kExactMax;
+}
+
 /// Reads the whole text as a decimal integer with an optional sign. Empty if it does not fit.
 std::optional<std::int64_t> parse_long(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "base/time_text.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -144,6 +145,11 @@ Interval parse_interval(std::string_view text, const TimeZone& zone) {
 
 std::string format_interval(Interval interval) {
   return format_iso_time(interval.start) + '/' + format_iso_time(interval.end);
+}
+
+Interval parse_url_interval(std::string text) {
+  std::ranges::replace(text, '_', '/');
+  return parse_interval(text);
 }
 
 }  // namespace ogham

@@ -19,6 +19,8 @@ void append_iso_time(std::string& out, Millis time, const TimeZone& zone = {});
 
 /// Reads start/end, start/period or period/end. Throws kInvalidInput.
 Interval parse_interval(std::string_view text, const TimeZone& zone = {});
+/// The same, but with _ for the slash.
+Interval parse_url_interval(std::string text);
 
 /// Writes start/end in UTC.
 std::string format_interval(Interval interval);

@@ -1,6 +1,18 @@
 #include "cli/backends.h"
 
+#include "backends/storage/local_files.h"
+#include "base/error.h"
+
 namespace ogham {
+
+File lock_data_dir(const std::string& folder) {
+  make_private_folder(folder);
+  File lock = File::create(folder + "/ogham.lock");
+  if (lock.try_lock()) return lock;
+  fail(ErrorKind::kConflict,
+       "Another Ogham server is using {}. Stop it, or choose another folder with --data-dir.",
+       folder);
+}
 
 std::unique_ptr<Coordination> open_coordination(const Config& config) {
   if (config.is_cluster()) return open_zookeeper(config.coordination.zookeeper);

@@ -1,5 +1,3 @@
-#include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -9,7 +7,6 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include "backends/metadata/backup_store.h"
 #include "backends/storage/keys.h"
@@ -21,7 +18,6 @@
 #include "cli/backends.h"
 #include "cli/commands.h"
 #include "cli/config_sources.h"
-#include "cli/server.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
 #include "roles/overlord/clean_up.h"
@@ -60,7 +56,7 @@ bool holds(const std::string& path, const StoredFile& file) {
 
 void put_in_place(File& file, const std::string& path) {
   file.sync();
-  if (std::rename(file.path().c_str(), path.c_str()) != 0) fail_io("move", file.path());
+  rename_file(file.path(), path);
 }
 
 std::string describe(const Backup& backup) {
@@ -82,10 +78,9 @@ File lock_backup_folder(const std::string& folder) {
     fail(ErrorKind::kInvalidInput,
          "{} holds other things. Name a new folder, or an earlier backup.", folder);
   }
-  make_folders(folder);
+  make_private_folder(folder);
   File lock = File::create(folder + kLock);
-  if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) fail_io("lock", lock.path());
+  if (!lock.try_lock()) {
     fail(ErrorKind::kConflict, "Another backup is being written to {}.", folder);
   }
   make_folders(folder + kFiles);
@@ -135,9 +130,7 @@ void back_up(const BackupFlags& flags) {
 }
 
 Config read_config(const BackupFlags& flags) {
-  std::vector<Setting> settings;
-  if (!flags.config_file.empty()) settings = settings_in_file(flags.config_file);
-  settings.append_range(settings_in_environment());
+  std::vector<Setting> settings = settings_in_file_and_environment(flags.config_file);
   if (!flags.data_dir.empty()) {
     settings.push_back(
         {.key = "server.data_dir", .texts = {flags.data_dir}, .source = "--data-dir"});

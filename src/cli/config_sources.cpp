@@ -55,8 +55,6 @@ std::optional<std::string> key_named_by(std::string_view variable,
   return std::nullopt;
 }
 
-}  // namespace
-
 std::vector<Setting> settings_in_file(const std::string& path) {
   File::open_for_reading(path);  // For its error, which gives the cause.
   std::vector<Setting> settings;
@@ -87,6 +85,15 @@ std::vector<Setting> settings_in_environment() {
     }
     settings.push_back(std::move(setting));
   }
+  return settings;
+}
+
+}  // namespace
+
+std::vector<Setting> settings_in_file_and_environment(const std::string& path) {
+  std::vector<Setting> settings;
+  if (!path.empty()) settings = settings_in_file(path);
+  settings.append_range(settings_in_environment());
   return settings;
 }
 

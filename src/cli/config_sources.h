@@ -7,10 +7,9 @@
 
 namespace ogham {
 
-/// Throws kInvalidInput, with the line, if the file is not TOML.
-std::vector<Setting> settings_in_file(const std::string& path);
-
-/// OGHAM_METADATA_PASSWORD sets metadata.password, and so on. Lists are separated by commas.
-std::vector<Setting> settings_in_environment();
+/// The file's, unless `path` is empty, and then those that override them: OGHAM_METADATA_PASSWORD
+/// sets metadata.password, and so on, with lists separated by commas. Throws kInvalidInput, with
+/// the line, if the file is not TOML.
+std::vector<Setting> settings_in_file_and_environment(const std::string& path);
 
 }  // namespace ogham

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/number_text.h"
+#include "base/random_id.h"
 #include "base/stopwatch.h"
 #include "cli/api_client.h"
 #include "cli/ingest_plan.h"
@@ -20,7 +21,6 @@
 #include "cli/terminal.h"
 #include "formats/json_field.h"
 #include "roles/push_api.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 namespace {

@@ -15,6 +15,7 @@
 #include "segment/path_columns.h"
 #include "segment/segment.h"
 #include "segment/stored_part.h"
+#include "vector/kernels.h"
 
 namespace ogham {
 namespace {
@@ -94,7 +95,7 @@ void print_summary(const std::string& path, const Segment& segment) {
 }
 
 std::string describe_bitmap(const BitmapIndex& index, std::uint32_t id, std::size_t rows) {
-  std::vector<std::uint64_t> bits((rows + 63) / 64);
+  std::vector<std::uint64_t> bits(mask_words(rows));
   index.add_rows(id, bits);
   const auto is_set = [&](std::size_t row) { return ((bits[row / 64] >> (row % 64)) & 1) != 0; };
   std::string text;

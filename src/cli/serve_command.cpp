@@ -61,9 +61,7 @@ void raise_open_file_limit() {
 }
 
 Config read_config(const ServeFlags& flags) {
-  std::vector<Setting> settings;
-  if (!flags.config_file.empty()) settings = settings_in_file(flags.config_file);
-  settings.append_range(settings_in_environment());
+  std::vector<Setting> settings = settings_in_file_and_environment(flags.config_file);
   settings.append_range(flags.settings);
   Config config = make_config(settings);
   config.serialise_calls = flags.transport == "serialised";

@@ -1,11 +1,9 @@
 #include "cli/server.h"
 
-#include <cerrno>
 #include <filesystem>
 #include <thread>
 
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include "backends/log.h"
 #include "backends/storage/local_files.h"
@@ -103,16 +101,6 @@ class OverlordWhileLeading final : public OverlordService {
 };
 
 }  // namespace
-
-File lock_data_dir(const std::string& folder) {
-  make_folders(folder);
-  File lock = File::create(folder + "/ogham.lock");
-  if (::flock(lock.descriptor(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno != EWOULDBLOCK) fail_io("lock", lock.path());
-  fail(ErrorKind::kConflict,
-       "Another Ogham server is using {}. Stop it, or choose another folder with --data-dir.",
-       folder);
-}
 
 // Members stop in the reverse of this order, so each may use those above it.
 class Server::Parts {

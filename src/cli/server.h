@@ -4,13 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "base/file.h"
 #include "cli/config.h"
 
 namespace ogham {
-
-/// Throws kConflict if it is in use. The system releases the lock however the process ends.
-File lock_data_dir(const std::string& folder);
 
 /// The roles of one process, wired to their backends. It answers from construction to destruction,
 /// which cancels queries and tasks and waits for them.

@@ -8,13 +8,13 @@
 #include <fmt/format.h>
 
 #include "base/file.h"
+#include "base/random_id.h"
 #include "cli/api_client.h"
 #include "cli/error_text.h"
 #include "cli/task_client.h"
 #include "cli/terminal.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "roles/push_api.h"
-#include "roles/random_id.h"
 #include "sql/change.h"
 
 namespace ogham {

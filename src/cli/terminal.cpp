@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "exec/memory_policy.h"
 #include "exec/operators/aggregate_rows.h"
 #include "exec/operators/hash_join.h"
 #include "exec/operators/operators.h"
@@ -13,7 +14,6 @@
 #include "exec/operators/window.h"
 #include "exec/probe_join.h"
 #include "exec/profile.h"
-#include "exec/spill/spill_space.h"
 #include "exec/table.h"
 #include "plan/estimate.h"
 #include "plan/split.h"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "exec/memory_policy.h"
 #include "exec/pipeline.h"
-#include "exec/spill/spill_space.h"
 #include "vector/dictionary.h"
 #include "vector/vector_builder.h"
 

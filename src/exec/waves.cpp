@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "exec/spill/spill_space.h"
+#include "exec/memory_policy.h"
 
 namespace ogham {
 namespace {

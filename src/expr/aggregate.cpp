@@ -65,4 +65,17 @@ std::unique_ptr<Accumulator> make_accumulator(const AggregateCall& call) {
   return call.distinct ? make_distinct_accumulator(call) : function->make(call);
 }
 
+std::vector<Expr> inputs_of(const AggregateCall& call) {
+  std::vector<Expr> inputs;
+  for (const Expr& arg : call.args) {
+    // A row that the filter rejects must not be able to raise an error.
+    const bool needs_guard = call.filter && !arg.is_column() && !arg.is_literal();
+    inputs.push_back(needs_guard ? make_call(functions::kRowCase, arg.type,
+                                             {*call.filter, arg, make_literal({}, arg.type)})
+                                 : arg);
+  }
+  if (call.filter) inputs.push_back(*call.filter);
+  return inputs;
+}
+
 }  // namespace ogham

@@ -25,6 +25,9 @@ struct AggregateCall {
   bool operator==(const AggregateCall&) const = default;
 };
 
+/// What to evaluate for a call: its arguments, and then its filter, if it has one.
+std::vector<Expr> inputs_of(const AggregateCall& call);
+
 /// The group of each row of a batch.
 struct GroupIds {
   std::span<const std::uint32_t> ids;  // Empty when every row is in group `only`.

@@ -7,6 +7,7 @@
 #include "base/number_text.h"
 #include "expr/evaluator.h"
 #include "expr/function.h"
+#include "vector/nested.h"
 
 namespace ogham {
 namespace {
@@ -159,6 +160,11 @@ std::optional<std::int64_t> parse_whole_number(std::string_view text) {
   const std::size_t point = std::min(text.find('.'), text.size());
   if (text.find_first_not_of('0', point + 1) != std::string_view::npos) return std::nullopt;
   return parse_long(text.substr(0, point));
+}
+
+Type checked_array_type(Type element) {
+  if (element.array_depth < kNestingMax) return element.array();
+  fail(ErrorKind::kResourceLimit, "Arrays may lie at most {} deep in one another.", kNestingMax);
 }
 
 }  // namespace ogham

@@ -36,12 +36,18 @@ bool is_relabelling(Type from, Type to);
 /// The integer that `text` spells, if it is one: 12, or 12.0.
 std::optional<std::int64_t> parse_whole_number(std::string_view text);
 
+/// Throws kResourceLimit if arrays would nest too deep.
+Type checked_array_type(Type element);
+
 inline bool is_time(Type type) {
   return type == kTimestampType || type == kDateType;
 }
 
 inline Expr make_boolean(bool value) {
   return make_literal(std::int64_t{value ? 1 : 0}, kBooleanType);
+}
+inline Expr make_long(std::int64_t value) {
+  return make_literal(value, kLongType);
 }
 inline Expr make_text(std::string_view text) {
   return make_literal(std::string(text), kStringType);

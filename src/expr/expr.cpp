@@ -60,6 +60,17 @@ std::vector<Expr> split_conjunction(Expr condition) {
   return conjuncts;
 }
 
+std::size_t count_nodes(const Expr& expr) {
+  std::size_t count = 1;
+  for (const Expr& arg : expr.args) count += count_nodes(arg);
+  return count;
+}
+
+bool is_small(const Expr& expr) {
+  constexpr std::size_t kNodesMax = 16;
+  return count_nodes(expr) <= kNodesMax;
+}
+
 std::vector<std::uint32_t> columns_of(const Expr& expr) {
   std::vector<std::uint32_t> columns;
   add_columns(expr, columns);

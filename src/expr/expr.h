@@ -82,6 +82,11 @@ Expr make_conjunction(std::vector<Expr> conditions);
 /// The conditions that `condition` requires, with nested ANDs opened and TRUE left out.
 std::vector<Expr> split_conjunction(Expr condition);
 
+std::size_t count_nodes(const Expr& expr);
+/// Whether a rewrite may repeat `expr`. Rewrites within rewrites would otherwise grow without
+/// bound.
+bool is_small(const Expr& expr);
+
 /// The input columns that `expr` reads, ascending and without repeats.
 std::vector<std::uint32_t> columns_of(const Expr& expr);
 /// `expr` with column i replaced by `columns[i]`.

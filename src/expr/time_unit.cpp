@@ -1,7 +1,10 @@
 #include "expr/time_unit.h"
 
 #include <array>
+#include <ranges>
 #include <string>
+
+#include <fmt/ranges.h>
 
 #include "base/error.h"
 #include "base/text_cursor.h"
@@ -64,8 +67,8 @@ const Entry& find_unit(const std::array<Entry, kSize>& entries, std::string_view
   for (const Entry& entry : entries) {
     if (equal_ignoring_case(entry.name, name)) return entry;
   }
-  std::string names;
-  for (const Entry& entry : entries) names.append(names.empty() ? "" : ", ").append(entry.name);
+  const std::string names =
+      fmt::to_string(fmt::join(entries | std::views::transform(&Entry::name), ", "));
   fail(ErrorKind::kInvalidInput, "Unknown time unit '{}'. Use one of {}.", name, names);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text_cursor.h"
+#include "expr/aggregates/support.h"
 #include "expr/conversion.h"
 
 namespace ogham {
@@ -27,13 +28,6 @@ constexpr auto kFunctions = std::to_array<WindowFunction>({
     {"first_value", kFirstValue, "The value in the frame's first row."},
     {"last_value", kLastValue, "The value in the frame's last row."},
 });
-
-void expect_arguments(const AggregateCall& call, std::size_t least, std::size_t most) {
-  if (least <= call.args.size() && call.args.size() <= most) return;
-  fail(ErrorKind::kInvalidInput, "{} takes {}{} argument{} but was given {}.",
-       ascii_upper(call.function), least < most ? fmt::format("{} to ", least) : "", most,
-       most == 1 ? "" : "s", call.args.size());
-}
 
 void expect_count(const AggregateCall& call, const Expr& arg, std::int64_t least) {
   const auto* count = std::get_if<std::int64_t>(&arg.value);

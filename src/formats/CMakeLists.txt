@@ -9,5 +9,5 @@ find_library(libiconv iconv REQUIRED)
 ogham_library(formats PUBLIC ogham_vector
               PRIVATE absl::strings Boost::json simdjson::simdjson zstd::libzstd_shared ZLIB::ZLIB
                       ${libiconv})
-ogham_module(arrow formats SOURCES arrow/cells.cpp arrow/files.cpp
+ogham_module(arrow formats SOURCES arrow/cells.cpp arrow/parquet_writer.cpp arrow/readers.cpp
              LIBRARIES Parquet::parquet_shared)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <new>
 #include <span>
@@ -9,8 +10,6 @@
 #include <vector>
 
 #define ZLIB_CONST
-#include <bit>
-
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <zlib.h>

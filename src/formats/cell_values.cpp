@@ -74,12 +74,7 @@ void append_texts(Cell cell, RecordBlock& block, std::size_t row, std::vector<Te
     for (const Nested item : Nested(cell.packed()))
       texts.push_back(item.is_null() ? Text() : block.heap->add(inner_text(item)));
   } else {
-    if (has_several_values(cell)) {
-      block.flag(
-          block.rows[row],
-          fmt::format("a field has more than {} values (limits.cell_values), and is kept whole",
-                      limits().cell_values));
-    }
+    if (has_several_values(cell)) block.flag(block.rows[row], too_many_values_warning());
     texts.push_back(text_of(cell, *block.heap));
   }
 }
@@ -297,6 +292,11 @@ std::string format_cell(Cell cell) {
   if (cell.kind() == Kind::kReal) return format_double(cell.real());
   if (cell.kind() == Kind::kBoolean) return cell.integer() != 0 ? "true" : "false";
   return std::string(cell.text());
+}
+
+std::string too_many_values_warning() {
+  return fmt::format("a field has more than {} values (limits.cell_values), and is kept whole",
+                     limits().cell_values);
 }
 
 std::string describe_cell(Cell cell) {

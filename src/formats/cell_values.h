@@ -32,6 +32,9 @@ std::string format_cell(Cell cell);
 /// A cell of any kind as messages show it.
 std::string describe_cell(Cell cell);
 
+/// For a cell that is left unsplit, being past limits.cell_values.
+std::string too_many_values_warning();
+
 /// Without the spaces and tabs around it.
 inline std::string_view trim_spaces(std::string_view text) {
   const auto is_space = [](char character) { return character == ' ' || character == '\t'; };

@@ -188,10 +188,7 @@ class DelimitedParser final : public RecordParser {
     const std::size_t first = block.list_items.size();
     for (std::size_t end = 0; end != std::string_view::npos;) {
       if (block.list_items.size() - first == limits().cell_values) {
-        block.flag(
-            block.rows.back(),
-            fmt::format("a field has more than {} values (limits.cell_values), and is kept whole",
-                        limits().cell_values));
+        block.flag(block.rows.back(), too_many_values_warning());
         block.list_items.resize(first);
         return field;
       }

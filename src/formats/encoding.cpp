@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/text_cursor.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 namespace {

@@ -11,7 +11,8 @@
 #include "base/limits.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
-#include "formats/row_problem.h"
+#include "base/time_text.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 namespace {
@@ -86,6 +87,11 @@ std::string JsonField::text_or(std::string_view fallback) const {
   return is_null() ? std::string(fallback) : text();
 }
 
+std::string JsonField::secret_text() const {
+  if (!is_text()) invalid("must be text");
+  return text();
+}
+
 std::string JsonField::scalar_text() const {
   if (required().is_text()) return text();
   if (value_->is_structured()) reject("a single value");
@@ -119,6 +125,12 @@ double JsonField::number() const {
   const std::optional<double> real = parse_double(scalar_text());
   if (!real) reject("a number");
   return *real;
+}
+
+Millis JsonField::time() const {
+  const std::optional<Millis> parsed = parse_iso_time(text());
+  if (!parsed) reject("an ISO 8601 time");
+  return *parsed;
 }
 
 std::vector<JsonField> JsonField::items() const {

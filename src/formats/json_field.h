@@ -10,6 +10,7 @@
 #include <boost/json/fwd.hpp>
 
 #include "base/error.h"
+#include "base/time.h"
 
 namespace ogham {
 
@@ -40,6 +41,8 @@ class JsonField {
   // a fallback. Like Druid, they take a number or a boolean in quotation marks.
   std::string text() const;
   std::string text_or(std::string_view fallback) const;
+  /// As text(), but the error does not show the value.
+  std::string secret_text() const;
   /// Also takes a number or a boolean, as its JSON.
   std::string scalar_text() const;
   bool flag() const;
@@ -47,6 +50,8 @@ class JsonField {
   std::int64_t integer(std::int64_t min = std::numeric_limits<std::int64_t>::min()) const;
   std::int64_t integer_or(std::int64_t fallback, std::int64_t min) const;
   double number() const;
+  /// From ISO 8601, in UTC unless it has an offset.
+  Millis time() const;
   /// None for null.
   std::vector<JsonField> items() const;
   std::vector<std::string> texts() const;
@@ -60,7 +65,7 @@ class JsonField {
   /// Throws kUnsupported for this text, listing what is `supported`.
   [[noreturn]] void unsupported(std::string_view supported) const;
   /// Throws kUnsupported if any of these fields asks for something: that is, if it holds anything
-  /// but null, false, or lists and objects of those.
+  /// but null, false, an empty list, or an object of those.
   void refuse(std::initializer_list<std::string_view> fields) const;
 
   /// What `parse` makes of this text. An Error from it is given the path.

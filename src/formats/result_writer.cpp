@@ -54,7 +54,7 @@ class CellWriter {
   void write(const Vector& column, std::size_t row) {
     if (column.shape() == Vector::Shape::kList) {
       write_list(column, row);
-    } else if (!column.nulls().empty() && column.nulls()[row] != 0) {
+    } else if (is_null_at(column, row)) {
       if (!csv_) out_ += "null";
     } else if (column.type().storage() == Storage::kString) {
       write_bytes(column.values<std::string_view>()[row], column.type());

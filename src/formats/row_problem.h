@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
+
+#include "formats/excerpt.h"
 
 namespace ogham {
 
@@ -17,12 +18,5 @@ struct RowProblem {
   /// "events.csv, line 7: cause"
   std::string describe() const;
 };
-
-constexpr std::size_t kRecordExcerptBytes = 200;
-
-/// The start of some input, fit for a message: short, valid UTF-8, and free of control characters.
-std::string excerpt(std::string_view text, std::size_t bytes_max = 60);
-
-bool is_valid_utf8(std::string_view text);
 
 }  // namespace ogham

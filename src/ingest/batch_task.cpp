@@ -1,13 +1,14 @@
 #include "ingest/batch_task.h"
 
-#include <cstdio>
 #include <utility>
 
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "base/file.h"
 #include "formats/json_field.h"
 #include "ingest/lifecycle_tasks.h"
+#include "ingest/query/druid_source.h"
 #include "ingest/query/query_task.h"
 #include "ingest/step_plans.h"
 #include "ingest/step_worker.h"
@@ -27,9 +28,7 @@ class LocalShelf final : public Shelf {
     return name;
   }
 
-  void take(const std::string& name, const std::string& path) override {
-    if (std::rename(name.c_str(), path.c_str()) != 0) fail_io("move", name);
-  }
+  void take(const std::string& name, const std::string& path) override { rename_file(name, path); }
 
  private:
   std::string folder_;
@@ -51,15 +50,14 @@ TaskSummary summarise_task(std::string_view task_json) {
   const JsonField given(&task, "");
   if (is_query_task(given["type"].text())) return summarise_query_task(task);
   if (is_lifecycle_task(given["type"].text())) return summarise_lifecycle_task(given);
-  // Lookups are fetched only once the task runs.
-  const auto any_lookup = [](std::string_view /*name*/, const Expr& /*key*/) {
-    return make_literal({}, kStringType);
-  };
   return parse_task(given, any_lookup).summary;
 }
 
 void run_batch_task(const TaskSpec& task, const TaskEnvironment& environment,
                     TaskProgress& progress) {
+  if (const auto* table = std::get_if<DruidSource>(&task.source)) {
+    check_metric_inputs(*table, task.schema.rows.metrics, *environment.stored);
+  }
   LocalShelf shelf(environment.scratch_folder);
   StepWorker worker(task, environment, shelf, progress);
   run_phases(task, {ReadStep{list_items(task.source, environment)}}, 1, worker);

@@ -1,15 +1,13 @@
 #include "ingest/column_buffer.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 #include "expr/evaluator.h"
 #include "vector/dictionary.h"
+#include "vector/order.h"
 #include "vector/string_interner.h"
 
 namespace ogham {
@@ -24,11 +22,8 @@ std::uint64_t sort_key(std::int64_t value) {
   return static_cast<std::uint64_t>(value) ^ kSignBit;
 }
 
-/// In the order of compare_values.
 std::uint64_t sort_key(double value) {
-  if (std::isnan(value)) return std::numeric_limits<std::uint64_t>::max();
-  const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+  return ordered_bits(value);
 }
 
 template <typename T>

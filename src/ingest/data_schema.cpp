@@ -26,12 +26,6 @@ struct NamedType {
 constexpr std::array<NamedType, 3> kNumberTypes = {
     {{"long", kLongType}, {"float", kFloatType}, {"double", kDoubleType}}};
 
-Millis parse_instant(const std::string& text) {
-  const std::optional<Millis> time = parse_iso_time(text);
-  if (!time) fail(ErrorKind::kInvalidInput, "\"{}\" is not an ISO 8601 time.", excerpt(text));
-  return *time;
-}
-
 /// Widened to whole chunks, in order, and joined where they meet.
 std::vector<Interval> parse_intervals(const JsonField& given, const Granularity& chunks) {
   std::vector<Interval> widened;
@@ -61,8 +55,7 @@ void parse_timestamp_spec(const JsonField& given, RowSpec& rows) {
     rows.time_format =
         given["format"].parsed([](const std::string& name) { return TimeFormat(name); });
   }
-  if (!given["missingValue"].is_null())
-    rows.missing_time = given["missingValue"].parsed(parse_instant);
+  if (!given["missingValue"].is_null()) rows.missing_time = given["missingValue"].time();
 }
 
 /// `given` is the place in the spec that errors name.

@@ -27,7 +27,7 @@ struct Alike {
 };
 
 Cell cell_at(const Vector& flat, std::size_t row, RecordBlock& block) {
-  if (!flat.nulls().empty() && flat.nulls()[row] != 0) return {};
+  if (is_null_at(flat, row)) return {};
   const Type type = flat.type();
   if (type.storage() == Storage::kLong) return Cell::of_integer(flat.values<std::int64_t>()[row]);
   if (type.storage() == Storage::kDouble) return Cell::of_real(flat.values<double>()[row]);

@@ -7,15 +7,6 @@
 #include "ingest/task_spec.h"
 
 namespace ogham {
-namespace {
-
-Millis parse_time(const JsonField& given) {
-  const std::optional<Millis> time = parse_iso_time(given.text());
-  if (!time) given.reject("a time in ISO 8601");
-  return *time;
-}
-
-}  // namespace
 
 TaskSummary summarise_lifecycle_task(const JsonField& task) {
   TaskSummary summary = summarise_basics(task, task["dataSource"].text());
@@ -36,7 +27,7 @@ SegmentChoice parse_segment_choice(std::string datasource, const JsonField& give
   if (given["versions"].is_null()) return choice;
   choice.versions.emplace();
   for (const JsonField& version : given["versions"].items()) {
-    choice.versions->insert(parse_time(version));
+    choice.versions->insert(version.time());
   }
   return choice;
 }
@@ -46,7 +37,7 @@ KillOrder parse_kill_task(const JsonField& task) {
   KillOrder order = {.segments = parse_segment_choice(task["dataSource"].text(), task)};
   if (const JsonField limit = task["limit"]; !limit.is_null()) order.limit = limit.integer(1);
   if (const JsonField cutoff = task["maxUsedStatusLastUpdatedTime"]; !cutoff.is_null()) {
-    order.unused_by = parse_time(cutoff);
+    order.unused_by = cutoff.time();
   }
   return order;
 }

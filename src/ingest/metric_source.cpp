@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "formats/cell_values.h"
 #include "ingest/row_order.h"
 #include "vector/vector_builder.h"
@@ -35,11 +36,10 @@ class Scattered {
 
 Formula::OnError flag_failures(const MetricSource& metric, const BlockRows& input) {
   return [&](std::uint32_t place, std::string_view cause) {
-    if (cause.ends_with('.')) cause.remove_suffix(1);
-    input.block.flag(
-        input.block.rows[input.rows[place]],
-        fmt::format("the row is left out of the metric \"{}\": {}",
-                    excerpt(metric.column.field.name), excerpt(cause, kRecordExcerptBytes)));
+    input.block.flag(input.block.rows[input.rows[place]],
+                     fmt::format("the row is left out of the metric \"{}\": {}",
+                                 excerpt(metric.column.field.name),
+                                 excerpt(as_clause(cause), kRecordExcerptBytes)));
   };
 }
 

@@ -19,6 +19,8 @@ struct MetricSource {
   /// One of these two, or neither for a count.
   std::optional<std::string> field;
   std::optional<Formula> formula;
+  /// Whether its input is sketches in Base64, rather than values.
+  bool reads_sketches = false;
   /// For a first or last value, the field that has its time, which may be kTimeColumn.
   std::optional<std::string> time_field;
   /// A row counts only if it passes all.

@@ -6,6 +6,7 @@
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
 #include "expr/function.h"
+#include "expr/sketches/defaults.h"
 #include "formats/json_field.h"
 #include "ingest/metric_source.h"
 #include "ingest/row_order.h"
@@ -81,7 +82,7 @@ MetricSource sketch_of_sketches(const JsonField& given, StoredColumn column,
   const auto bind = [name = given["fieldName"].text(), encoded_type](const native::Scope& scope) {
     return resolve_call("complex_decode_base64", {make_text(encoded_type), scope.column(name)}, {});
   };
-  return {.column = std::move(column), .formula = Formula(bind)};
+  return {.column = std::move(column), .formula = Formula(bind), .reads_sketches = true};
 }
 
 std::optional<MetricSource> parse_sketch(const JsonField& given, std::string_view type) {
@@ -89,14 +90,15 @@ std::optional<MetricSource> parse_sketch(const JsonField& given, std::string_vie
     given.refuse({"processAsArray"});
     StoredColumn column = combined_by(
         "ds_hll", {TypeKind::kHllSketch},
-        {size_setting(given["lgK"], 12), make_text(given["tgtHllType"].text_or("HLL_4")),
-         make_text(given["stringEncoding"].text_or("utf16le"))});
+        {size_setting(given["lgK"], sketch_defaults::kHllLgK),
+         make_text(given["tgtHllType"].text_or(sketch_defaults::kHllType)),
+         make_text(given["stringEncoding"].text_or(sketch_defaults::kHllTextEncoding))});
     return type == "HLLSketchBuild" ? sketch_of_values(given, std::move(column))
                                     : sketch_of_sketches(given, std::move(column), "HLLSketch");
   }
   if (type == "thetaSketch") {
-    StoredColumn column =
-        combined_by("ds_theta", {TypeKind::kThetaSketch}, {size_setting(given["size"], 16384)});
+    StoredColumn column = combined_by("ds_theta", {TypeKind::kThetaSketch},
+                                      {size_setting(given["size"], sketch_defaults::kThetaSize)});
     return given["isInputThetaSketch"].flag_or(false)
                ? sketch_of_sketches(given, std::move(column), "thetaSketch")
                : sketch_of_values(given, std::move(column));
@@ -107,7 +109,7 @@ std::optional<MetricSource> parse_sketch(const JsonField& given, std::string_vie
   }
   if (type != "quantilesDoublesSketch") return std::nullopt;
   return of_values(combined_by("ds_quantiles_sketch", {TypeKind::kQuantilesSketch},
-                               {size_setting(given["k"], 128)}),
+                               {size_setting(given["k"], sketch_defaults::kQuantilesK)}),
                    kDoubleType);
 }
 

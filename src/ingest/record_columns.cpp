@@ -6,13 +6,11 @@
 #include <fmt/format.h>
 
 #include "base/intervals.h"
+#include "base/number_text.h"
 #include "formats/nested_cells.h"
 
 namespace ogham {
 namespace {
-
-// Up to here a DOUBLE holds every integer.
-constexpr std::int64_t kExactInDoubleMax = std::int64_t{1} << 53;
 
 std::string describe_bad_time(Cell cell, const RowSpec& spec) {
   if (is_blank(cell))
@@ -28,7 +26,7 @@ void flag_long_integers(RecordBlock& block, const CellColumn& column, Rows rows)
     for (const Cell item :
          cell.kind() == Cell::Kind::kList ? cell.items(block.list_items) : std::span(&cell, 1)) {
       if (item.kind() != Cell::Kind::kInteger) continue;
-      if (item.integer() <= kExactInDoubleMax && item.integer() >= -kExactInDoubleMax) continue;
+      if (is_exact_in_double(item.integer())) continue;
       block.flag(block.rows[rows[i]],
                  fmt::format("{} in column \"{}\" is stored as a DOUBLE, and may have lost digits",
                              item.integer(), excerpt(column.name)));

@@ -5,7 +5,8 @@
 #include <random>
 
 #include "base/error.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
+#include "ingest/row_order.h"
 #include "vector/batch.h"
 
 namespace ogham {
@@ -21,16 +22,15 @@ constexpr std::size_t kBoundBytesMax = 1024;
 
 template <typename Visit>
 void for_each_range(std::size_t rows, const Visit& visit) {
-  for (std::size_t first = 0; first < rows; first += kBatchRows) {
-    visit(Rows::range(first, std::min(kBatchRows, rows - first)));
-  }
+  for_each_batch(rows,
+                 [&](std::size_t first, std::size_t count) { visit(Rows::range(first, count)); });
 }
 
 void append_terms(const DimensionHash& hash, const Vector& flat, Hashes& terms) {
   with_storage(flat.type(), [&]<typename T>() {
     const std::span<const T> values = flat.values<T>();
     for (std::size_t i = 0; i < values.size(); ++i) {
-      terms.push_back(!flat.nulls().empty() && flat.nulls()[i] != 0 ? 0 : hash.term(values[i]));
+      terms.push_back(is_null_at(flat, i) ? 0 : hash.term(values[i]));
     }
   });
 }

@@ -12,12 +12,9 @@ namespace {
 /// Compares two flat vectors as sequences of values, NULL first.
 template <typename T>
 int compare_sequences(const Vector& a, const Vector& b) {
-  const auto is_null = [](const Vector& vector, std::size_t i) {
-    return !vector.nulls().empty() && vector.nulls()[i] != 0;
-  };
   for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-    if (is_null(a, i) != is_null(b, i)) return is_null(a, i) ? -1 : 1;
-    if (is_null(a, i)) continue;
+    if (is_null_at(a, i) != is_null_at(b, i)) return is_null_at(a, i) ? -1 : 1;
+    if (is_null_at(a, i)) continue;
     if (const int order = compare_values(a.values<T>()[i], b.values<T>()[i]); order != 0)
       return order;
   }

@@ -91,8 +91,7 @@ SegmentSink::Chunk& SegmentSink::chunk_for(Millis time) {
   if (chunks_.size() == limits().task_chunks) {
     fail(ErrorKind::kResourceLimit,
          "The rows fall into more than {} time chunks (limits.task_chunks), one of them at {}. "
-         "Choose a coarser segment "
-         "granularity, or check the format of the times.",
+         "Choose a coarser segment granularity, or check the format of the times.",
          limits().task_chunks, format_iso_time(time));
   }
   Interval interval = allocator_->chunk_for(time, spec_.chunk_of(time));

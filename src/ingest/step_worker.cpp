@@ -14,6 +14,7 @@
 #include "ingest/row_source.h"
 #include "ingest/run_merger.h"
 #include "ingest/segment_sink.h"
+#include "ingest/storable.h"
 
 namespace ogham {
 namespace {
@@ -48,16 +49,6 @@ EncodedColumn encode_rows(const Segment& run, const Field& field,
   buffer->append(run.find_column(field.name)->read(Rows::list(rows)));
   buffer->seal();
   return buffer->encode(consecutive_rows(0, rows.size()), {});
-}
-
-/// Only text can be stored with several values in a row.
-Vector storable(const Vector& values, const Field& field) {
-  if (!values.is_multi_value() || field.type == kStringType) return values;
-  if (values.elements().size() == values.size()) return values.elements();
-  fail(ErrorKind::kInvalidInput,
-       "\"{}\" is made from a multi-value string, and has several values in a row, which a {} "
-       "cannot store. Keep it as text, or make it an array with MV_TO_ARRAY.",
-       field.name, field.type.sql_name());
 }
 
 }  // namespace

@@ -16,14 +16,6 @@ namespace json = boost::json;
 
 constexpr std::size_t kProblemsKept = 100;
 
-json::object to_json(const RowCounts& counts) {
-  return {{"processed", counts.processed},
-          {"processedBytes", counts.bytes},
-          {"processedWithError", counts.processed_with_error},
-          {"thrownAway", counts.thrown_away},
-          {"unparseable", counts.unparseable}};
-}
-
 json::object to_json(const RowProblem& problem) {
   json::object event = {{"input", problem.input},
                         {"errorType", problem.rejected ? "unparseable" : "processedWithError"},
@@ -36,8 +28,8 @@ json::object to_json(const RowProblem& problem) {
 /// Druid's final reports have the counts at the top, and its live ones under "totals".
 json::object row_stats(const RowCounts& counts) {
   json::object totals;
-  totals["determinePartitions"] = to_json(RowCounts());
-  totals["buildSegments"] = to_json(counts);
+  totals["determinePartitions"] = counts_json(RowCounts());
+  totals["buildSegments"] = counts_json(counts);
   json::object stats = totals;
   stats["totals"] = std::move(totals);
   return stats;
@@ -45,13 +37,12 @@ json::object row_stats(const RowCounts& counts) {
 
 }  // namespace
 
-RowCounts& RowCounts::operator+=(const RowCounts& more) {
-  processed += more.processed;
-  processed_with_error += more.processed_with_error;
-  thrown_away += more.thrown_away;
-  unparseable += more.unparseable;
-  bytes += more.bytes;
-  return *this;
+json::object counts_json(const RowCounts& counts) {
+  return {{"processed", counts.processed},
+          {"processedBytes", counts.bytes},
+          {"processedWithError", counts.processed_with_error},
+          {"thrownAway", counts.thrown_away},
+          {"unparseable", counts.unparseable}};
 }
 
 std::string TaskProgress::report_json(std::string_view task_id) const {

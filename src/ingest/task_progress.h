@@ -6,20 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/json/fwd.hpp>
+
+#include "base/row_counts.h"
 #include "formats/row_problem.h"
 
 namespace ogham {
 
-/// What became of a task's input. Every row read is in exactly one of the first four counts.
-struct RowCounts {
-  std::uint64_t processed = 0;
-  std::uint64_t processed_with_error = 0;  // Stored, with NULL for a value of the wrong type.
-  std::uint64_t thrown_away = 0;           // Outside the task's intervals.
-  std::uint64_t unparseable = 0;
-  std::uint64_t bytes = 0;  // After decompression.
-
-  RowCounts& operator+=(const RowCounts& more);
-};
+/// As Druid's reports have them.
+boost::json::object counts_json(const RowCounts& counts);
 
 /// What a task, or a part of one, has read and written. A plain value.
 struct TaskTotals {

@@ -93,6 +93,11 @@ struct TaskSpec {
 TaskSpec parse_task(std::string_view task_json, const Formula::LookUp& look_up = {});
 TaskSpec parse_task(const JsonField& given, const Formula::LookUp& look_up);
 
+/// For checking a spec, since lookups are fetched only once its task runs.
+inline Expr any_lookup(std::string_view /*name*/, const Expr& /*key*/) {
+  return make_literal({}, kStringType);
+}
+
 /// With the type, id and priority that any kind of task has.
 TaskSummary summarise_basics(const JsonField& task, std::string datasource,
                              std::int64_t priority = kBatchPriority);
@@ -105,6 +110,8 @@ InputFormat parse_input_format(const JsonField& given);
 /// For a stream, whose messages are UTF-8 text.
 InputFormat parse_message_format(const JsonField& given);
 std::shared_ptr<const FlattenSpec> parse_flatten_spec(const JsonField& given);
+/// How many bad rows a tuningConfig allows, if it sets a limit.
+std::optional<std::uint64_t> parse_bad_rows_max(const JsonField& tuning);
 /// For a task that has its summary and its schema.
 void parse_tuning_config(const JsonField& given, TaskSpec& task);
 

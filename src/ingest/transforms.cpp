@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "formats/json_field.h"
 #include "ingest/record_columns.h"
 
@@ -23,10 +24,9 @@ class Failures {
       const std::uint32_t row = timed_.rows[place];
       if (failed_[row]) return;
       failed_[row] = true;
-      if (cause.ends_with('.')) cause.remove_suffix(1);
       block_.unflag(block_.rows[row]);
-      block_.reject(block_.rows[row],
-                    fmt::format("{} fails: {}", what, excerpt(cause, kRecordExcerptBytes)));
+      block_.reject(block_.rows[row], fmt::format("{} fails: {}", what,
+                                                  excerpt(as_clause(cause), kRecordExcerptBytes)));
     };
   }
 
@@ -52,18 +52,14 @@ void set_times(std::span<const Cell> cells, TimedRows& timed, const Formula::OnE
   }
 }
 
-/// A new field is not discovered, but one that takes the place of another is.
-void set_column(const Transforms::Transform& transform, std::vector<Cell> cells,
-                RecordBlock& block) {
-  const auto shadowed = std::ranges::find(block.columns, transform.name, &CellColumn::name);
-  if (shadowed != block.columns.end()) {
-    shadowed->cells = std::move(cells);
-    return;
+/// Nothing is left of a field that it replaces: only some blocks may have had that field.
+void set_column(CellColumn column, RecordBlock& block) {
+  const auto shadowed = std::ranges::find(block.columns, column.name, &CellColumn::name);
+  if (shadowed == block.columns.end()) {
+    block.columns.push_back(std::move(column));
+  } else {
+    *shadowed = std::move(column);
   }
-  block.columns.push_back(
-      {.name = transform.name,
-       .cells = std::move(cells),
-       .is_discoverable = std::ranges::contains(transform.formula.fields(), transform.name)});
 }
 
 }  // namespace
@@ -104,7 +100,7 @@ void Transforms::apply(RecordBlock& block, TimedRows& timed) const {
     if (transforms[i].name == kTimeColumn) {
       set_times(results[i], timed, failure_of(transforms[i]));
     } else {
-      set_column(transforms[i], std::move(results[i]), block);
+      set_column({.name = transforms[i].name, .cells = std::move(results[i])}, block);
     }
   }
   failures.remove_rows();

@@ -140,13 +140,17 @@ void parse_subtasks(const JsonField& tuning, SubtaskSpec& subtasks) {
 
 }  // namespace
 
+std::optional<std::uint64_t> parse_bad_rows_max(const JsonField& tuning) {
+  const std::int64_t given = tuning["maxParseExceptions"].integer_or(-1, -1);
+  if (tuning["reportParseExceptions"].flag_or(false)) return 0;
+  return given < 0 ? std::nullopt : std::optional<std::uint64_t>(given);
+}
+
 // Its other fields tune a JVM or choose encodings, and change no answer.
 void parse_tuning_config(const JsonField& given, TaskSpec& task) {
   parse_partitions(given, task);
   parse_subtasks(given, task.subtasks);
-  const std::int64_t bad_rows = given["maxParseExceptions"].integer_or(-1, -1);
-  if (bad_rows >= 0) task.bad_rows_max = static_cast<std::uint64_t>(bad_rows);
-  if (given["reportParseExceptions"].flag_or(false)) task.bad_rows_max = 0;
+  task.bad_rows_max = parse_bad_rows_max(given).value_or(task.bad_rows_max);
 }
 
 }  // namespace ogham

@@ -7,6 +7,7 @@
 
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
+#include "expr/sketches/defaults.h"
 #include "native/dimension.h"
 #include "native/expression.h"
 #include "native/expression_aggregator.h"
@@ -109,15 +110,18 @@ class AggregatorBinder {
     if (type == "cardinality") return add("hyper_unique", counted_fields(spec));
     if (type == "hyperUnique") return add("hyper_unique", {sketch_input(spec)});
     if (type == "HLLSketchBuild" || type == "HLLSketchMerge") {
-      return add("ds_hll", {sketch_input(spec), setting("lgK", 12),
-                            make_text(spec["tgtHllType"].text_or("HLL_4")),
-                            make_text(spec["stringEncoding"].text_or("utf16le"))});
+      return add("ds_hll",
+                 {sketch_input(spec), setting("lgK", sketch_defaults::kHllLgK),
+                  make_text(spec["tgtHllType"].text_or(sketch_defaults::kHllType)),
+                  make_text(spec["stringEncoding"].text_or(sketch_defaults::kHllTextEncoding))});
     }
-    if (type == "thetaSketch") return add("ds_theta", {sketch_input(spec), setting("size", 16384)});
+    if (type == "thetaSketch")
+      return add("ds_theta", {sketch_input(spec), setting("size", sketch_defaults::kThetaSize)});
     if (type == "quantilesDoublesSketch" || type == "quantilesDoublesSketchMerge") {
       Expr value = input(spec);
       if (!value.type.is_state()) value = as_type(std::move(value), kDoubleType);
-      return add("ds_quantiles_sketch", {std::move(value), setting("k", 128)});
+      return add("ds_quantiles_sketch",
+                 {std::move(value), setting("k", sketch_defaults::kQuantilesK)});
     }
     spec["type"].unsupported(
         "count, a sum, minimum, maximum, first, last or any, doubleMean, variance, expression, "

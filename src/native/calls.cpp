@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "expr/conversion.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "native/values.h"
 
 namespace ogham::native {
@@ -332,7 +332,8 @@ Expr bind_call(std::string_view name, Arguments args, const Scope& scope) {
 Expr look_up(std::string_view lookup, Expr key, const Scope& scope) {
   if (!scope.look_up) {
     fail(ErrorKind::kUnsupported,
-         "The lookup \"{}\" cannot be used here: only queries have lookups.", excerpt(lookup));
+         "The lookup \"{}\" cannot be used here: only queries and batch tasks have lookups.",
+         excerpt(lookup));
   }
   return scope.look_up(lookup, std::move(key));
 }

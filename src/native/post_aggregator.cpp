@@ -11,6 +11,7 @@
 
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
+#include "expr/sketches/defaults.h"
 #include "native/expression.h"
 #include "native/values.h"
 
@@ -165,8 +166,8 @@ class PostAggregatorBinder {
     if (type == "HLLSketchToString") return call("hll_sketch_to_string", sketch(spec["field"]));
     if (type != "HLLSketchUnion") refuse(spec);
     return of_sketches("hll_sketch_union",
-                       arguments(make_long(spec["lgK"].integer_or(12, 1)),
-                                 make_text(spec["tgtHllType"].text_or("HLL_4"))),
+                       arguments(make_long(spec["lgK"].integer_or(sketch_defaults::kHllLgK, 1)),
+                                 make_text(spec["tgtHllType"].text_or(sketch_defaults::kHllType))),
                        spec);
   }
 
@@ -187,8 +188,9 @@ class PostAggregatorBinder {
     if (operation != "union" && operation != "intersect" && operation != "not") {
       spec["func"].reject("UNION, INTERSECT or NOT");
     }
-    return of_sketches("theta_sketch_" + operation,
-                       arguments(make_long(spec["size"].integer_or(16384, 1))), spec);
+    return of_sketches(
+        "theta_sketch_" + operation,
+        arguments(make_long(spec["size"].integer_or(sketch_defaults::kThetaSize, 1))), spec);
   }
 
   Expr of_quantiles(const JsonField& spec, std::string_view type) {

@@ -45,7 +45,7 @@ void append_value(const Vector& column, std::size_t row, std::string& out) {
       append_value(column.elements(), element, out);
     }
     if (end - first > 1) out += ']';
-  } else if (!column.nulls().empty() && column.nulls()[row] != 0) {
+  } else if (is_null_at(column, row)) {
     out += "null";
   } else if (type.storage() == Storage::kString) {
     append_bytes(column.values<std::string_view>()[row], type, out);

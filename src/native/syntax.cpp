@@ -12,7 +12,7 @@
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
 #include "expr/functions/utf8.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "native/values.h"
 
 namespace ogham::native {

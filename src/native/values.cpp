@@ -8,7 +8,7 @@
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
 #include "expr/functions/nested_kernel.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "plan/optimiser.h"
 #include "vector/nested_text.h"
 #include "vector/nested_vectors.h"
@@ -54,10 +54,6 @@ Type parse_type(std::string_view name) {
 
 Expr make_null() {
   return make_literal({}, kNullType);
-}
-
-Expr make_long(std::int64_t value) {
-  return make_literal(value, kLongType);
 }
 
 Expr number_literal(std::string_view text) {

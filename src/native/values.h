@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "expr/comparison.h"
+#include "expr/conversion.h"
 #include "expr/function.h"
 #include "formats/json_field.h"
 
@@ -26,7 +27,6 @@ Expr call(std::string_view function, Exprs... args) {
 Type parse_type(std::string_view name);
 
 Expr make_null();
-Expr make_long(std::int64_t value);
 /// A LONG or a DOUBLE, as `text` spells it; NULL if it is no number.
 Expr number_literal(std::string_view text);
 /// `items` are literals.

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/number_text.h"
 
 namespace ogham {
 
@@ -45,6 +46,14 @@ std::string machine_name() {
 
 std::string join_address(const std::string& host, std::uint16_t port) {
   return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+std::string host_of(std::string_view address) {
+  return std::string(address.substr(0, address.rfind(':')));
+}
+
+std::int64_t port_of(std::string_view address) {
+  return parse_long(address.substr(address.rfind(':') + 1)).value_or(-1);
 }
 
 }  // namespace ogham

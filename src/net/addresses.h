@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include <netinet/in.h>
 
@@ -26,5 +27,9 @@ std::string machine_name();
 
 /// host:port, with an IPv6 address in brackets.
 std::string join_address(const std::string& host, std::uint16_t port);
+
+/// The parts of such an address. The host keeps its brackets, and a missing port is -1.
+std::string host_of(std::string_view address);
+std::int64_t port_of(std::string_view address);
 
 }  // namespace ogham

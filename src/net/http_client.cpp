@@ -191,7 +191,7 @@ HttpReply HttpClient::send(const HttpCall& call) {
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(handle, CURLOPT_NOPROXY, call.ignores_proxy ? "*" : "localhost,127.0.0.0/8,::1");
   curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT,
-                   call.method == "POST" && !call.repeatable ? 1L : 0L);
+                   call.method != "GET" && !call.repeatable ? 1L : 0L);
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
   // libcurl signs no path that it must leave as it is.
   curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, call.credentials.s3_region.empty() ? 1L : 0L);

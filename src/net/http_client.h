@@ -68,8 +68,8 @@ struct HttpCall {
   /// If set, sees each address before it is dialled, and throws to refuse it. No proxy is used.
   std::function<void(const SocketAddress&)> check_address;
 
-  /// Whether a POST may arrive twice. If not it gets a new connection, because libcurl sends a call
-  /// again when a kept one closes without a reply.
+  /// Whether a call other than GET may arrive twice. If not it gets a new connection, because
+  /// libcurl sends a call again when a kept one closes without a reply.
   bool repeatable = false;
   bool ignores_proxy = false;
 

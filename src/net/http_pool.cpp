@@ -190,6 +190,10 @@ std::unique_ptr<HttpPool::Connection> HttpPool::take_idle(const std::string& add
 void HttpPool::keep_idle(const std::string& address, std::unique_ptr<Connection> connection) {
   connection->idle = {};
   const std::scoped_lock lock(mutex_);
+  // A server that has gone is never called again, so nothing else would close its connections.
+  std::erase_if(idle_, [](const auto& server) {
+    return server.second.empty() || server.second.back()->idle.millis() >= kIdleMillisMax;
+  });
   std::vector<std::unique_ptr<Connection>>& idle = idle_[address];
   if (idle.size() == kIdleConnectionsMax) idle.erase(idle.begin());
   idle.push_back(std::move(connection));

@@ -48,7 +48,7 @@ class Socket {
   void finish();
   /// Makes closing the socket reset the connection, which no client takes for a proper end.
   void reset_on_close();
-  /// Ends calls in progress and to come. The only method that another thread may call.
+  /// Ends calls in progress and to come. Any thread may call it.
   void interrupt();
 
  private:

@@ -37,6 +37,25 @@ struct Fragment {
   bool keeps_slices_apart = false;
 };
 
+template <typename Visit>
+void for_each_expression(AggregateStep& step, const Visit& visit) {
+  for (Expr& key : step.keys) visit(key);
+  for (AggregateCall& call : step.aggregates) {
+    for (Expr& arg : call.args) visit(arg);
+    if (call.filter) visit(*call.filter);
+  }
+}
+
+template <typename Visit>
+void for_each_expression(Fragment& fragment, const Visit& visit) {
+  visit(fragment.filter);
+  if (auto* rows = std::get_if<RowsOutput>(&fragment.output)) {
+    for (Expr& column : rows->columns) visit(column);
+  } else {
+    for_each_expression(std::get<AggregateStep>(fragment.output), visit);
+  }
+}
+
 /// What running a fragment took, for EXPLAIN ANALYZE. A plain value.
 struct FragmentStats {
   std::uint64_t segments_scanned = 0;

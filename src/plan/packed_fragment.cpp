@@ -17,17 +17,7 @@ void list_probes(std::span<Expr> exprs, std::vector<Expr*>& probes) {
 
 std::vector<Expr*> probes_of(Fragment& fragment) {
   std::vector<Expr*> probes;
-  list_probes({&fragment.filter, 1}, probes);
-  if (auto* rows = std::get_if<RowsOutput>(&fragment.output)) {
-    list_probes(rows->columns, probes);
-    return probes;
-  }
-  auto& step = std::get<AggregateStep>(fragment.output);
-  list_probes(step.keys, probes);
-  for (AggregateCall& call : step.aggregates) {
-    list_probes(call.args, probes);
-    if (call.filter) list_probes({&*call.filter, 1}, probes);
-  }
+  for_each_expression(fragment, [&](Expr& expr) { list_probes({&expr, 1}, probes); });
   return probes;
 }
 

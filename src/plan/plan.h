@@ -73,6 +73,9 @@ struct JoinStep {
   std::vector<Expr> left_keys;    // Over the left input; none for a cross join.
   std::vector<Expr> right_keys;   // Over the right input, each of its left key's type.
   std::optional<Expr> condition;  // Over the output.
+
+  bool keeps_unmatched_left() const { return kind == JoinKind::kLeft || kind == JoinKind::kFull; }
+  bool keeps_unmatched_right() const { return kind == JoinKind::kRight || kind == JoinKind::kFull; }
 };
 
 /// Any number of inputs, all of the plan's types. Yields the rows of each in turn.

@@ -11,12 +11,6 @@ namespace {
 
 using Intervals = std::vector<Interval>;  // Ascending and apart.
 
-std::size_t count_nodes(const Expr& expr) {
-  std::size_t count = 1;
-  for (const Expr& arg : expr.args) count += count_nodes(arg);
-  return count;
-}
-
 /// Writes expressions over a projection in terms of the columns below it. Stacked projections that
 /// each use a column twice would double at every level, so it gives up past some growth.
 class Inliner {
@@ -138,11 +132,7 @@ std::optional<Fragment> fuse_aggregate(const Plan& input, const AggregateStep& a
   if (!fragment) return std::nullopt;
   AggregateStep fused = aggregate;
   Inliner inliner(std::get<RowsOutput>(fragment->output).columns);
-  inliner.rewrite(fused.keys);
-  for (AggregateCall& call : fused.aggregates) {
-    inliner.rewrite(call.args);
-    if (call.filter) inliner.rewrite(*call.filter);
-  }
+  for_each_expression(fused, [&](Expr& expr) { inliner.rewrite(expr); });
   if (inliner.gave_up()) return std::nullopt;
   fragment->output = std::move(fused);
   return fragment;

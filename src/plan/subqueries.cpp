@@ -6,13 +6,10 @@
 #include "expr/conversion.h"
 #include "expr/function.h"
 #include "plan/builder.h"
+#include "vector/nested.h"
 
 namespace ogham {
 namespace {
-
-Expr make_long(std::int64_t number) {
-  return make_literal(number, kLongType);
-}
 
 Expr is_null(Expr value) {
   return make_call(functions::kIsNull, kBooleanType, std::move(value));
@@ -34,14 +31,23 @@ Expr last_column(const Plan& plan, std::size_t from_end = 0) {
   return column_of(plan, plan.fields.size() - 1 - from_end);
 }
 
+Value zero_of(Type type) {
+  if (type.storage() == Storage::kLong) return std::int64_t{0};
+  if (type.storage() == Storage::kDouble) return 0.0;
+  std::string bytes;
+  if (type.is_nested()) {
+    NestedWriter writer(bytes);
+    writer.begin_array();
+    writer.end();
+  }
+  return bytes;
+}
+
 /// IS NOT DISTINCT FROM, as two equalities that a join can take as keys.
 void add_match(const Expr& left, const Expr& right, std::vector<Expr>& conditions) {
   const auto or_zero = [](const Expr& value) {
-    const Value zero = with_storage(value.type, []<typename T> -> Value {
-      return std::conditional_t<std::is_arithmetic_v<T>, T, std::string>();
-    });
     return make_call(functions::kCoalesce, value.type,
-                     arguments(value, make_literal(zero, value.type)));
+                     arguments(value, make_literal(zero_of(value.type), value.type)));
   };
   conditions.push_back(equal(is_null(left), is_null(right)));
   conditions.push_back(equal(or_zero(left), or_zero(right)));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -110,7 +111,7 @@ struct Heartbeat {
   bool paused = false;
   bool halted = false;  // It can read no more, so no sequence should follow.
   Positions positions;
-  StreamCounts counts;
+  RowCounts counts;
   std::string trouble;  // What holds up its publishing.
 };
 
@@ -160,5 +161,8 @@ using WorkerRequest = std::variant<FetchReport, FetchLog, EnableWorker>;
 
 /// Empty if the worker has nothing of the kind.
 using WorkerReply = std::optional<std::string>;
+
+/// Thread-safe.
+using OverlordCaller = std::function<TaskActionReply(const TaskAction&)>;
 
 }  // namespace ogham

@@ -40,12 +40,6 @@ class Duty {
     if (!watching) watching = folder.coordination().watch(folder.path(), [this] { wake(); });
   }
 
-  /// Undoes watch(), under the same rule.
-  template <typename Notice>
-  void unwatch(const NoticeFolder<Notice>& folder) {
-    watches_.erase(folder.path());
-  }
-
  private:
   void run();
   /// False once stopped.

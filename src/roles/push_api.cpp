@@ -12,11 +12,11 @@ namespace ogham {
 
 namespace json = boost::json;
 
-StreamReply call_about_stream(const CallOverlord& call_overlord, StreamCall call) {
+StreamReply call_about_stream(const OverlordCaller& call_overlord, StreamCall call) {
   return std::get<StreamReply>(call_overlord({.request = std::move(call)}));
 }
 
-LogPlace locate_log(const CallOverlord& call_overlord, const HttpExchange& exchange) {
+LogPlace locate_log(const OverlordCaller& call_overlord, const HttpExchange& exchange) {
   const std::vector<std::string>& path = exchange.path();
   const bool pushes = exchange.method() == "POST" && path.size() == kPushDatasourceSegment + 1;
   const bool sets_spec = exchange.method() == "PUT" && path.size() == kPushDatasourceSegment + 2 &&

@@ -16,13 +16,11 @@ namespace ogham {
 constexpr std::string_view kPushPath = "/ogham/v1/ingest";
 constexpr std::size_t kPushDatasourceSegment = 3;
 
-using CallOverlord = std::function<TaskActionReply(const TaskAction&)>;
-
 /// One try at a call that is no task's.
-StreamReply call_about_stream(const CallOverlord& call_overlord, StreamCall call);
+StreamReply call_about_stream(const OverlordCaller& call_overlord, StreamCall call);
 
 /// Asks the Overlord about the request's datasource. A push or a new spec gives it a log.
-LogPlace locate_log(const CallOverlord& call_overlord, const HttpExchange& exchange);
+LogPlace locate_log(const OverlordCaller& call_overlord, const HttpExchange& exchange);
 
 [[noreturn]] void fail_owner_down(const LogPlace& place);
 

@@ -36,7 +36,7 @@ std::optional<std::string> stored_lookup_spec(MetadataStore& metadata, std::stri
 FetchedLookups::FetchedLookups(MetadataStore& metadata)
     : fetch_spec_(std::bind_front(stored_lookup_spec, std::ref(metadata))) {}
 
-FetchedLookups::FetchedLookups(std::function<TaskActionReply(const TaskAction&)> call_overlord)
+FetchedLookups::FetchedLookups(OverlordCaller call_overlord)
     : fetch_spec_([call = std::move(call_overlord)](std::string_view name) {
         return std::get<LookupBrief>(call({.request = FetchLookup{std::string(name)}})).spec_json;
       }) {}

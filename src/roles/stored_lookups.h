@@ -30,7 +30,7 @@ std::optional<std::string> stored_lookup_spec(MetadataStore& metadata, std::stri
 class FetchedLookups final : public Lookups {
  public:
   explicit FetchedLookups(MetadataStore& metadata);
-  explicit FetchedLookups(std::function<TaskActionReply(const TaskAction&)> call_overlord);
+  explicit FetchedLookups(OverlordCaller call_overlord);
 
   std::shared_ptr<const Lookup> find_lookup(std::string_view name) const override;
 

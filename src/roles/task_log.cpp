@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/number_text.h"
 #include "base/time_text.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/number_text.h"
+#include "base/random_id.h"
 #include "base/time_text.h"
-#include "roles/random_id.h"
+#include "net/addresses.h"
 
 namespace ogham {
 
@@ -23,10 +23,10 @@ TaskStatus status_of(const TaskRecord& task) {
     status.duration = task.started_at == 0 ? 0 : task.ended_at - task.started_at;
   }
   if (task.state == TaskState::kFailed) status.error = task.error;
-  if (const std::size_t colon = task.worker.rfind(':'); colon != std::string::npos) {
+  if (!task.worker.empty()) {
     status.location = task.worker;
-    status.host = task.worker.substr(0, colon);
-    status.port = parse_long(task.worker.substr(colon + 1)).value_or(-1);
+    status.host = host_of(task.worker);
+    status.port = port_of(task.worker);
   }
   return status;
 }

@@ -8,7 +8,7 @@
 #include "backends/storage/keys.h"
 #include "backends/storage/local_files.h"
 #include "base/error.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
 
 namespace ogham {
 namespace {

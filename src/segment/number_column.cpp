@@ -6,6 +6,7 @@
 #include "segment/bytes.h"
 #include "segment/decimals.h"
 #include "segment/stored_columns.h"
+#include "vector/kernels.h"
 
 namespace ogham {
 namespace {
@@ -19,7 +20,7 @@ PackedInts open_values(std::string_view bytes, std::size_t rows) {
 }
 
 NullBits open_nulls(std::string_view bytes, std::size_t rows) {
-  const std::size_t words = (rows + 63) / 64;
+  const std::size_t words = mask_words(rows);
   check_stored(bytes.size() == words * 8, "a column's NULL bits do not match its rows");
   const NullBits bits(reinterpret_cast<const std::uint64_t*>(bytes.data()), words);
   check_stored(rows % 64 == 0 || bits.back() >> (rows % 64) == 0, "a row past the last is NULL");

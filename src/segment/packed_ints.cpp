@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "segment/bytes.h"
 #include "vector/bit_packing.h"
 #include "vector/kernels.h"
 
@@ -49,13 +50,6 @@ struct Fit {
     return base + (step * (packed + rise(row)));
   }
 };
-
-template <typename T>
-T load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
 
 std::size_t blocks_for(std::size_t rows) {
   return (rows + kBlockRows - 1) / kBlockRows;
@@ -169,7 +163,8 @@ std::string pack_ints(std::span<const std::uint32_t> values) {
 class PackedInts::Block {
  public:
   Block(const char* bytes, std::size_t index)
-      : header_(load<BlockHeader>(bytes + header_offset(index))), data_(bytes + header_.offset) {}
+      : header_(load_word<BlockHeader>(bytes + header_offset(index))),
+        data_(bytes + header_.offset) {}
 
   Bounds bounds() const { return {.min = header_.min, .max = header_.max}; }
   bool is_fitted() const { return header_.encoding != 0; }
@@ -181,7 +176,7 @@ class PackedInts::Block {
 
   std::int64_t at(std::size_t row) const {
     const std::uint64_t packed = bits().at(row);
-    if (is_fitted()) return static_cast<std::int64_t>(load<Fit>(data_).apply(row, packed));
+    if (is_fitted()) return static_cast<std::int64_t>(load_word<Fit>(data_).apply(row, packed));
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(header_.min) + packed);
   }
 
@@ -219,7 +214,7 @@ class PackedInts::Block {
       return;
     }
     unpack_bits(runs, T{0}, out);
-    const auto fit = load<Fit>(data_);
+    const auto fit = load_word<Fit>(data_);
     for (std::size_t i = 0; i < out.size(); ++i) {
       out[i] = static_cast<T>(fit.apply(first + i, static_cast<std::uint64_t>(out[i])));
     }
@@ -232,11 +227,11 @@ class PackedInts::Block {
 PackedInts::PackedInts(std::string_view bytes) : bytes_(std::to_address(bytes.begin())) {
   if (bytes.size() < sizeof(std::uint64_t) + kPackingSlackBytes) fail_damaged();
   const std::size_t end = bytes.size() - kPackingSlackBytes;
-  size_ = load<std::uint64_t>(bytes_);
+  size_ = load_word<std::uint64_t>(bytes_);
   if (size_ / kBlockRows > end || header_offset(blocks_for(size_)) > end) fail_damaged();
 
   for (std::size_t index = 0; index < blocks_for(size_); ++index) {
-    const auto header = load<BlockHeader>(bytes_ + header_offset(index));
+    const auto header = load_word<BlockHeader>(bytes_ + header_offset(index));
     const auto width = static_cast<unsigned>(header.width);
     const std::size_t rows = std::min(kBlockRows, size_ - (index * kBlockRows));
     const bool fitted =

@@ -9,6 +9,7 @@
 #include "segment/front_coding.h"
 #include "segment/row_lists.h"
 #include "segment/stored_columns.h"
+#include "vector/kernels.h"
 
 namespace ogham {
 namespace {
@@ -201,7 +202,7 @@ class StringColumn final : public Column, public BitmapIndex {
 
   void scan_ids_for(std::uint32_t id, std::span<std::uint64_t> bits) const {
     const std::size_t rows = ids_->size();
-    std::vector<std::uint64_t> mask((rows + 63) / 64, ~std::uint64_t{0});
+    std::vector<std::uint64_t> mask(mask_words(rows), ~std::uint64_t{0});
     if (rows % 64 != 0) mask.back() >>= 64 - (rows % 64);
     ids_->keep_range({.min = id, .max = id}, false, 0, mask);
     for (std::size_t word = 0; word < mask.size(); ++word) bits[word] |= mask[word];

@@ -51,6 +51,14 @@ void refuse(TextPosition position, std::string_view feature) {
            fmt::make_format_args(feature));
 }
 
+void check_table_count(TextPosition position, int count) {
+  constexpr int kTablesMax = 500;
+  if (count <= kTablesMax) return;
+  throw_at(position, ErrorKind::kResourceLimit,
+           "The query has more than {} tables, joins, subqueries and windows. Simplify it.",
+           fmt::make_format_args(kTablesMax));
+}
+
 void check_depth(TextPosition position, int depth) {
   if (std::cmp_less_equal(depth, limits().expression_depth)) return;
   throw_at(position, ErrorKind::kResourceLimit,

@@ -29,6 +29,9 @@ template <typename... Args>
 /// Throws kResourceLimit if `depth` is more than anything in a query may nest.
 void check_depth(TextPosition position, int depth);
 
+/// Throws kResourceLimit if a statement may not have so many tables, joins, subqueries and windows.
+void check_table_count(TextPosition position, int count);
+
 /// Throws `error` again, at `position` unless it has a place already.
 [[noreturn]] void rethrow_at(TextPosition position, const Error& error);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <boost/scope/defer.hpp>
+
 #include "base/text_cursor.h"
 #include "expr/comparison.h"
 #include "expr/conversion.h"
@@ -51,11 +53,7 @@ void BindContext::spend(std::size_t terms, TextPosition position) {
 }
 
 void BindContext::count_table(TextPosition position) {
-  constexpr int kTablesMax = 500;
-  if (++tables <= kTablesMax) return;
-  throw_at(position, ErrorKind::kResourceLimit,
-           "The query has more than {} tables, joins, subqueries and windows. Simplify it.",
-           fmt::make_format_args(kTablesMax));
+  check_table_count(position, ++tables);
 }
 
 bool is_aggregate_call(const Node& node) {
@@ -69,6 +67,8 @@ Expr ExpressionBinder::call(std::string_view function, Exprs... args) const {
 }
 
 Expr ExpressionBinder::bind(const Node& node) const {
+  const boost::scope::defer_guard leaving([this] { --context_.depth; });
+  check_depth(node.position, ++context_.depth / 2);  // An alias may be as deep as its user.
   if (first_say_) {
     if (std::optional<Expr> bound = first_say_(node, *this)) return *std::move(bound);
   }

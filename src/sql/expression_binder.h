@@ -23,6 +23,7 @@ struct BindContext {
   /// Tables, joins, subqueries and windows so far. They bound the depth of the plan, which the
   /// optimiser and the executor walk by recursion.
   int tables = 0;
+  int depth = 0;              // Of the expressions being bound, through named subqueries too.
   std::uint32_t origins = 0;  // Those given out for share_uncertain_steps.
 
   /// These two throw kResourceLimit.

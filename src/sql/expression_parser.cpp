@@ -64,7 +64,17 @@ Node ExpressionParser::number(std::string text, TextPosition position) {
 
 Node ExpressionParser::expression() {
   const Nesting nesting(depth_, tokens_.peek().position);
-  return connective("OR", functions::kOr, &ExpressionParser::conjunction);
+  Node node = connective("OR", functions::kOr, &ExpressionParser::conjunction);
+  deepest_ = std::max(deepest_, node.depth);
+  return node;
+}
+
+Node ExpressionParser::with_subquery(Node node) {
+  const int deepest_outside = std::exchange(deepest_, 0);
+  node.query = subquery_();
+  node.depth = std::max(node.depth, std::exchange(deepest_, deepest_outside) + 1);
+  check_depth(node.position, node.depth);
+  return node;
 }
 
 std::vector<Node> ExpressionParser::expressions() {
@@ -176,8 +186,7 @@ Node ExpressionParser::in_list(Node left, TextPosition position) {
   if (tokens_.at_subquery()) {
     Node search = apply("", position, std::move(left));
     search.kind = Kind::kInSubquery;
-    search.query = subquery_();
-    return search;
+    return with_subquery(std::move(search));
   }
   tokens_.expect("(");
   std::vector<Node> args;

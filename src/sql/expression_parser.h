@@ -47,6 +47,8 @@ class ExpressionParser {
   Node sum();
   Node product();
   Node signed_term();
+  /// Reads its query, whose expressions count towards its depth.
+  Node with_subquery(Node node);
 
   // In term_parser.cpp.
   Node term();
@@ -82,6 +84,7 @@ class ExpressionParser {
   std::function<std::shared_ptr<const ast::Query>()> subquery_;
   std::function<std::shared_ptr<const ast::Window>()> window_;
   std::int64_t parameters_ = 0;
+  int deepest_ = 0;  // Of the expressions read so far in the innermost subquery.
 };
 
 }  // namespace ogham

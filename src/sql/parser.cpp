@@ -202,6 +202,7 @@ class Parser {
       const std::optional<JoinKind> kind = crosses ? JoinKind::kInner : take_join_kind();
       if (!kind) return left;
       check_depth(position, depth_ + joins);
+      check_table_count(position, ++all_joins_);
       ast::Join join = {.kind = *kind,
                         .left = std::make_unique<ast::Table>(std::move(left)),
                         .right = std::make_unique<ast::Table>(table())};
@@ -306,6 +307,7 @@ class Parser {
 
   TokenStream tokens_;
   int depth_ = 0;
+  int all_joins_ = 0;                // The chains of nested subqueries make one deep tree.
   WindowParser* windows_ = nullptr;  // Of the query being read.
   ExpressionParser expressions_{tokens_, depth_, [this] { return subquery(); },
                                 [this] { return windows_->over(); }};

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text_cursor.h"
+#include "expr/conversion.h"
 #include "expr/function.h"
 #include "expr/time_unit.h"
 #include "sql/errors.h"
@@ -59,7 +60,7 @@ Node ExpressionParser::term() {
     return {.kind = Kind::kParameter, .position = token.position, .value = parameters_++};
   }
   if (tokens_.at_subquery()) {
-    return {.kind = Kind::kSubquery, .position = token.position, .query = subquery_()};
+    return with_subquery({.kind = Kind::kSubquery, .position = token.position});
   }
   if (tokens_.take("(")) {
     std::vector<Node> values = expressions();
@@ -85,7 +86,7 @@ std::optional<Node> ExpressionParser::keyword_term() {
   }
   if (token.is("CASE")) return case_expression();
   if (following.is("(") && tokens_.take("EXISTS")) {
-    return Node{.kind = Kind::kExists, .position = position, .query = subquery_()};
+    return with_subquery({.kind = Kind::kExists, .position = position});
   }
   if (tokens_.take("CURRENT_TIMESTAMP") || tokens_.take("LOCALTIMESTAMP") ||
       tokens_.take("CURRENT_DATE")) {
@@ -166,7 +167,7 @@ Node ExpressionParser::call() {
   const std::string function = ascii_upper(tokens_.next().value());
   if (tokens_.peek(1).is("SELECT")) {
     // The brackets of the call serve the subquery too.
-    Node query = {.kind = Kind::kSubquery, .position = position, .query = subquery_()};
+    Node query = with_subquery({.kind = Kind::kSubquery, .position = position});
     Node node = apply(function, position, std::move(query));
     node.kind = Kind::kCall;
     call_suffixes(node);
@@ -291,10 +292,7 @@ Type ExpressionParser::type_name() {
   tokens_.take("PRECISION");
   skip_precision(tokens_);
   Type type = found->second;
-  for (int depth = 1; tokens_.take("ARRAY"); ++depth) {
-    check_depth(tokens_.peek().position, depth);
-    type = type.array();
-  }
+  while (tokens_.take("ARRAY")) type = checked_array_type(type);
   return type;
 }
 

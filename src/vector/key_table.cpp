@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstring>
-#include <limits>
 #include <utility>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "vector/dictionary.h"
 #include "vector/kernels.h"
+#include "vector/order.h"
 
 namespace ogham {
 namespace {
@@ -25,9 +24,7 @@ std::uint64_t word_of(std::int64_t value) {
 }
 
 std::uint64_t word_of(double value) {
-  // Adding zero turns -0.0 into 0.0.
-  return std::bit_cast<std::uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN()
-                                                        : value + 0.0);
+  return std::bit_cast<std::uint64_t>(canonical(value));
 }
 
 std::uint64_t word_of(std::string_view value) {

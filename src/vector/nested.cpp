@@ -1,11 +1,10 @@
 #include "vector/nested.h"
 
 #include <bit>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include "base/error.h"
+#include "vector/order.h"
 
 namespace ogham {
 namespace {
@@ -172,11 +171,8 @@ void NestedWriter::add(std::int64_t value) {
 }
 
 void NestedWriter::add(double value) {
-  // Adding zero turns -0.0 into 0.0.
-  const auto bits = std::bit_cast<std::uint64_t>(
-      std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
   bytes_ += kDouble;
-  append_big_endian((bits & kSignBit) != 0 ? ~bits : bits ^ kSignBit, sizeof bits, bytes_);
+  append_big_endian(ordered_bits(value), sizeof value, bytes_);
 }
 
 void NestedWriter::add(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <variant>
 #include <vector>
@@ -108,25 +109,32 @@ void pack_converted(Nested value, Type type, NestedWriter& writer) {
   }
 }
 
-bool is_null_row(const Vector& values, std::size_t entry) {
-  return !values.nulls().empty() && values.nulls()[entry] != 0;
-}
-
 Nested nested_at(const Vector& flat, std::size_t row) {
-  return is_null_row(flat, row) ? Nested() : Nested(flat.values<std::string_view>()[row]);
+  return is_null_at(flat, row) ? Nested() : Nested(flat.values<std::string_view>()[row]);
 }
 
 }  // namespace
 
 void pack_row(const Vector& values, std::size_t row, NestedWriter& writer) {
   const std::size_t entry = values.shape() == Vector::Shape::kConstant ? 0 : row;
-  if (is_null_row(values, entry)) {
+  if (is_null_at(values, entry)) {
     writer.add_null();
   } else if (values.type().is_nested()) {
     writer.add(Nested(values.values<std::string_view>()[entry]));
   } else {
     with_storage(values.type(), [&]<typename T> { writer.add(values.values<T>()[entry]); });
   }
+}
+
+void pack_one_or_several(const Vector& values, std::size_t row, NestedWriter& writer) {
+  if (!values.is_multi_value()) {
+    pack_row(values, row, writer);
+    return;
+  }
+  const auto items = std::views::iota(values.offsets()[row], values.offsets()[row + 1]);
+  if (items.size() != 1) writer.begin_array();
+  for (const std::uint32_t item : items) pack_row(values.elements(), item, writer);
+  if (items.size() != 1) writer.end();
 }
 
 void append_converted(Nested value, Type type, VectorBuilder& builder) {
@@ -142,16 +150,6 @@ void append_converted(Nested value, Type type, VectorBuilder& builder) {
   } else {
     builder.append(std::string_view(bytes));
   }
-}
-
-Vector convert_nested(const Vector& values, Type type) {
-  const Vector flat = values.flatten();
-  if (type == kJsonType) return flat.with_type(type);
-  VectorBuilder result(type);
-  for (std::size_t row = 0; row < flat.size(); ++row) {
-    append_converted(nested_at(flat, row), type, result);
-  }
-  return result.finish();
 }
 
 Vector pack_arrays(const Vector& list) {

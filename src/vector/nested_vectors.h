@@ -13,12 +13,12 @@ namespace ogham {
 /// Packs a row of a flat or constant vector of any type but a state.
 void pack_row(const Vector& values, std::size_t row, NestedWriter& writer);
 
+/// Also takes a multi-value vector, whose row is an array unless it has just one value.
+void pack_one_or_several(const Vector& values, std::size_t row, NestedWriter& writer);
+
 /// Appends `value` converted to `type`, the builder's, as CAST would. A scalar becomes an array of
 /// one, and an array of one a scalar. An object, or a longer array, is NULL as a scalar.
 void append_converted(Nested value, Type type, VectorBuilder& builder);
-
-/// Every row of a vector of arrays or JSON, converted in that way.
-Vector convert_nested(const Vector& values, Type type);
 
 /// A flat vector of arrays from a list, whether multi-value or of an array type.
 Vector pack_arrays(const Vector& list);

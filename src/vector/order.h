@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <string_view>
 
 namespace ogham {
@@ -18,6 +20,19 @@ inline int compare_values(double a, double b) {
   if (a < b) return -1;
   if (a > b) return 1;
   return static_cast<int>(std::isnan(a)) - static_cast<int>(std::isnan(b));
+}
+
+/// The one double that stands for all that compare equal to `value`. Stored data depends on it.
+inline double canonical(double value) {
+  // Adding zero turns -0.0 into 0.0.
+  return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
+}
+
+/// A word that sorts as the value does. Stored data depends on it.
+inline std::uint64_t ordered_bits(double value) {
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  const auto bits = std::bit_cast<std::uint64_t>(canonical(value));
+  return (bits & kSign) != 0 ? ~bits : bits ^ kSign;
 }
 
 /// By UTF-8 bytes.

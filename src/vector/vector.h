@@ -25,7 +25,7 @@ class Vector {
 
   Vector() = default;
 
-  /// The caller must set every value, those of NULL rows too (to anything).
+  /// The caller must set every value, those of NULL rows too: to any number, or any valid view.
   static Vector flat(Type type, std::size_t size);
   static Vector constant(Type type, const Value& value, std::size_t size);
   /// The caller must set every id.
@@ -99,5 +99,11 @@ class Vector {
   std::shared_ptr<const Vector> elements_;
   std::shared_ptr<const void> string_owner_;
 };
+
+/// Whether a row of a flat or constant vector is NULL.
+inline bool is_null_at(const Vector& vector, std::size_t row) {
+  return !vector.nulls().empty() &&
+         vector.nulls()[vector.shape() == Vector::Shape::kConstant ? 0 : row] != 0;
+}
 
 }  // namespace ogham

@@ -32,11 +32,11 @@ def whole_cluster(tmp_path_factory, zookeeper, postgresql, kafka):
         Cluster(
             tmp_path_factory.mktemp("kafka-faults"),
             zookeeper,
-            server={"allow_env": ["KAFKA_SERVERS"]},
+            server={"allow_env": ["OGHAM_BROKERS"]},
             metadata=postgresql.config("kafka"),
         ) as cluster,
     ):
-        environment.setenv("KAFKA_SERVERS", kafka.address)
+        environment.setenv("OGHAM_BROKERS", kafka.address)
         cluster.add("query", "router,broker,coordinator")
         for role in ("overlord", "middle-manager", "historical"):
             for name in pair(role):
@@ -155,7 +155,7 @@ def test_kills(cluster, stream, replicas, seed):
 def test_replicas_are_apart_and_one_covers_for_the_other(cluster, kafka):
     router = cluster["query"]
     topic = Topic(kafka, "cover", PARTITIONS)
-    provider = {"type": "environment", "variables": {"bootstrap.servers": "KAFKA_SERVERS"}}
+    provider = {"type": "environment", "variables": {"bootstrap.servers": "OGHAM_BROKERS"}}
     properties = {"druid.dynamic.config.provider": provider}
     spec = supervisor_spec(topic, datasource="cover", replicas=2, consumerProperties=properties)
     supervisor = patiently(Supervisor, router, spec)

@@ -50,6 +50,11 @@ def test_a_restored_server_has_the_rows_and_rules_and_goes_on(source, tmp_path):
     assert "data of its own" in ogham("restore", source.folder / "backup", cwd=tmp_path).stderr
 
 
+def test_only_their_owner_can_enter_a_backup_or_a_data_folder(source):
+    for folder in (source.folder / "backup", source.data_dir):
+        assert folder.stat().st_mode & 0o777 == 0o700
+
+
 def test_a_later_backup_copies_only_what_is_missing_or_damaged(source, tmp_path):
     backup = shutil.copytree(source.folder / "backup", tmp_path / "backup")
     file = next((backup / "files").iterdir())

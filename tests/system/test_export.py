@@ -84,6 +84,13 @@ def test_a_failure_leaves_nothing(server, exports):
     assert set(exports.iterdir()) == before
 
 
+def test_parquet_refuses_several_numbers_in_a_row(server, exports):
+    query = "SELECT STRLEN(tags) AS size FROM d"
+    assert "several values in a row" in server.failure(export("sizes", "PARQUET", query))
+    server.run_sql(export("sizes", "PARQUET", f"{query} WHERE n = 2"))
+    assert parquet.read_table(exports / "sizes/part-000000.parquet").to_pydict() == {"size": [1]}
+
+
 def test_a_folder_with_files_is_left_alone(server, exports):
     (exports / "full").mkdir()
     (exports / "full/mine").write_text("mine")

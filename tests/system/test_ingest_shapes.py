@@ -258,6 +258,27 @@ def test_transforms_see_each_row_in_its_own_types(table, way):
         ]
 
 
+@either_way
+def test_a_transform_is_discovered_whatever_fields_its_neighbours_have(table, way):
+    rows = [{"cc": "ie"}, {"cc": "pe", "country": "old"}]
+    for _ in arrivals(table, way, rows, DISCOVERY | transforms(country="upper(cc)")):
+        assert table.select("country", "ORDER BY cc") == [["IE"], ["PE"]]
+
+
+def test_a_transform_s_result_has_no_decimal_comma(table):
+    schema = dimensions({"name": "price", "type": "double"})
+    schema |= transforms(price="replace(price, ',', '.')")
+    task = table.task({"type": "inline", "data": f"t;price\n{DAY};1,500\n"}, schema)
+    task["spec"]["ioConfig"]["inputFormat"] = {
+        "type": "tsv",
+        "delimiter": ";",
+        "findColumnsFromHeader": True,
+        "decimalMark": ",",
+    }
+    table.server.run_task(task)
+    assert table.select("price") == [[1.5]]
+
+
 def test_a_task_applies_lookups_and_a_stream_refuses_them(table):
     lookup = {"version": "1", "lookupExtractorFactory": {"type": "map", "map": {"ie": "Ireland"}}}
     config = {"__default": {"lands": lookup}}
@@ -343,6 +364,20 @@ def test_sketches_roll_up_and_can_be_loaded_again(table, way):
     for taken in arrivals(again, way, rows, ROLLUP | {"metricsSpec": metrics}):
         assert taken == [3, 2, 0, 0]
         assert again.select(estimates) == [[10, 21]]
+
+
+def test_a_stored_sketch_is_not_taken_for_a_value(table):
+    table.load([{"n": 1}, {"n": 2}], ROLLUP | {"metricsSpec": [metric("HLLSketchBuild", "n")]})
+    source = {"type": "druid", "dataSource": table.name, "interval": "2025/2026"}
+
+    def again(kind):
+        schema = ROLLUP | {"timestampSpec": {"column": "__time", "format": "millis"}}
+        return table.task(source, schema | {"metricsSpec": [metric(kind, "HLLSketchBuild")]})
+
+    for kind in ("HLLSketchBuild", "hyperUnique", "stringLast", "variance"):
+        assert "takes plain values" in table.server.failure(again(kind))
+    table.server.run_task(again("HLLSketchMerge"))
+    assert table.select("APPROX_COUNT_DISTINCT_DS_HLL(HLLSketchMerge)") == [[2]]
 
 
 def flattening(**field):

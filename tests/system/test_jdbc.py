@@ -3,7 +3,7 @@
 import pytest
 
 from support.jdbc import Jdbc, JdbcError
-from support.server import Server
+from support.server import Server, wait_until
 from support.tasks import inline_task
 
 ROWS = 12_000
@@ -102,6 +102,15 @@ def test_a_result_comes_in_frames(jdbc, connection):
     assert jdbc.rows(interleaved[1]) == [[n] for n in range(250)]
     assert jdbc.rows(interleaved[0]) == [[n] for n in range(ROWS)]
     assert jdbc.query(connection, f"{query} WHERE n < 0") == []
+
+
+def test_a_result_that_is_left_open_is_let_go(db, jdbc):
+    connection = jdbc.open(db, timeout="3000", sqlQueryId="forgotten")
+    forgotten = connection.createStatement().executeQuery("SELECT n FROM long_list")
+    wait_until(lambda: "forgotten" not in db.request("GET", "/ogham/v1/queries").text)
+    with pytest.raises(JdbcError, match="result is lost"):
+        jdbc.rows(forgotten)
+    assert jdbc.query(connection, "SELECT 1") == [[1]]
 
 
 def test_metadata(jdbc, connection):

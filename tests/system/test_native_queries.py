@@ -284,6 +284,14 @@ def test_time_boundary(server):
     assert bounds("dataSourceMetadata")[0]["result"] == {"maxIngestedEventTime": last}
 
 
+def test_time_boundary_of_a_month_with_one_day_replaced(server):
+    month = [{"t": day(number), "n": 1} for number in (2, 5, 30)]
+    server.run_task(inline_task("patched", month, segmentGranularity="month"))
+    server.run_task(inline_task("patched", [{"t": day(5), "n": 2}]))
+    bounds = ask(server, "timeBoundary", dataSource="patched", intervals=None)
+    assert bounds[0]["result"] == {"minTime": day(2), "maxTime": day(30)}
+
+
 def test_segment_metadata(server):
     segments = ask(server, "segmentMetadata", toInclude={"type": "list", "columns": ["tags"]})
     assert [segment["numRows"] for segment in segments] == [3, 2, 1]

@@ -267,6 +267,17 @@ def test_jdbc_signs_in_either_way(db):
                 jdbc.query(connection, "SELECT v FROM theirs")
 
 
+def test_a_jdbc_connection_ends_with_its_token(db):
+    tokens = "/ogham/v1/users/reader/tokens"
+    token = db.admin.call("POST", tokens, {"name": "tool"})["token"]
+    with Jdbc() as jdbc:
+        connection = jdbc.open(db.server, user="reader", password=token)
+        assert jdbc.query(connection, "SELECT v FROM mine") == [["plain"]]
+        assert db.admin.request("DELETE", f"{tokens}/tool").status < 300
+        with pytest.raises(JdbcError, match="is wrong"):
+            jdbc.query(connection, "SELECT v FROM mine")
+
+
 def test_a_jdbc_connection_and_its_query_are_their_owner_s(db):
     def avatica(user, request, **fields):
         body = {"request": request, "connectionId": "shared"} | fields

@@ -165,3 +165,9 @@ def test_status_routes(server):
     assert server.call("GET", "/status/health") is True
     assert server.call("GET", "/druid/v2/datasources") == ["numbers", "visits"]
     assert server.call("GET", "/druid/broker/v1/loadstatus") == {"inventoryInitialized": True}
+
+
+def test_explain_shows_a_subquery_that_is_correlated_on_an_array(server):
+    server.run_task(inline_task("listed", [{"t": 0, "a": (1, 2)}]))
+    query = "SELECT 1 FROM listed x WHERE EXISTS (SELECT 1 FROM listed y WHERE y.a = x.a)"
+    assert "Join" in server.sql(f"EXPLAIN PLAN FOR {query}")[0][0]

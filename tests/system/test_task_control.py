@@ -1,7 +1,10 @@
 """Subtasks, priorities, workers, logs and the routes about them, in one process."""
 
+from contextlib import closing
+
 import pytest
 
+from support.access import configured
 from support.server import ApiError, wait_until
 from support.tasks import batch_task, inline_task, json_lines
 from support.uploads import Gate, upload, uploaded
@@ -108,6 +111,26 @@ def test_a_higher_priority_revokes_a_lock_and_passes_the_queue(server, gate):
     gate.open()
     assert server.wait_for(equal)["status"] == "SUCCESS"
     assert ids(server) == [3, 6]
+
+
+def test_one_task_revokes_several_locks_and_no_other(tmp_path):
+    with configured(tmp_path, middle_manager={"slots": 4}) as server:
+        gate = Gate(server, server.data_dir / "deep-storage")
+
+        def held(datasource, day):
+            interval = f"2024-01-0{day}/P1D"
+            return server.submit(
+                batch_task(datasource, uploaded(gate.file), ID, intervals=[interval])
+            )
+
+        with closing(gate):
+            low, bystander = [held("t", day) for day in (1, 2, 3)], held("other", 1)
+            wait_until(lambda: len(server.call("GET", f"{API}/runningTasks")) == 4)
+            high = server.submit(inline_task("t", rows([6])) | {"context": {"priority": 51}})
+            for task in low:
+                assert f"revoked for task {high}" in server.wait_for(task)["errorMsg"]
+            assert server.status(bystander)["status"] == "RUNNING"
+        assert server.wait_for(high)["status"] == "SUCCESS"
 
 
 def test_a_disabled_worker_finishes_its_tasks_and_takes_no_more(server, gate):

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,7 @@ struct SegmentRecord {
   ChangeId publication = 0;  // The change that added it, with the rest of its task's segments.
   LivePlace live;
 
+  std::uint64_t size_bytes() const { return file ? file->size_bytes : 0; }
   /// Its rows are still arriving or being merged, and only a realtime node has them.
   bool is_pending() const { return live.is_pending(); }
   /// It is in the timeline that queries use. One that is not due is read only while it is served.
@@ -66,6 +68,14 @@ struct SegmentRecord {
             .core_partitions = core_partitions};
   }
 };
+
+/// Its entries are numbered as the segments are.
+inline Timeline timeline_of(std::span<const SegmentRecord> segments) {
+  std::vector<TimelineEntry> entries;
+  entries.reserve(segments.size());
+  for (const SegmentRecord& segment : segments) entries.push_back(segment.timeline_entry());
+  return Timeline(entries);
+}
 
 enum class TaskState : std::uint8_t {
   kWaiting,    // For its lock, or for a free slot.

@@ -65,12 +65,6 @@ void update_set(SqlConnection& sql, const SegmentId& id, std::string_view assign
 
 }  // namespace
 
-Timeline timeline_of(std::span<const SegmentRecord> segments) {
-  std::vector<TimelineEntry> entries;
-  for (const SegmentRecord& segment : segments) entries.push_back(segment.timeline_entry());
-  return Timeline(entries);
-}
-
 std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,
                                            std::initializer_list<SqlValue> values) {
   std::vector<SegmentRecord> segments;

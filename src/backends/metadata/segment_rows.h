@@ -26,7 +26,6 @@ constexpr std::string_view kIsWithdrawn =
 constexpr Millis kStreamVersion = 0;
 
 /// Its entries are positions in `segments`, which are of one datasource.
-Timeline timeline_of(std::span<const SegmentRecord> segments);
 
 /// `condition` may also name the columns of ogham_files.
 std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,

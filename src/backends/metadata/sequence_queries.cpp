@@ -59,11 +59,7 @@ void check_turn(SqlConnection& sql, const SequenceRecord& sequence) {
 StreamRecord moved_on(StreamRecord stream, const Positions& end, const SequenceOutput& output) {
   for (const auto& [part, position] : end) stream.positions[part] = position;
   if (output.state) stream.state = *output.state;
-  stream.counts.processed += output.counts.processed;
-  stream.counts.processed_with_error += output.counts.processed_with_error;
-  stream.counts.thrown_away += output.counts.thrown_away;
-  stream.counts.unparseable += output.counts.unparseable;
-  stream.counts.bytes += output.counts.bytes;
+  stream.counts += output.counts;
   return stream;
 }
 

@@ -34,8 +34,7 @@ ServerConnection::ServerConnection(std::string_view product, DatabaseOptions opt
 }
 
 void ServerConnection::fail_with(Trouble trouble, std::string_view cause) const {
-  cause = cause.substr(0, cause.find('\n'));
-  if (cause.ends_with('.')) cause.remove_suffix(1);
+  cause = as_clause(cause.substr(0, cause.find('\n')));
   if (trouble == Trouble::kLasting) fail(ErrorKind::kIo, "{} failed: {}.", title_, cause);
   const std::string message = fmt::format("{} is unavailable: {}.", title_, cause);
   if (trouble == Trouble::kConflict) throw Conflict(ErrorKind::kUnavailable, message);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "backends/metadata/records.h"
+#include "base/row_counts.h"
 
 // What the metadata store holds of streams, as plain values.
 
@@ -15,15 +17,6 @@ namespace ogham {
 
 /// For each part of a stream, such as a Kafka partition or a log, the next position to read.
 using Positions = std::map<std::string, std::int64_t>;
-
-/// What became of a stream's rows. Each is in exactly one of the first four counts.
-struct StreamCounts {
-  std::uint64_t processed = 0;
-  std::uint64_t processed_with_error = 0;
-  std::uint64_t thrown_away = 0;
-  std::uint64_t unparseable = 0;
-  std::uint64_t bytes = 0;
-};
 
 /// The owner of a pushed stream that has no log. It is stored.
 constexpr std::string_view kNoOwner = "nobody";
@@ -37,7 +30,7 @@ struct StreamRecord {
   // These three change in the transaction that publishes a sequence.
   Positions positions;
   std::string state;  // Whatever else its source must remember.
-  StreamCounts counts;
+  RowCounts counts;
 };
 
 enum class SequenceState : std::uint8_t { kOpen, kClosed, kPublished, kAbandoned };
@@ -82,6 +75,12 @@ struct RejectedRow {
   Fate fate = Fate::kUnparseable;
   std::string cause;
   std::string input;  // An excerpt.
+
+  /// As a task's report names the counts.
+  std::string_view fate_name() const {
+    constexpr std::array kNames = {"processedWithError", "thrownAway", "unparseable"};
+    return kNames.at(static_cast<std::size_t>(fate));
+  }
 };
 
 }  // namespace ogham

@@ -123,7 +123,7 @@ void insert_stream(SqlConnection& sql, std::string_view id, std::string_view dat
 }
 
 void update_stream(SqlConnection& sql, const StreamRecord& stream) {
-  const StreamCounts& counts = stream.counts;
+  const RowCounts& counts = stream.counts;
   sql.run(
       "UPDATE ogham_streams SET datasource = ?, owner = ?, positions_json = ?, source_state = ?,"
       " processed = ?, processed_with_error = ?, thrown_away = ?, unparseable = ?, bytes_read = ?"

@@ -27,7 +27,7 @@ struct SlotGrants {
 /// What a realtime node publishes.
 struct SequenceOutput {
   std::vector<SlotFile> files;  // A slot without rows has none.
-  StreamCounts counts;
+  RowCounts counts;
   std::optional<std::string> state;  // Replaces the stream's.
 };
 

@@ -5,6 +5,9 @@
 #include <string_view>
 #include <system_error>
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/file.h"
 
@@ -23,6 +26,12 @@ void make_folders(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
   check(error, "create the folder", path);
+}
+
+void make_private_folder(const std::string& path) {
+  if (::access(path.c_str(), F_OK) == 0) return;
+  make_folders(path);
+  if (::chmod(path.c_str(), S_IRWXU) != 0) fail_io("protect", path);
 }
 
 std::vector<std::string> list_folder(const std::string& path) {

@@ -10,6 +10,9 @@ namespace ogham {
 /// Creates the folder and any above it.
 void make_folders(const std::string& path);
 
+/// The same, but if it is new only its owner may enter it.
+void make_private_folder(const std::string& path);
+
 /// The names in a folder; none if it does not exist.
 std::vector<std::string> list_folder(const std::string& path);
 

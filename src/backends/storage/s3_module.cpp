@@ -262,11 +262,9 @@ class S3Storage final : public DeepStorage {
                             const S3Error& error) const {
     const int status = status_of(error);
     const bool may_pass = error.ShouldRetry() || status == 429 || (status >= 500 && status != 501);
-    std::string_view message = error.GetMessage();
-    if (message.ends_with('.')) message.remove_suffix(1);
     fail(may_pass ? ErrorKind::kUnavailable : ErrorKind::kIo, "Cannot {} {}: {}{}.", action,
          url_of(key), status > 0 ? fmt::format("{} {}: ", status, error.GetExceptionName()) : "",
-         message);
+         as_clause(error.GetMessage()));
   }
 
   std::string url_of(const std::string& key) const {

@@ -2,19 +2,18 @@
 
 #include <chrono>
 #include <cstdio>
-#include <random>
 #include <thread>
 
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/random_id.h"
 #include "base/stopwatch.h"
 
 namespace ogham {
 
 std::string incoming_key() {
-  std::random_device random;
-  return fmt::format("{}/{:08x}{:08x}{:08x}", kIncomingFolder, random(), random(), random());
+  return fmt::format("{}/{}", kIncomingFolder, random_id());
 }
 
 void with_retries(const std::function<void()>& attempt) {

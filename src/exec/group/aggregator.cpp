@@ -54,16 +54,7 @@ std::optional<std::size_t> find_row_counter(const AggregateStep& step) {
 
 std::vector<Expr> aggregate_inputs(const AggregateStep& step) {
   std::vector<Expr> inputs = step.keys;
-  for (const AggregateCall& call : step.aggregates) {
-    for (const Expr& arg : call.args) {
-      // A row that the filter rejects must not be able to raise an error.
-      const bool needs_guard = call.filter && !arg.is_column() && !arg.is_literal();
-      inputs.push_back(needs_guard ? make_call(functions::kRowCase, arg.type,
-                                               {*call.filter, arg, make_literal({}, arg.type)})
-                                   : arg);
-    }
-    if (call.filter) inputs.push_back(*call.filter);
-  }
+  for (const AggregateCall& call : step.aggregates) inputs.append_range(inputs_of(call));
   return inputs;
 }
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "exec/spill/spill_space.h"
+#include "exec/memory_policy.h"
 #include "vector/kernels.h"
 #include "vector/key_table.h"
 

@@ -6,6 +6,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "vector/batch.h"
 #include "vector/string_interner.h"
 
@@ -68,7 +69,10 @@ class Snapshot final : public Dictionary {
 class SharedDictionaries::Entry {
  public:
   Entry(std::string datasource_name, std::string column_name, MemoryBudget& memory)
-      : datasource(std::move(datasource_name)), column(std::move(column_name)), memory_(memory) {}
+      : datasource(std::move(datasource_name)),
+        column(std::move(column_name)),
+        limit_bytes_(memory.limit_bytes()),
+        memory_(memory) {}
 
   const std::string datasource;
   const std::string column;
@@ -92,11 +96,16 @@ class SharedDictionaries::Entry {
     return entries;
   }
 
-  /// Whether sharing this many more entries has already failed for want of memory.
-  bool is_known_too_large(std::uint64_t entries) const { return entries >= too_many_entries_; }
+  /// Whether sharing this many entries has failed for want of memory, and would again. A shortage
+  /// that other work caused may have passed.
+  bool is_known_too_large(std::uint64_t entries) const {
+    return entries >= too_many_entries_ &&
+           (wanted_bytes_ > limit_bytes_ || since_giving_up_.millis() < kMillisPerMinute);
+  }
 
   void give_up_on(std::uint64_t entries) {
     too_many_entries_ = entries;
+    since_giving_up_ = {};
     mapped_.clear();
     forget_dropped();
     memory_.resize(0);
@@ -113,8 +122,11 @@ class SharedDictionaries::Entry {
       strings_->add(source->decode(Rows::range(first, count)),
                     std::span(*map).subspan(first, count));
       const std::size_t map_bytes = (mapped_ids_ + map->size()) * sizeof(std::uint32_t);
-      while (!memory_.try_resize(strings_->memory_bytes() + map_bytes)) {
-        if (!free_memory()) return false;
+      const std::size_t bytes = strings_->memory_bytes() + map_bytes;
+      while (!memory_.try_resize(bytes)) {
+        if (free_memory()) continue;
+        wanted_bytes_ = bytes;
+        return false;
       }
     }
     mapped_ids_ += map->size();
@@ -138,6 +150,9 @@ class SharedDictionaries::Entry {
   std::unordered_map<const Dictionary*, Mapped> mapped_;
   std::size_t mapped_ids_ = 0;
   std::uint64_t too_many_entries_ = std::numeric_limits<std::uint64_t>::max();
+  std::size_t wanted_bytes_ = 0;  // When it gave up.
+  Stopwatch since_giving_up_;
+  std::size_t limit_bytes_;
   Reservation memory_;
 };
 

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "exec/memory_policy.h"
+
 namespace ogham {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "exec/group/state_merger.h"
+#include "exec/memory_policy.h"
 #include "exec/operators/operators.h"
 #include "exec/pipeline.h"
 

@@ -13,7 +13,7 @@ struct Place {
   const Vector& column;
   std::uint32_t row;
 
-  bool is_null() const { return !column.nulls().empty() && column.nulls()[row] != 0; }
+  bool is_null() const { return is_null_at(column, row); }
   std::uint32_t value_count() const {
     return column.is_multi_value() ? column.offsets()[row + 1] - column.offsets()[row] : 1;
   }

@@ -45,11 +45,6 @@ class Joiner : public std::enable_shared_from_this<Joiner> {
   }
 
  private:
-  bool keeps_left() const { return step_.kind == JoinKind::kLeft || step_.kind == JoinKind::kFull; }
-  bool keeps_right() const {
-    return step_.kind == JoinKind::kRight || step_.kind == JoinKind::kFull;
-  }
-
   Table collect_right(BatchStream& right) const {
     return collect_some(right, right_types_,
                         {.extra_row_bytes = JoinIndex::kBytesPerRow + 1, .keeps_ids = true},
@@ -62,7 +57,7 @@ class Joiner : public std::enable_shared_from_this<Joiner> {
       return self->matches_of(std::move(rows), *join);
     };
     Stream pairs = with_stage(std::move(left), {.apply = probe}, context_);
-    if (!keeps_right()) return pairs;
+    if (!step_.keeps_unmatched_right()) return pairs;
     return stream_of(then_unmatched_right(std::move(pairs), shared_from_this(), join));
   }
 
@@ -79,7 +74,7 @@ class Joiner : public std::enable_shared_from_this<Joiner> {
     divide(std::move(left), step_.left_keys, lefts);
 
     for (std::size_t bucket = 0; bucket < SpillBuckets::kCount; ++bucket) {
-      if (lefts[bucket].rows() == 0 && !keeps_right()) continue;
+      if (lefts[bucket].rows() == 0 && !step_.keeps_unmatched_right()) continue;
       Stream own_right = rights[bucket].read(context_.cancellation);
       if (rights[bucket].rows() == right_rows || depth + 1 == SpillBuckets::kDepthMax) {
         co_yield std::ranges::elements_of(by_tablefuls(lefts[bucket], std::move(own_right)));
@@ -114,7 +109,7 @@ class Joiner : public std::enable_shared_from_this<Joiner> {
   Batches matches_of(Batch left, TableJoin& join) const {
     std::vector<std::uint8_t> matched(left.rows);
     co_yield std::ranges::elements_of(join.probe(left, matched));
-    if (keeps_left()) co_yield unmatched_left(left, matched);
+    if (step_.keeps_unmatched_left()) co_yield unmatched_left(left, matched);
   }
 
   Batches unmatched_right(const TableJoin& join) const {
@@ -143,9 +138,9 @@ class Joiner : public std::enable_shared_from_this<Joiner> {
           if (*so_far) flag = 1;
           *so_far++ = flag != 0;
         }
-        if (is_last && keeps_left()) co_yield unmatched_left(*batch, flags);
+        if (is_last && step_.keeps_unmatched_left()) co_yield unmatched_left(*batch, flags);
       }
-      if (keeps_right()) co_yield std::ranges::elements_of(unmatched_right(join));
+      if (step_.keeps_unmatched_right()) co_yield std::ranges::elements_of(unmatched_right(join));
     }
   }
 

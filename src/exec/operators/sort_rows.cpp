@@ -7,6 +7,7 @@
 #include <ranges>
 #include <utility>
 
+#include "exec/memory_policy.h"
 #include "exec/operators/compare_rows.h"
 #include "exec/operators/sorting.h"
 #include "exec/spill/spilled_rows.h"

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <limits>
 #include <mutex>
 #include <ranges>
+
+#include "vector/order.h"
 
 namespace ogham {
 namespace {
@@ -24,19 +25,13 @@ std::uint64_t prefix_of(std::int64_t value, std::size_t /*shared_bytes*/) {
 }
 
 std::uint64_t prefix_of(double value, std::size_t /*shared_bytes*/) {
-  if (std::isnan(value)) return kGreatest;
-  const auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
-  return (bits & kSignBit) != 0 ? ~bits : bits ^ kSignBit;
+  return ordered_bits(value);
 }
 
 std::uint64_t prefix_of(std::string_view value, std::size_t shared_bytes) {
   std::uint64_t bytes = 0;
   value.copy(reinterpret_cast<char*>(&bytes), sizeof bytes, std::min(shared_bytes, value.size()));
   return std::byteswap(bytes);
-}
-
-bool is_null_at(const Vector& column, std::uint32_t row) {
-  return !column.nulls().empty() && column.nulls()[row] != 0;
 }
 
 /// Has `look(some_rows)` sum up each batchful of the rows, and `add(summary)` take those in turn.

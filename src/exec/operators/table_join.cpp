@@ -22,7 +22,7 @@ TableJoin::TableJoin(Table right, const JoinStep& step, const QueryContext& cont
       context_(context),
       index_(right_.rows, right_keys_, context) {
   if (step.condition) condition_.emplace(*step.condition);
-  if (step.kind == JoinKind::kRight || step.kind == JoinKind::kFull) {
+  if (step.keeps_unmatched_right()) {
     right_matched_.resize(right_.rows.rows);
   }
 }

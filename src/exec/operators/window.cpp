@@ -167,10 +167,7 @@ class Windows {
 std::vector<Expr> held_columns(std::span<const Type> types, const WindowStep& step) {
   std::vector<Expr> columns = step.keys;
   for (std::size_t i = 0; i < types.size(); ++i) columns.push_back(make_column(i, types[i]));
-  for (const WindowCall& window : step.calls) {
-    columns.append_range(window.call.args);
-    if (window.call.filter) columns.push_back(*window.call.filter);
-  }
+  for (const WindowCall& window : step.calls) columns.append_range(inputs_of(window.call));
   return columns;
 }
 

@@ -48,7 +48,8 @@ Condition convert(const Expr& expr, bool truth, std::span<const Field> fields) {
   }
 
   const bool is_in = expr.is_call(functions::kIn) && expr.args[0].is_column();
-  if (is_in && expr.args[0].type.storage() == Storage::kLong &&
+  // An empty list is left as it is, since it must still give NULL for NULL.
+  if (is_in && expr.args[0].type.storage() == Storage::kLong && expr.args.size() > 1 &&
       expr.args.size() <= kComparedListMax + 1) {
     return join(any, as_equalities(expr), truth, fields);
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/spill/spill_space.h"
+#include "exec/memory_policy.h"
 
 namespace ogham {
 namespace {

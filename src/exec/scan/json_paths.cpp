@@ -108,17 +108,7 @@ class PathRewriter {
 Fragment with_path_columns(Fragment fragment, std::span<const SegmentSlice> slices) {
   if (!std::ranges::contains(fragment.columns, kJsonType, &Field::type)) return fragment;
   PathRewriter rewriter(fragment.columns, slices);
-  rewriter.rewrite(fragment.filter);
-  if (auto* rows = std::get_if<RowsOutput>(&fragment.output)) {
-    rewriter.rewrite(rows->columns);
-    return fragment;
-  }
-  auto& aggregate = std::get<AggregateStep>(fragment.output);
-  rewriter.rewrite(aggregate.keys);
-  for (AggregateCall& call : aggregate.aggregates) {
-    rewriter.rewrite(call.args);
-    if (call.filter) rewriter.rewrite(*call.filter);
-  }
+  for_each_expression(fragment, [&](Expr& expr) { rewriter.rewrite(expr); });
   return fragment;
 }
 

@@ -7,6 +7,7 @@
 #include "base/stopwatch.h"
 #include "exec/group/aggregator.h"
 #include "exec/group/group_merger.h"
+#include "exec/memory_policy.h"
 #include "exec/scan/merge_plan.h"
 #include "exec/scan/outputs.h"
 #include "exec/scan/projection.h"

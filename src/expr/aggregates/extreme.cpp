@@ -199,7 +199,7 @@ AggregateFunction max_aggregate() {
 AggregateFunction any_value_aggregate() {
   return {
       .name = "any_value",
-      .doc = "One of the values, the same whatever the layout of the rows; NULL if there are none.",
+      .doc = "One row's value, which may be NULL, the same whatever the layout of the rows.",
       .resolve =
           [](AggregateCall& call) {
             drop_buffer_settings(call, 1);

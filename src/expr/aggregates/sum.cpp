@@ -187,6 +187,9 @@ Type resolve_summand(AggregateCall& call) {
     fail(ErrorKind::kInvalidInput, "Cannot add up {} values. Use TIMESTAMP_TO_MILLIS first.",
          summand.type.sql_name());
   }
+  if (summand.type.is_state()) {
+    fail(ErrorKind::kInvalidInput, "Cannot add up {} values.", summand.type.sql_name());
+  }
   const Type type = summand.type.storage() == Storage::kLong ? kLongType : kDoubleType;
   summand = make_cast(std::move(summand), type);
   return type;

@@ -1,19 +1,26 @@
 #include "expr/aggregates/support.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/text_cursor.h"
 #include "vector/explode.h"
 #include "vector/kernels.h"
 
 namespace ogham {
 
+void expect_arguments(const AggregateCall& call, std::size_t least, std::size_t most) {
+  if (least <= call.args.size() && call.args.size() <= most) return;
+  fail(ErrorKind::kInvalidInput, "{} takes {}{} argument{} but was given {}.",
+       ascii_upper(call.function), least < most ? fmt::format("{} to ", least) : "", most,
+       most == 1 ? "" : "s", call.args.size());
+}
+
 Expr& single_argument(AggregateCall& call) {
-  if (call.args.size() == 1) return call.args[0];
-  std::string name = call.function;
-  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-  fail(ErrorKind::kInvalidInput, "{} takes 1 argument but was given {}.", name, call.args.size());
+  expect_arguments(call, 1, 1);
+  return call.args[0];
 }
 
 void drop_buffer_settings(AggregateCall& call, std::size_t arguments) {

@@ -10,6 +10,9 @@
 
 namespace ogham {
 
+/// Throws kInvalidInput unless the call has so many.
+void expect_arguments(const AggregateCall& call, std::size_t least, std::size_t most);
+
 /// Throws kInvalidInput unless the call has one argument, which it returns.
 Expr& single_argument(AggregateCall& call);
 

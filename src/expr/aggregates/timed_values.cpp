@@ -24,10 +24,6 @@ constexpr auto kTimedTypes = std::to_array<TimedType>({{kLongType, {TypeKind::kT
                                                        {kDoubleType, {TypeKind::kTimedDouble}},
                                                        {kStringType, {TypeKind::kTimedString}}});
 
-bool is_null_at(const Vector& flat, std::size_t row) {
-  return !flat.nulls().empty() && flat.nulls()[row] != 0;
-}
-
 template <typename T>
 std::string to_bytes(Millis time, const Vector& values, std::size_t row) {
   std::string bytes;

@@ -148,10 +148,7 @@ NestedRow prepare_split(const Expr& call) {
 
 Expr resolve_array(Args args, const TimeZone& zone) {
   const Type element = unify(args, zone);
-  if (element.array_depth >= kNestingMax) {
-    fail(ErrorKind::kResourceLimit, "Arrays may lie at most {} deep in one another.", kNestingMax);
-  }
-  return make_call(kArray, element.array(), std::move(args));
+  return make_call(kArray, checked_array_type(element), std::move(args));
 }
 
 Expr array_of_one(Expr element, const TimeZone& zone) {
@@ -219,7 +216,9 @@ Expr resolve_sharing(Args args, const TimeZone& zone) {
   const Type type = type_for_search(args[0].type.element(), args[1].type.element()).array();
   for (Expr& arg : args) arg = convert(std::move(arg), type, zone);
 
-  Args literals = args[0].is_call(functions::kMvToArray) ? plain_elements(args[1]) : Args();
+  const bool is_rewritten =
+      args[0].is_call(functions::kMvToArray) && (kName == kOverlap || is_small(args[0]));
+  Args literals = is_rewritten ? plain_elements(args[1]) : Args();
   if (literals.empty()) return make_call(kName, kBooleanType, std::move(args));
   const Expr& values = args[0].args[0];
   if (kName == kOverlap) return make_membership(values, std::move(literals));

@@ -53,7 +53,6 @@ OGHAM_VECTORISED void compare_doubles(Comparison comparison, Operand<double> a, 
   compare_rows(comparison, a, b, out);
 }
 
-// A NULL row's string may point anywhere, so it is not read.
 void compare_strings(Comparison comparison, std::span<const Vector> args, Vector& result) {
   using enum Comparison;
   const bool if_less = comparison == kNotEqual || comparison == kLess || comparison == kLessOrEqual;

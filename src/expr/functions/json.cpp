@@ -50,7 +50,8 @@ void write_keys(Nested found, NestedWriter& out) {
   if (!found.is_object() && !found.is_array()) return;
   out.begin_array();
   if (found.is_array()) {
-    for (std::int64_t index = 0; index < std::ranges::distance(found); ++index) out.add(index);
+    const std::int64_t size = std::ranges::distance(found);
+    for (std::int64_t index = 0; index < size; ++index) out.add(index);
   }
   for (const Nested::Member& member : found.members()) out.add(std::string_view(member.key));
   out.end();

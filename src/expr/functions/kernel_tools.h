@@ -32,12 +32,6 @@ class Operand {
   std::size_t step_;
 };
 
-/// Whether a row of a flat or constant vector is NULL.
-inline bool is_null_at(const Vector& vector, std::size_t row) {
-  return !vector.nulls().empty() &&
-         vector.nulls()[vector.shape() == Vector::Shape::kConstant ? 0 : row] != 0;
-}
-
 /// Sets `out[row] = combine(a[row], b[row])` in loops that the compiler can vectorise.
 template <typename T, typename Out, typename Combine>
 [[gnu::always_inline]] inline void combine_rows(Operand<T> a, Operand<T> b, std::span<Out> out,

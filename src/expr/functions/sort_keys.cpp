@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -13,6 +12,7 @@
 #include "expr/functions/families.h"
 #include "expr/functions/per_row.h"
 #include "expr/functions/utf8.h"
+#include "vector/order.h"
 
 // Druid's other orders of text. Each turns text into bytes that sort in that order, so that sorts
 // and comparisons need know only one.
@@ -50,8 +50,7 @@ std::string numeric_key(Text text) {
   const std::optional<double> number = parse_double(text);
   if (!number || !std::isfinite(*number)) return "\1" + std::string(text);
   std::string key = "\2";
-  const auto bits = std::bit_cast<std::uint64_t>(*number + 0.0);
-  append_word((bits & kSignBit) != 0 ? ~bits : bits | kSignBit, key);
+  append_word(ordered_bits(*number), key);
   // Large integers differ by less than a double can tell.
   const std::optional<std::int64_t> whole = parse_long(text);
   const auto rest =

@@ -126,9 +126,19 @@ Expr resolve_date_trunc(std::vector<Expr> args, const TimeZone& zone) {
                       zone);
 }
 
+bool is_in_interval(Timestamp time, Timestamp start, Timestamp end) {
+  return start.millis <= time.millis && time.millis < end.millis;
+}
+
 Expr resolve_in_interval(std::vector<Expr> args, const TimeZone& zone) {
   const Interval interval = parse_interval(std::get<std::string>(args[1].value), zone);
   const Expr time = coerce(std::move(args[0]), kTimestampType, zone);
+  if (!is_small(time)) {
+    return make_call("time_in_interval", kBooleanType,
+                     arguments(time, make_literal(interval.start, kTimestampType),
+                               make_literal(interval.end, kTimestampType)));
+  }
+  // Comparisons are what prunes segments.
   const auto compare = [&time](Comparison comparison, Millis bound) {
     return make_comparison(comparison, time, make_literal(bound, kTimestampType));
   };
@@ -184,6 +194,7 @@ void add_bucket_functions(FunctionRegistry& registry) {
       .name = "time_in_interval",
       .doc = "Whether time is in an ISO 8601 interval, which includes its start but not its end.",
       .parameters = {{"time"}, {"interval", kSetting}},
+      .overloads = {per_row(is_in_interval)},
       .resolve = resolve_in_interval,
       .sql = {"TIME_IN_INTERVAL"},
   });

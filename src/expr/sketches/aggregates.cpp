@@ -6,8 +6,10 @@
 
 #include "base/text_cursor.h"
 #include "expr/aggregates/families.h"
+#include "expr/aggregates/support.h"
 #include "expr/conversion.h"
 #include "expr/sketches/accumulator.h"
+#include "expr/sketches/defaults.h"
 #include "expr/sketches/fixed_buckets.h"
 #include "expr/sketches/hashing.h"
 #include "expr/sketches/quantiles.h"
@@ -27,13 +29,8 @@ using BucketsAccumulator = SketchAccumulator<FixedBuckets, double>;
 
 /// Checks that there are `required` arguments, and fills in those after them that are left out.
 void complete(AggregateCall& call, std::size_t required, const std::vector<Expr>& fallbacks) {
-  const std::size_t given = call.args.size();
-  const std::size_t most = required + fallbacks.size();
-  if (given < required || given > most) {
-    fail(ErrorKind::kInvalidInput, "{} takes {} to {} arguments but was given {}.",
-         ascii_upper(call.function), required, most, given);
-  }
-  call.args.append_range(std::span(fallbacks).subspan(given - required));
+  expect_arguments(call, required, required + fallbacks.size());
+  call.args.append_range(std::span(fallbacks).subspan(call.args.size() - required));
 }
 
 /// Whether the input is a sketch, which must then be of this family.
@@ -58,7 +55,9 @@ std::function<Value(Sketch&)> sketch_or_count(Type result) {
 
 template <Type kResult>
 void resolve_hll(AggregateCall& call) {
-  complete(call, 1, {make_long(Hll::kLgKDefault), make_text("HLL_4"), make_text("utf16le")});
+  complete(call, 1,
+           {make_long(sketch_defaults::kHllLgK), make_text(sketch_defaults::kHllType),
+            make_text(sketch_defaults::kHllTextEncoding)});
   hll_of_settings(call.args[1], call.args[2]);
   const bool is_utf8 = choice_setting(call.args[3], "stringEncoding", {"utf16le", "utf8"}) == 1;
   call.args.pop_back();
@@ -73,8 +72,8 @@ void resolve_hyper_unique(AggregateCall& call) {
   for (Expr& input : call.args) {
     hash_unless_sketch(call, input, kHyperUniqueType, Hashing::kHyperUnique);
   }
-  call.args.push_back(make_long(Hll::kLgKDefault));
-  call.args.push_back(make_text("HLL_4"));
+  call.args.push_back(make_long(sketch_defaults::kHllLgK));
+  call.args.push_back(make_text(sketch_defaults::kHllType));
   call.type = kResult;
 }
 
@@ -89,7 +88,7 @@ std::unique_ptr<Accumulator> make_hll(const AggregateCall& call) {
 
 template <Type kResult>
 void resolve_theta(AggregateCall& call) {
-  complete(call, 1, {make_long(Theta::kSizeDefault)});
+  complete(call, 1, {make_long(sketch_defaults::kThetaSize)});
   theta_size_setting(call.args[1]);
   hash_unless_sketch(call, call.args[0], kThetaSketchType, Hashing::kTheta);
   call.type = kResult;
@@ -129,22 +128,22 @@ double fraction_of(const AggregateCall& call) {
 }
 
 void resolve_quantiles_sketch(AggregateCall& call) {
-  complete(call, 1, {make_long(Quantiles::kKDefault)});
+  complete(call, 1, {make_long(sketch_defaults::kQuantilesK)});
   quantiles_k_setting(call.args[1]);
   take_numbers(call, kQuantilesSketchType);
 }
 
 void resolve_approx_quantile_ds(AggregateCall& call) {
-  complete(call, 2, {make_long(Quantiles::kKDefault)});
+  complete(call, 2, {make_long(sketch_defaults::kQuantilesK)});
   fraction_of(call);
   quantiles_k_setting(call.args[2]);
   take_numbers(call, kDoubleType);
 }
 
 void resolve_approx_quantile(AggregateCall& call) {
-  complete(call, 2, {make_long(Quantiles::kKDefault)});
+  complete(call, 2, {make_long(sketch_defaults::kQuantilesK)});
   const std::int64_t resolution = whole_setting(call.args[2], "resolution", 1, Quantiles::kKMax);
-  const auto k = std::bit_ceil<std::uint32_t>(std::max(resolution, Quantiles::kKDefault));
+  const auto k = std::bit_ceil<std::uint32_t>(std::max(resolution, sketch_defaults::kQuantilesK));
   call.args[2] = make_long(k);
   resolve_approx_quantile_ds(call);
 }

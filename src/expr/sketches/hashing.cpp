@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
-#include <limits>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,6 +13,7 @@
 #include "expr/functions/per_row.h"
 #include "expr/sketches/settings.h"
 #include "expr/sketches/theta.h"
+#include "vector/order.h"
 
 namespace ogham {
 namespace {
@@ -58,9 +57,7 @@ auto prepare_for_longs(const Expr& call) {
 
 auto prepare_for_doubles(const Expr& call) {
   return [hash = hash_for(hashing_of(call))](double value) {
-    // Both zeros are one value, and so are all NaNs.
-    return hash_number(hash,
-                       std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
+    return hash_number(hash, canonical(value));
   };
 }
 

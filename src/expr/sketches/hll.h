@@ -10,6 +10,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "expr/sketches/defaults.h"
 #include "expr/sketches/sketch.h"
 
 namespace ogham {
@@ -24,9 +25,8 @@ class Hll {
  public:
   static constexpr int kLgKMin = 4;
   static constexpr int kLgKMax = 21;
-  static constexpr int kLgKDefault = 12;
 
-  explicit Hll(int lg_k = kLgKDefault, HllWidth width = HllWidth::k4)
+  explicit Hll(int lg_k = sketch_defaults::kHllLgK, HllWidth width = HllWidth::k4)
       : lg_k_(static_cast<std::uint8_t>(lg_k)), width_(width) {}
 
   /// Throws kInvalidInput, as merge() does.

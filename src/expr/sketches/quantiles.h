@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "expr/sketches/defaults.h"
 #include "expr/sketches/sketch.h"
 
 namespace ogham {
@@ -18,9 +19,8 @@ class Quantiles {
  public:
   static constexpr std::int64_t kKMin = 2;
   static constexpr std::int64_t kKMax = 32768;
-  static constexpr std::int64_t kKDefault = 128;
 
-  explicit Quantiles(std::uint16_t k = kKDefault);
+  explicit Quantiles(std::uint16_t k = sketch_defaults::kQuantilesK);
   Quantiles(Quantiles&& other) noexcept;
   Quantiles& operator=(Quantiles&& other) noexcept;
   ~Quantiles();

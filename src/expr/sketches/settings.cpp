@@ -5,6 +5,8 @@
 #include <cmath>
 #include <string>
 
+#include <fmt/ranges.h>
+
 #include "base/text_cursor.h"
 #include "expr/conversion.h"
 #include "expr/sketches/quantiles.h"
@@ -49,11 +51,8 @@ std::size_t choice_setting(const Expr& given, std::string_view name,
     return text != nullptr && equal_ignoring_case(*text, choice);
   });
   if (found != choices.end()) return found - choices.begin();
-  std::string listed;
-  for (const std::string_view choice : choices)
-    listed.append(listed.empty() ? "" : "', '").append(choice);
   fail(ErrorKind::kInvalidInput, "The sketch's {} must be one of the constants '{}'.", name,
-       listed);
+       fmt::to_string(fmt::join(choices, "', '")));
 }
 
 Hll hll_of_settings(const Expr& lg_k, const Expr& width) {

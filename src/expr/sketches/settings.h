@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "expr/conversion.h"
 #include "expr/expr.h"
 #include "expr/sketches/hll.h"
 
@@ -24,9 +25,5 @@ std::size_t choice_setting(const Expr& given, std::string_view name,
 Hll hll_of_settings(const Expr& lg_k, const Expr& width);
 std::size_t theta_size_setting(const Expr& given);
 std::uint16_t quantiles_k_setting(const Expr& given);
-
-inline Expr make_long(std::int64_t value) {
-  return make_literal(value, kLongType);
-}
 
 }  // namespace ogham

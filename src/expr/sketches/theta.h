@@ -19,7 +19,6 @@ class Theta {
  public:
   static constexpr std::int64_t kSizeMin = 16;
   static constexpr std::int64_t kSizeMax = 1 << 26;
-  static constexpr std::int64_t kSizeDefault = 16384;
 
   explicit Theta(std::size_t size) : size_(size) {}
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -14,6 +15,7 @@
 #include "formats/columnar.h"
 #include "formats/result_writer.h"
 #include "ingest/export/staged_folder.h"
+#include "ingest/storable.h"
 
 namespace ogham {
 namespace {
@@ -55,7 +57,12 @@ class ExportFiles {
     start_file();
   }
 
-  void write(const Batch& batch) {
+  void write(Batch batch) {
+    if (spec_.format == "parquet") {
+      for (const auto& [values, field] : std::views::zip(batch.columns, fields_)) {
+        values = storable(values, field);
+      }
+    }
     for (std::size_t first = 0; first < batch.rows;) {
       if (room_ == 0) {
         finish_file();

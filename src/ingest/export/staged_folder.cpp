@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <optional>
-#include <random>
 #include <ranges>
 #include <utility>
 
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/random_id.h"
 #include "ingest/read_roots.h"
 
 namespace ogham {
@@ -66,8 +66,7 @@ File make_new(const File& parent, const std::string& name) {
 }
 
 std::string new_hidden_name() {
-  std::random_device random;
-  return fmt::format(".export-{:08x}{:08x}.partial", random(), random());
+  return fmt::format(".export-{}.partial", random_id());
 }
 
 }  // namespace

@@ -16,22 +16,17 @@ namespace ogham {
 namespace {
 
 constexpr std::size_t kBlocksPerThread = 16;
-constexpr std::int64_t kExactInDouble = std::int64_t{1} << 53;
 constexpr std::size_t kDoubleDigitsMax = 19;  // Some programs print this many for any double.
-
-bool is_long_integer(std::int64_t value) {
-  return value > kExactInDouble || value < -kExactInDouble;
-}
 
 void count_integer(std::int64_t value, FieldSurvey& field) {
   ++field.integers;
-  field.has_long_integer |= is_long_integer(value);
+  field.has_long_integer |= !is_exact_in_double(value);
 }
 
 void note_long_integers(std::span<const Cell> items, FieldSurvey& field) {
   for (const Cell item : items)
     field.has_long_integer |=
-        item.kind() == Cell::Kind::kInteger && is_long_integer(item.integer());
+        item.kind() == Cell::Kind::kInteger && !is_exact_in_double(item.integer());
 }
 
 std::size_t significant_digits(std::string_view number) {

@@ -9,8 +9,8 @@
 #include <fmt/format.h>
 
 #include "base/text_cursor.h"
+#include "formats/excerpt.h"
 #include "formats/json_field.h"
-#include "formats/row_problem.h"
 #include "ingest/read_roots.h"
 #include "ingest/sources/secrets.h"
 

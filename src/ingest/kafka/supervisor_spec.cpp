@@ -61,8 +61,7 @@ void parse_rejection(const JsonField& io, SupervisorSpec& spec) {
   const JsonField start = io["lateMessageRejectionStartDateTime"];
   if (start.is_null()) return;
   if (spec.late_period) start.invalid("cannot be used with lateMessageRejectionPeriod");
-  spec.late_start = parse_iso_time(start.text());
-  if (!spec.late_start) start.reject("an ISO 8601 time");
+  spec.late_start = start.time();
 }
 
 void parse_io_config(const JsonField& io, SupervisorSpec& spec) {
@@ -93,9 +92,7 @@ void parse_tuning(const JsonField& tuning, SupervisorSpec& spec) {
   if (!tuning["maxTotalRows"].is_null()) spec.total_rows_max = tuning["maxTotalRows"].integer(1);
   spec.hand_off_period = parse_period(tuning["intermediateHandoffPeriod"]);
   spec.resets_offsets = tuning["resetOffsetAutomatically"].flag_or(false);
-  const std::int64_t bad_rows = tuning["maxParseExceptions"].integer_or(-1, -1);
-  if (bad_rows >= 0) spec.bad_rows_max = static_cast<std::uint64_t>(bad_rows);
-  if (tuning["reportParseExceptions"].flag_or(false)) spec.bad_rows_max = 0;
+  if (const auto most = parse_bad_rows_max(tuning)) spec.bad_rows_max = *most;
 }
 
 SupervisorSpec parse_spec(const json::value& root) {

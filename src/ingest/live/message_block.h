@@ -24,7 +24,7 @@ struct MessageRules {
 /// The rows of one block. Its lines are counted from 1 in each text that it was given.
 struct MessageRows {
   StreamRows::Part part;
-  StreamCounts counts;  // Without the bytes.
+  RowCounts counts;  // Without the bytes.
   std::vector<RejectedRow> rejects;
   std::size_t lines = 0;
 };

@@ -50,7 +50,7 @@ void report_left_out(const StreamRows::Part& part, const std::set<std::string_vi
     example = part.columns[column].field.name;
     const Vector values = part.batch.columns[column].flatten();
     for (std::size_t row = 0; row < flawed.size(); ++row) {
-      if (flawed[row] || (!values.nulls().empty() && values.nulls()[row] != 0)) continue;
+      if (flawed[row] || is_null_at(values, row)) continue;
       flawed[row] = true;
       ++rows;
     }
@@ -63,8 +63,7 @@ void report_left_out(const StreamRows::Part& part, const std::set<std::string_vi
   reject.fate = RejectedRow::Fate::kProcessedWithError;
   reject.cause = fmt::format(
       "rows from here on lack fields such as \"{}\", as there are more than {} different ones "
-      "(limits.columns); "
-      "list those to keep in dimensionsSpec",
+      "(limits.columns); list those to keep in dimensionsSpec",
       excerpt(example), limits().columns);
 }
 
@@ -102,7 +101,7 @@ SealedRows Sealer::seal(std::span<const StreamRows> rows) {
   SealedRows sealed;
   std::vector<Source> sources;
   for (const StreamRows& some : rows) {
-    add_counts(sealed.counts, some.counts);
+    sealed.counts += some.counts;
     sealed.rejects.append_range(some.rejects);
     for (const StreamRows::Part& part : some.parts) {
       sources.push_back({.part = &part,

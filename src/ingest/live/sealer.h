@@ -17,7 +17,7 @@ namespace ogham {
 /// Rows of a stream, as a piece for each of their slots, or several if their types differ.
 struct SealedRows {
   std::vector<std::pair<Slot, SharedPiece>> pieces;
-  StreamCounts counts;
+  RowCounts counts;
   std::vector<RejectedRow> rejects;
   ChangeId change = 0;   // From which on Brokers know the slots and the columns.
   bool is_full = false;  // The sequence has as many slots or columns as it should.

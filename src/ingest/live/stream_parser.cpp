@@ -93,7 +93,7 @@ class LongMessage {
         "each, so none is stored; list those to keep in dimensionsSpec");
     all.counts = {};
     for (const MessageRows& block : blocks) {
-      const StreamCounts& counts = block.counts;
+      const RowCounts& counts = block.counts;
       all.counts.unparseable +=
           counts.processed + counts.processed_with_error + counts.thrown_away + counts.unparseable;
     }
@@ -200,7 +200,7 @@ class StreamParser::Implementation {
       if (share.long_message != nullptr && share.slice == 0)
         share.blocks = share.long_message->finish();
       for (MessageRows& block : share.blocks) {
-        add_counts(rows.counts, block.counts);
+        rows.counts += block.counts;
         rows.rejects.append_range(block.rejects | std::views::as_rvalue);
         if (block.part.batch.rows > 0) rows.parts.push_back(std::move(block.part));
       }
@@ -258,14 +258,6 @@ class StreamParser::Implementation {
   FieldFilter wanted_;
   std::unique_ptr<RecordParser> shared_parser_;  // For short messages.
 };
-
-void add_counts(StreamCounts& total, const StreamCounts& more) {
-  total.processed += more.processed;
-  total.processed_with_error += more.processed_with_error;
-  total.thrown_away += more.thrown_away;
-  total.unparseable += more.unparseable;
-  total.bytes += more.bytes;
-}
 
 StreamParser::StreamParser(DataSchema schema, InputFormat format, Interval accepted)
     : implementation_(

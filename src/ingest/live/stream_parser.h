@@ -38,11 +38,9 @@ struct StreamRows {
   };
 
   std::vector<Part> parts;
-  StreamCounts counts;
+  RowCounts counts;
   std::vector<RejectedRow> rejects;  // In the order of the input; at most 100 for each message.
 };
-
-void add_counts(StreamCounts& total, const StreamCounts& more);
 
 /// Turns messages into rows. No message can make it fail, or spoil another. It remembers nothing,
 /// and reads no clock for what it stores, so replicas and replays get the same rows. Thread-safe.

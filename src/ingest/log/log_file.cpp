@@ -1,13 +1,13 @@
 #include "ingest/log/log_file.h"
 
 #include <cerrno>
-#include <cstdio>
 #include <utility>
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "segment/bytes.h"
 
@@ -148,7 +148,7 @@ LogAppender LogAppender::create(const std::string& path, std::int64_t first_posi
   File draft = File::create(path + ".new");
   draft.write(encode_header(header));
   draft.sync();
-  if (std::rename(draft.path().c_str(), path.c_str()) != 0) fail_io("rename", draft.path());
+  rename_file(draft.path(), path);
   sync_directory(path.substr(0, path.rfind('/')));
   return {open_for_writing(path), header, first_position};
 }

@@ -78,9 +78,6 @@ struct Compaction {
       names.emplace(name);
       return make_literal({}, kNullType);
     };
-    const auto any_lookup = [](std::string_view /*name*/, const Expr& /*key*/) {
-      return make_literal({}, kStringType);
-    };
     native::bind_filter(given["transformSpec"]["filter"], {.column = note, .look_up = any_lookup});
     return names;
   }

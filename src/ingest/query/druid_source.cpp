@@ -20,15 +20,8 @@ namespace {
 void pack_cell(const Vector& column, std::size_t row, NestedWriter& writer) {
   if (column.type().is_state() && !is_null(column.value_at(row))) {
     writer.add(std::string_view(absl::Base64Escape(column.values<std::string_view>()[row])));
-  } else if (!column.is_multi_value()) {
-    pack_row(column, row, writer);
-  } else if (const std::uint32_t first = column.offsets()[row], end = column.offsets()[row + 1];
-             end - first == 1) {
-    pack_row(column.elements(), first, writer);
   } else {
-    writer.begin_array();
-    for (std::uint32_t at = first; at < end; ++at) pack_row(column.elements(), at, writer);
-    writer.end();
+    pack_one_or_several(column, row, writer);
   }
 }
 
@@ -92,6 +85,21 @@ DruidSource parse_druid_source(const JsonField& given) {
           .interval = given["interval"].parsed(
               [](const std::string& text) { return parse_interval(text); }),
           .filter_json = given["filter"].json_text()};
+}
+
+void check_metric_inputs(const DruidSource& source, std::span<const MetricSource> metrics,
+                         StoredData& stored) {
+  const auto chunks = stored.table(source.datasource).overlapping(source.interval);
+  for (const Field& field : fields_of(chunks)) {
+    if (!field.type.is_state()) continue;
+    for (const MetricSource& metric : metrics) {
+      if (metric.reads_sketches || !std::ranges::contains(metric.fields(), field.name)) continue;
+      fail(ErrorKind::kUnsupported,
+           "The metric \"{}\" takes plain values, but \"{}\" is stored as {}. Roll it up with a "
+           "compact task, or use HLLSketchMerge or isInputThetaSketch for those sketches.",
+           metric.column.field.name, field.name, field.type.sql_name());
+    }
+  }
 }
 
 std::unique_ptr<ByteStream> stream_rows(const DruidSource& source,

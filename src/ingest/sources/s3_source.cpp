@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "ingest/sources/download.h"
 #include "ingest/sources/glob.h"
 #include "ingest/sources/remote.h"

@@ -10,7 +10,7 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "ingest/kafka/consumer_properties.h"
 
 namespace ogham {
@@ -61,8 +61,7 @@ SpecSecret::SpecSecret(const JsonField& given) {
   names_variable_ = type == "environment";
   const JsonField field =
       given.is_object() ? given[names_variable_ ? "variable" : "password"] : given;
-  if (!field.is_text()) field.invalid("must be text");
-  text_ = field.text();
+  text_ = field.secret_text();
   if (text_ == kRedacted) field.invalid("was hidden when the task was shown; give it again");
 }
 

@@ -28,7 +28,12 @@ std::optional<Millis> find_in_table(End end, const std::string& table,
     if (chunks.empty() || chunks.back() != segment.id.interval)
       chunks.push_back(segment.id.interval);
   }
-  if (end == End::kLast) std::ranges::reverse(chunks);
+  // A long chunk may show on both sides of a newer, shorter one. Its scan covers that one too.
+  if (end == End::kFirst) {
+    std::ranges::sort(chunks, std::less(), &Interval::start);
+  } else {
+    std::ranges::sort(chunks, std::greater(), &Interval::end);
+  }
   // A chunk may show no rows, as when they have yet to arrive.
   for (const Interval chunk : chunks) {
     Plan scan = {.step = ScanStep{.datasource = table},

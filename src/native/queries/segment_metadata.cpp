@@ -180,9 +180,10 @@ std::vector<SegmentFacts> segments_asked_for(const JsonField& intervals, const s
   if (!intervals.is_null()) return host.segments(table, read_intervals(intervals));
   std::vector<SegmentFacts> segments = host.segments(table, {&kEternity, 1});
   if (segments.empty()) return segments;
-  const Millis since = std::min(segments.back().id.interval.end, current_time()) - kDefaultHistory;
-  std::erase_if(segments,
-                [since](const SegmentFacts& segment) { return segment.id.interval.end <= since; });
+  const auto end_of = [](const SegmentFacts& segment) { return segment.id.interval.end; };
+  const Millis latest = std::ranges::max(segments | std::views::transform(end_of));
+  const Millis since = std::min(latest, current_time()) - kDefaultHistory;
+  std::erase_if(segments, [&](const SegmentFacts& segment) { return end_of(segment) <= since; });
   return segments;
 }
 

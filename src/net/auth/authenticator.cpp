@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include "base/number_text.h"
@@ -117,7 +118,8 @@ std::shared_ptr<const Caller> Authenticator::identify(const HttpExchange& exchan
   }
   const auto [scheme, credentials] = cut(header, ' ');
   if (equal_ignoring_case(scheme, "Basic")) {
-    const std::string pair = decode_base64(credentials);
+    std::string pair;
+    if (!absl::Base64Unescape(credentials, &pair)) fail_wrong_credentials();
     const auto [user, secret] = cut(pair, ':');
     return sign_in(user, secret);
   }

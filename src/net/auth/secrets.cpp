@@ -4,6 +4,7 @@
 #include <ranges>
 #include <vector>
 
+#include <absl/strings/escaping.h>
 #include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -81,21 +82,7 @@ bool password_matches(std::string_view password, std::string_view hash) {
 }
 
 std::string basic_authorization(std::string_view user, std::string_view password) {
-  const std::string pair = fmt::format("{}:{}", user, password);
-  std::string encoded((pair.size() * 2) + 4, '\0');
-  encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()), bytes_of(pair),
-                                 size_of(pair)));
-  return "Basic " + encoded;
-}
-
-std::string decode_base64(std::string_view text) {
-  std::string decoded(text.size(), '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()), bytes_of(text),
-                                   size_of(text));
-  if (size <= 0) return {};
-  // OpenSSL turns the padding into zeros.
-  decoded.resize(size - (text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0));
-  return decoded;
+  return "Basic " + absl::Base64Escape(fmt::format("{}:{}", user, password));
 }
 
 }  // namespace ogham

@@ -27,7 +27,4 @@ bool password_matches(std::string_view password, std::string_view hash);
 /// The value of an Authorization header.
 std::string basic_authorization(std::string_view user, std::string_view password);
 
-/// Empty if the text is malformed.
-std::string decode_base64(std::string_view text);
-
 }  // namespace ogham

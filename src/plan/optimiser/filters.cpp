@@ -93,8 +93,8 @@ class JoinConditions {
     const bool strict = comparison_of(condition) || condition.is_call(functions::kIn) ||
                         condition.is_call(functions::kLike);
     if (!strict) return;
-    bool keeps_left = keeps_unmatched_left();
-    bool keeps_right = keeps_unmatched_right();
+    bool keeps_left = join_.keeps_unmatched_left();
+    bool keeps_right = join_.keeps_unmatched_right();
     for (const Expr& arg : condition.args) {
       if (arg.is_column()) (arg.column < left_width_ ? keeps_right : keeps_left) = false;
     }
@@ -106,9 +106,9 @@ class JoinConditions {
     const Side side = side_of(condition);
     if (join_.kind == JoinKind::kInner) {
       add_from_on(std::move(condition));
-    } else if (side == Side::kLeft && !keeps_unmatched_right()) {
+    } else if (side == Side::kLeft && !join_.keeps_unmatched_right()) {
       left.push_back(std::move(condition));
-    } else if (side == Side::kRight && !keeps_unmatched_left()) {
+    } else if (side == Side::kRight && !join_.keeps_unmatched_left()) {
       right.push_back(over_right_input(std::move(condition)));
     } else {
       above.push_back(std::move(condition));
@@ -117,9 +117,9 @@ class JoinConditions {
 
   void add_from_on(Expr condition) {
     const Side side = side_of(condition);
-    if (side != Side::kBoth && side != Side::kRight && !keeps_unmatched_left()) {
+    if (side != Side::kBoth && side != Side::kRight && !join_.keeps_unmatched_left()) {
       left.push_back(std::move(condition));
-    } else if (side != Side::kBoth && side != Side::kLeft && !keeps_unmatched_right()) {
+    } else if (side != Side::kBoth && side != Side::kLeft && !join_.keeps_unmatched_right()) {
       right.push_back(over_right_input(std::move(condition)));
     } else if (!take_as_key(condition)) {
       residual.push_back(std::move(condition));
@@ -133,13 +133,6 @@ class JoinConditions {
 
  private:
   enum class Side : std::uint8_t { kNeither, kLeft, kRight, kBoth };
-
-  bool keeps_unmatched_left() const {
-    return join_.kind == JoinKind::kLeft || join_.kind == JoinKind::kFull;
-  }
-  bool keeps_unmatched_right() const {
-    return join_.kind == JoinKind::kRight || join_.kind == JoinKind::kFull;
-  }
 
   Side side_of(const Expr& expr) const {
     const std::vector<std::uint32_t> columns = columns_of(expr);

@@ -107,8 +107,8 @@ Expr unfloor(Comparison comparison, const Expr& floor, Millis instant) {
   return comparison == kEqual ? std::move(equal) : negate(std::move(equal));
 }
 
-bool is_time_floor(const Expr& expr) {
-  return expr.is_call(functions::kTimeFloor) && !reads_strings(expr);
+bool can_unfloor(const Expr& expr) {
+  return expr.is_call(functions::kTimeFloor) && is_small(expr) && !reads_strings(expr);
 }
 
 Expr simplify_comparison(Comparison comparison, Expr left, Expr right) {
@@ -122,13 +122,13 @@ Expr simplify_comparison(Comparison comparison, Expr left, Expr right) {
                           arguments(std::move(left), std::move(right))));
   }
   Expr compared = make_comparison(comparison, std::move(left), std::move(right));
-  if (compared.is_literal() || !is_time_floor(compared.args[0])) return compared;
+  if (compared.is_literal() || !can_unfloor(compared.args[0])) return compared;
   return unfloor(comparison, compared.args[0], std::get<std::int64_t>(compared.args[1].value));
 }
 
 Expr simplify_membership(Expr membership) {
   constexpr std::size_t kRangesMax = 64;
-  if (!is_time_floor(membership.args[0]) || membership.args.size() > kRangesMax + 1 ||
+  if (!can_unfloor(membership.args[0]) || membership.args.size() > kRangesMax + 1 ||
       membership.args.size() == 1) {
     return fold(std::move(membership));
   }

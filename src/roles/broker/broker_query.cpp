@@ -9,6 +9,7 @@
 #include "net/error_reply.h"
 #include "plan/partition_filter.h"
 #include "roles/broker/gather.h"
+#include "roles/broker/scatter.h"
 
 namespace ogham {
 namespace {
@@ -42,12 +43,20 @@ BrokerQuery::~BrokerQuery() {
   if (record_.nanos > 0) keep_record(record_, broker_.query_log_);
 }
 
-void BrokerQuery::work(const std::function<void()>& body) {
+void BrokerQuery::work(const std::function<void()>& body, const std::function<bool()>& rewind) {
   const Stopwatch working;
   const boost::scope::defer_guard timing([&] { record_.nanos += working.nanos(); });
   try {
     const Admission::Turn turn(broker_.admission_, options_.priority, cancellation_);
-    body();
+    while (true) {
+      try {
+        body();
+        return;
+      } catch (const OutdatedView&) {
+        if (!rewind()) throw;
+        start_again();
+      }
+    }
   } catch (const std::exception& exception) {
     record_.failure = as_error(exception);
     throw;

@@ -35,15 +35,12 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   const TableView* table(std::string_view datasource) const;
 
   /// All planning and reading of rows is done in the `body` of such calls, which wait for their
-  /// turn and keep the query's record.
-  void work(const std::function<void()>& body);
+  /// turn and keep the query's record. After an OutdatedView, `rewind` drops the query's stream and
+  /// output, or gives false if it is too late. `body` then runs again, on the newest view.
+  void work(const std::function<void()>& body, const std::function<bool()>& rewind);
 
   /// The stream must not outlive this query.
   std::unique_ptr<BatchStream> run(Plan plan);
-
-  /// For after an OutdatedView, once its stream is gone: the query is to be planned again, on the
-  /// newest view and in the time that it has left.
-  void start_again();
 
   /// Any thread may use this one.
   Cancellation& cancellation() { return cancellation_; }
@@ -53,6 +50,7 @@ class BrokerQuery final : public Catalog, private Dispatcher {
   std::unique_ptr<Gather> dispatch(Fragment fragment) override;
   std::unique_ptr<BatchStream> scan_system_table(const std::string& name,
                                                  std::vector<Field> fields) override;
+  void start_again();
   bool is_superseded(const SegmentRecord& known) const;
 
   Broker& broker_;

@@ -115,7 +115,7 @@ json::array candidates(const ClusterFacts& facts, const std::string& datasource,
       result.push_back(json::object{{"interval", format_interval(interval)},
                                     {"version", format_iso_time(segment->id.version)},
                                     {"partitionNumber", segment->id.partition},
-                                    {"size", segment->file ? segment->file->size_bytes : 0},
+                                    {"size", segment->size_bytes()},
                                     {"locations", locations_of(*segment, facts, count_max)}});
     }
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/log.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
 
 namespace ogham {
 namespace {

@@ -1,8 +1,8 @@
 #include "roles/broker/query_options.h"
 
+#include "base/random_id.h"
 #include "base/text_cursor.h"
 #include "formats/json_field.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 namespace {

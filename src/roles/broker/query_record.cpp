@@ -3,7 +3,7 @@
 #include <boost/json/value.hpp>
 
 #include "backends/metrics.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "net/auth/caller.h"
 #include "net/error_reply.h"
 #include "roles/broker/running_queries.h"

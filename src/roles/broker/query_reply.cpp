@@ -3,8 +3,6 @@
 #include <cstddef>
 #include <utility>
 
-#include "roles/broker/scatter.h"
-
 namespace ogham {
 namespace {
 
@@ -23,18 +21,11 @@ QueryReply::QueryReply(BrokerQuery& query, HttpExchange& exchange, Ticker& ticke
       }) {}
 
 void QueryReply::send(const std::function<void(std::string& text)>& write) {
-  query_.work([&] {
-    while (true) {
-      try {
-        write(text_);
-        return;
-      } catch (const OutdatedView&) {
-        if (begun_) throw;
-        text_.clear();
-        query_.start_again();
-      }
-    }
-  });
+  const auto rewind = [&] {
+    text_.clear();
+    return !begun_;
+  };
+  query_.work([&] { write(text_); }, rewind);
   begin();
   exchange_.reply(200, content_type_, text_);
 }

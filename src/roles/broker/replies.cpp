@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/memory_policy.h"
+
 namespace ogham {
 namespace {
 

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/text_cursor.h"
+#include "formats/excerpt.h"
 #include "formats/json_field.h"
-#include "formats/row_problem.h"
 #include "net/http_exchange.h"
 #include "sql/empty_buckets.h"
 #include "sql/request_fields.h"

@@ -80,8 +80,8 @@ struct Totals {
 
   void add(const SegmentRecord& segment, std::size_t copies = 1) {
     ++count;
-    bytes += size_of(segment);
-    replicated_bytes += size_of(segment) * copies;
+    bytes += segment.size_bytes();
+    replicated_bytes += segment.size_bytes() * copies;
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <boost/json/value_from.hpp>
 
+#include "base/time_text.h"
 #include "roles/coordinator/views.h"
 
 namespace ogham {

@@ -1,10 +1,8 @@
 #include "roles/coordinator/lookup_routes.h"
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <span>
-#include <thread>
 #include <utility>
 
 #include <boost/json/parse.hpp>
@@ -12,10 +10,10 @@
 #include <fmt/format.h>
 
 #include "backends/metadata/lookup_store.h"
-#include "base/stopwatch.h"
 #include "formats/json_field.h"
 #include "protocol/lookup_notices.h"
 #include "roles/stored_lookups.h"
+#include "roles/wait_while.h"
 
 namespace ogham {
 namespace {
@@ -29,7 +27,6 @@ using Names = std::span<const std::string>;
 constexpr std::size_t kFirstName = 5;
 constexpr std::size_t kNameBytesMax = 255;
 constexpr Millis kDeliveryPatienceMillis = 5 * kMillisPerSecond;
-constexpr std::chrono::milliseconds kDeliveryPause{2};
 
 LookupRecord checked_record(std::string tier, std::string name, const json::value& spec,
                             std::string path) {
@@ -169,9 +166,7 @@ class LookupDesk {
   /// Waits a little for the Brokers, so that a query sent after the reply sees the change.
   void deliver(LookupRevision revision) {
     lookup_changes(notices_).put("coordinator-" + std::to_string(epoch_.number), revision);
-    for (const Stopwatch waited; waited.millis() < kDeliveryPatienceMillis && any_lags(revision);) {
-      std::this_thread::sleep_for(kDeliveryPause);
-    }
+    wait_while([&] { return any_lags(revision); }, kDeliveryPatienceMillis);
   }
 
   bool any_lags(LookupRevision revision) const {

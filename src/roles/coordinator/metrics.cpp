@@ -38,7 +38,9 @@ void write_metrics(Coordinator& coordinator, MetricsPage& page) {
     const ClusterSurvey surveyed = survey(cluster);
     for (const auto segments : surveyed.datasources())
       write_datasource(segments, cluster.state, page);
-    for (const ServerState& server : cluster.state.servers()) write_historical(server, page);
+    for (const ServerState& server : cluster.state.servers()) {
+      if (server.presence != ServerState::Presence::kGone) write_historical(server, page);
+    }
   });
 }
 

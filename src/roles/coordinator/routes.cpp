@@ -3,8 +3,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "base/number_text.h"
 #include "ingest/task_spec.h"
+#include "net/addresses.h"
 #include "roles/coordinator/lookup_routes.h"
 #include "roles/coordinator/rules_dry_run.h"
 #include "roles/coordinator/views.h"
@@ -38,13 +38,12 @@ json::value rules_of_datasource(const ViewRequest& request) {
 std::string cluster_json(const Directory& directory) {
   json::object roles;
   for (const MemberNotice& member : directory.members()) {
-    const std::size_t colon = member.address.rfind(':');
     for (const std::string& role : member.roles) {
       json::value& list = roles[role == "middle-manager" ? "middleManager" : role];
       if (list.is_null()) list.emplace_array();
-      list.as_array().push_back({{"host", member.address.substr(0, colon)},
+      list.as_array().push_back({{"host", host_of(member.address)},
                                  {"service", "druid/" + role},
-                                 {"plaintextPort", *parse_long(member.address.substr(colon + 1))}});
+                                 {"plaintextPort", port_of(member.address)}});
     }
   }
   return json::serialize(roles);

@@ -21,7 +21,7 @@ json::object totals_json(std::span<const SegmentRecord* const> segments) {
   std::vector<Interval> chunks;
   for (const SegmentRecord* segment : segments) {
     rows += segment->rows;
-    bytes += size_of(*segment);
+    bytes += segment->size_bytes();
     chunks.push_back(segment->id.interval);
   }
   json::array intervals;

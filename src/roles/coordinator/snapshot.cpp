@@ -17,7 +17,7 @@ void join(const UsedSegments::Segments& segments, std::map<SegmentId, Copies>::c
     result.segments.push_back({.record = &record,
                                .rule = &rule,
                                .datasource = &segments,
-                               .size_bytes = record.file ? record.file->size_bytes : 0,
+                               .size_bytes = record.size_bytes(),
                                .wants_copies = record.file && rule.wants_copies()});
     if (held != end && held->first == id) result.segments.back().copies = (held++)->second;
   }

@@ -60,7 +60,7 @@ json::object segment_json(const SegmentRecord& segment) {
           {"dimensions", names_of(columns.first(columns.size() - segment.metrics))},
           {"metrics", names_of(columns.last(segment.metrics))},
           {"shardSpec", json::parse(shard_spec_json(segment))},
-          {"size", size_of(segment)},
+          {"size", segment.size_bytes()},
           {"totalRows", segment.rows},
           {"identifier", segment.id.to_string()}};
 }
@@ -70,18 +70,9 @@ json::object segment_json(const SegmentId& id, const ClusterSnapshot& cluster) {
   return {{"dataSource", id.datasource}, {"identifier", id.to_string()}};
 }
 
-std::uint64_t size_of(const SegmentRecord& segment) {
-  return segment.file ? segment.file->size_bytes : 0;
-}
-
 std::uint64_t size_of(const SegmentId& id, const ClusterSnapshot& cluster) {
   const SegmentRecord* segment = find_used(id, cluster);
-  return segment == nullptr ? 0 : size_of(*segment);
-}
-
-Interval parse_url_interval(std::string text) {
-  std::ranges::replace(text, '_', '/');
-  return parse_interval(text);
+  return segment == nullptr ? 0 : segment->size_bytes();
 }
 
 }  // namespace ogham

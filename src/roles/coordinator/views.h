@@ -48,11 +48,7 @@ boost::json::object segment_json(const SegmentRecord& segment);
 /// The same, or just the id if the segment is not used.
 boost::json::object segment_json(const SegmentId& id, const ClusterSnapshot& cluster);
 
-std::uint64_t size_of(const SegmentRecord& segment);
 /// 0 if the segment is not used.
 std::uint64_t size_of(const SegmentId& id, const ClusterSnapshot& cluster);
-
-/// An interval in a URL has an underscore or a slash between its ends.
-Interval parse_url_interval(std::string text);
 
 }  // namespace ogham

@@ -1,6 +1,5 @@
 #include "roles/historical/segment_cache.h"
 
-#include <cstdio>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -15,7 +14,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/number_text.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
 
 namespace ogham {
 namespace {
@@ -39,10 +38,6 @@ std::optional<SegmentId> parse_file_name(const std::string& datasource, std::str
                    .interval = {.start = numbers[0], .end = numbers[1]},
                    .version = numbers[2],
                    .partition = static_cast<std::uint32_t>(numbers[3])};
-}
-
-void rename_file(const std::string& from, const std::string& to) {
-  if (std::rename(from.c_str(), to.c_str()) != 0) fail_io("rename", from);
 }
 
 std::string read_name(const std::string& folder) {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "backends/log.h"
+#include "base/random_id.h"
 #include "net/error_reply.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 namespace {

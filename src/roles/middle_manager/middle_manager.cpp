@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <ranges>
-#include <thread>
 #include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "base/stopwatch.h"
-#include "formats/row_problem.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
+#include "formats/excerpt.h"
 #include "roles/task_log.h"
+#include "roles/wait_while.h"
 
 namespace ogham {
 namespace {
@@ -47,11 +46,8 @@ void MiddleManager::withdraw() {
   const NoticeFolder<WorkerNotice> workers = worker_notices(notices_);
   workers.remove(address());
   try {
-    for (const Stopwatch waiting;
-         waiting.millis() < kMillisPerSecond &&
-         std::ranges::contains(workers.list(), run_, &WorkerNotice::run);) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
+    wait_while([&] { return std::ranges::contains(workers.list(), run_, &WorkerNotice::run); },
+               kMillisPerSecond);
   } catch (const Error&) {
     return;  // Without coordination no task can be assigned either.
   }

@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <mutex>
-#include <thread>
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/ranges.h>
 
-#include "base/stopwatch.h"
 #include "base/time_text.h"
 #include "formats/json_field.h"
 #include "net/auth/secrets.h"
 #include "roles/stored_accounts.h"
+#include "roles/wait_while.h"
 
 namespace ogham {
 namespace {
@@ -20,7 +19,6 @@ namespace {
 namespace json = boost::json;
 
 constexpr Millis kDeliveryPatienceMillis = 5 * kMillisPerSecond;
-constexpr std::chrono::milliseconds kDeliveryPause{2};
 
 template <typename Entry>
 Entry& entry_in(std::map<std::string, Entry>& entries, std::string_view kind,
@@ -54,13 +52,8 @@ json::object shown_user(const std::string& name, const User& user) {
           {"tokens", std::move(tokens)}};
 }
 
-std::string password_in(const JsonField& given) {
-  if (!given.is_text()) given.invalid("must be text");
-  return given.text();
-}
-
 std::string hash_of_new_password(const JsonField& given) {
-  check_password("password", password_in(given));
+  check_password("password", given.secret_text());
   return hash_password(given.text());
 }
 
@@ -155,7 +148,7 @@ class AccountDesk {
     const json::value body = parse_json(exchange.read_body(), "The body");
     const JsonField given(&body, "");
     check_fields(given, {"currentPassword", "password"});
-    authenticator_.start_session(name, password_in(given["currentPassword"]));
+    authenticator_.start_session(name, given["currentPassword"].secret_text());
     const std::string hash = hash_of_new_password(given["password"]);
     change(
         [&](Accounts& accounts) { entry_in(accounts.users, "user", name).password_hash = hash; });
@@ -171,10 +164,7 @@ class AccountDesk {
     check_account_name("A token's name", name);
     const std::string secret = std::string(kTokenPrefix) + random_secret();
     ApiToken token = {.digest = digest_of(secret), .created_at = current_time()};
-    if (const JsonField expires = given["expires"]; !expires.is_null()) {
-      token.expires_at = parse_iso_time(expires.text());
-      if (!token.expires_at) expires.reject("a time in ISO 8601");
-    }
+    if (!given["expires"].is_null()) token.expires_at = given["expires"].time();
     exchange.set_subject("token " + name);
     change([&](Accounts& accounts) {
       if (entry_in(accounts.users, "user", user).tokens.emplace(name, token).second) return;
@@ -214,10 +204,8 @@ class AccountDesk {
     lock.unlock();
 
     const auto lags = [&](std::int64_t known) { return known < accounts.revision; };
-    for (const Stopwatch waited; waited.millis() < kDeliveryPatienceMillis &&
-                                 std::ranges::any_of(account_progress(notices_).list(), lags);) {
-      std::this_thread::sleep_for(kDeliveryPause);
-    }
+    wait_while([&] { return std::ranges::any_of(account_progress(notices_).list(), lags); },
+               kDeliveryPatienceMillis);
   }
 
   Epoch epoch_;

@@ -10,11 +10,7 @@ namespace ogham {
 ChunkChooser::ChunkChooser(MetadataStore& metadata, const ActiveTask& task)
     : metadata_(metadata), datasource_(task.record.datasource), version_(task.record.version) {
   if (task.lock.mode != Lock::Mode::kAppend) return;
-  std::vector<TimelineEntry> entries;
-  for (const SegmentRecord& segment : metadata.used_segments(datasource_)) {
-    entries.push_back(segment.timeline_entry());
-  }
-  existing_.emplace(entries);
+  existing_ = timeline_of(metadata.used_segments(datasource_));
 }
 
 ChunkGrant ChunkChooser::choose(const ChooseChunk& request) const {
@@ -67,9 +63,7 @@ void add_tombstones(std::vector<SegmentRecord>& segments, std::span<const Interv
       old.start = next->second.end;
     }
   };
-  const std::vector<TimelineEntry> entries(
-      std::from_range, used | std::views::transform(&SegmentRecord::timeline_entry));
-  const Timeline timeline(entries);
+  const Timeline timeline = timeline_of(used);
   const auto has_file = [used](std::uint32_t entry) { return used[entry].file.has_value(); };
   for (const Interval interval : cleared) {
     for (const Timeline::Span& span : timeline.lookup(interval)) {

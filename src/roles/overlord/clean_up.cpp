@@ -13,7 +13,7 @@
 #include "backends/storage/local_files.h"
 #include "base/file.h"
 #include "base/number_text.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
 #include "roles/task_log.h"
 
 namespace ogham {

@@ -7,8 +7,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/json/value.hpp>
 
+#include "formats/excerpt.h"
 #include "formats/json_field.h"
-#include "formats/row_problem.h"
 #include "ingest/infer/input.h"
 #include "ingest/infer/samples.h"
 #include "ingest/infer/spec.h"

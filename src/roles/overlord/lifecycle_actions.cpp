@@ -32,7 +32,7 @@ std::size_t Overlord::mark(const SegmentChoice& choice, bool used) {
   Marking marking;
   as_leader([&] {
     std::vector<ActiveTask> holders;
-    for (const ActiveTask& task : std::vector(table_.read())) {
+    for (const ActiveTask& task : table_.read()) {
       if (!locks(task, choice.datasource, choice.within)) continue;
       if (is_automatic_compaction(task.record.id)) {
         fail_task(task.record.id, "It made way for the marking of segments.");
@@ -99,20 +99,6 @@ std::string_view Overlord::action_of(const ActiveTask& task, const PublishSegmen
   const bool clears_all =
       request.segments.empty() && std::ranges::contains(request.cleared, kEternity);
   return clears_all ? actions::kDrop : actions::kDelete;
-}
-
-// One at a time: the next round sees whether another must.
-void Overlord::make_way_for_users() {
-  const std::vector<ActiveTask>& tasks = table_.read();
-  const auto lacks_slot = [&](const ActiveTask& task) {
-    return task.record.state == TaskState::kWaiting && !task.lane && !task.supervises &&
-           !is_automatic_compaction(task.record.id) && !waits_for_lock(tasks, task);
-  };
-  const auto automatic = std::ranges::find_if(tasks, [](const ActiveTask& task) {
-    return task.record.state == TaskState::kRunning && is_automatic_compaction(task.record.id);
-  });
-  if (automatic == tasks.end() || std::ranges::none_of(tasks, lacks_slot)) return;
-  fail_task(std::string(automatic->record.id), "It made way for a task that had no slot.");
 }
 
 }  // namespace ogham

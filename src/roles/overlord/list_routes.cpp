@@ -63,9 +63,8 @@ TaskFilter parse_filter(const HttpExchange& exchange, const std::optional<std::s
   if (state && !std::ranges::contains(kListedStates, *filter.state)) {
     fail(ErrorKind::kInvalidInput, "state must be running, complete, waiting or pending.");
   }
-  if (std::optional<std::string> interval = exchange.query_parameter("createdTimeInterval")) {
-    std::ranges::replace(*interval, '_', '/');
-    filter.created = parse_interval(*interval);
+  if (const auto interval = exchange.query_parameter("createdTimeInterval")) {
+    filter.created = parse_url_interval(*interval);
   }
   if (const std::optional<std::string> max = exchange.query_parameter("max")) {
     filter.complete_max = parse_long(*max).value_or(-1);

@@ -5,9 +5,9 @@
 
 #include "backends/log.h"
 #include "backends/storage/keys.h"
+#include "base/random_id.h"
 #include "protocol/push_notices.h"
 #include "protocol/task_notices.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 namespace {

@@ -16,7 +16,8 @@
 namespace ogham {
 namespace {
 
-Counter ended_tasks({"ogham_tasks_ended_total", "Tasks that have ended while this Overlord led."});
+Counter ended_tasks({"ogham_tasks_ended_total",
+                     "Batch tasks that have ended while this Overlord led."});
 
 /// Whoever sees a task die speaks of a batch task, which has then published nothing.
 std::string as_kafka_task_error(std::string_view error) {
@@ -119,7 +120,7 @@ TaskOffice Overlord::task_office() {
 
 // The times of creation give the order of the queue, whatever the clock does.
 Millis Overlord::next_creation_time() {
-  const std::vector<ActiveTask>& tasks = table_.read();
+  const std::vector<ActiveTask> tasks = table_.read();
   return std::max(current_time(), tasks.empty() ? 0 : tasks.back().record.created_at + 1);
 }
 
@@ -164,7 +165,8 @@ void Overlord::end_lost_tasks(const std::vector<WorkerNotice>& workers) {
 }
 
 void Overlord::end_published_tasks() {
-  for (const TaskRecord& task : table_.read() | std::views::transform(&ActiveTask::record)) {
+  const std::vector<ActiveTask> tasks = table_.read();
+  for (const TaskRecord& task : tasks | std::views::transform(&ActiveTask::record)) {
     if (task.state != TaskState::kPublished) continue;
     announce_change(task.publication);  // Its Overlord, or its commit, may have died before that.
     if (const std::optional<ChangeId> due = metadata_.due_since(task.publication)) {
@@ -184,7 +186,7 @@ void Overlord::end_published_tasks() {
 }
 
 void Overlord::revoke_locks() {
-  const std::vector<ActiveTask>& tasks = table_.read();
+  const std::vector<ActiveTask> tasks = table_.read();
   for (const auto& [loser, winner] : plan_revocations(tasks)) {
     fail_task(tasks[loser].record.id,
               fmt::format("The task's lock, of priority {}, was revoked for task {}, of priority "
@@ -195,7 +197,7 @@ void Overlord::revoke_locks() {
 }
 
 void Overlord::start_tasks(const std::vector<WorkerNotice>& workers) {
-  const std::vector<ActiveTask>& tasks = table_.read();
+  const std::vector<ActiveTask> tasks = table_.read();
   std::vector<std::pair<std::string, bool>> marks;
   for (const ActiveTask& task : tasks) {
     const TaskRecord& record = task.record;
@@ -212,11 +214,26 @@ void Overlord::start_tasks(const std::vector<WorkerNotice>& workers) {
   }
 }
 
+// One at a time: the next round sees whether another must.
+void Overlord::make_way_for_users() {
+  const std::vector<ActiveTask> tasks = table_.read();
+  const auto lacks_slot = [&](const ActiveTask& task) {
+    return task.record.state == TaskState::kWaiting && !task.lane && !task.supervises &&
+           !is_automatic_compaction(task.record.id) && !waits_for_lock(tasks, task);
+  };
+  const auto automatic = std::ranges::find_if(tasks, [](const ActiveTask& task) {
+    return task.record.state == TaskState::kRunning && is_automatic_compaction(task.record.id);
+  });
+  if (automatic == tasks.end() || std::ranges::none_of(tasks, lacks_slot)) return;
+  fail_task(automatic->record.id, "It made way for a task that had no slot.");
+}
+
 // Even an empty queue is posted: it stops whatever an earlier Overlord assigned and has failed.
 void Overlord::post_queues(const std::vector<WorkerNotice>& workers) {
+  const std::vector<ActiveTask> tasks = table_.read();
   for (const WorkerNotice& worker : workers) {
     std::vector<std::string> ids;
-    for (const ActiveTask& task : table_.read()) {
+    for (const ActiveTask& task : tasks) {
       if (task.record.worker_run == worker.run) ids.push_back(task.record.id);
     }
     TaskQueue& queue = posted_[worker.address];
@@ -233,13 +250,12 @@ void Overlord::post_queues(const std::vector<WorkerNotice>& workers) {
 
 void Overlord::fail_task(const std::string& id, std::string_view why) {
   duty_.wake();
-  const ActiveTask* task = table_.find(id);
-  const std::string error =
-      task != nullptr && task->lane ? as_kafka_task_error(why) : std::string(why);
+  const std::optional<ActiveTask> task = table_.find(id);
+  const std::string error = task && task->lane ? as_kafka_task_error(why) : std::string(why);
   std::optional<ChangeId> change;
   table_.write([&] { change = metadata_.fail_task(epoch_, id, error); });
   if (!change) return;
-  ended_tasks.add({{"status", "failed"}});
+  if (task && task->record.parent.empty() && !task->lane) ended_tasks.add({{"status", "failed"}});
   log_warning("Task {} failed: {}", id, error);
   announce_change(*change);
 }

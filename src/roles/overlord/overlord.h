@@ -88,7 +88,7 @@ class Overlord final : public OverlordService {
 
   // So do these, which are in task_actions.cpp.
   /// Throws kConflict unless it is running.
-  const ActiveTask& running(const std::string& id);
+  ActiveTask running(const std::string& id);
   TaskActionReply act(const std::string& id, const FetchSpec& request);
   TaskActionReply act(const std::string& id, const FetchLookup& request);
   TaskActionReply act(const std::string& id, const ListSegments& request);

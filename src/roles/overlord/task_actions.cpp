@@ -40,14 +40,14 @@ TaskActionReply Overlord::answer(const std::string& id, const Heartbeat& heartbe
   return supervisors_.hear(task, heartbeat);
 }
 
-const ActiveTask& Overlord::running(const std::string& id) {
-  const ActiveTask* task = table_.find(id);
-  if (task != nullptr && task->record.state == TaskState::kRunning) return *task;
+ActiveTask Overlord::running(const std::string& id) {
+  std::optional<ActiveTask> task = table_.find(id);
+  if (task && task->record.state == TaskState::kRunning) return *std::move(task);
   fail(ErrorKind::kConflict, "Task {} is no longer running.", id);
 }
 
 TaskActionReply Overlord::act(const std::string& id, const FetchSpec& /*request*/) {
-  const ActiveTask& task = running(id);
+  const ActiveTask task = running(id);
   TaskBrief brief = {.spec_json = metadata_.task_spec(task.record.group()),
                      .parent = task.record.parent};
   if (task.lane) {
@@ -72,7 +72,7 @@ TaskActionReply Overlord::act(const std::string& id, const ChooseChunk& request)
 }
 
 bool Overlord::has_published(const std::string& id) {
-  table_.read();  // Waits for an earlier try whose commit is in doubt.
+  table_.refresh();  // Waits for an earlier try whose commit is in doubt.
   const TaskState state = metadata_.task(id).state;
   return state == TaskState::kPublished || state == TaskState::kSucceeded;
 }
@@ -121,7 +121,7 @@ TaskActionReply Overlord::act(const std::string& id, const CheckSubtasks& reques
   running(id);
   std::vector<TaskRecord> ended;
   for (const std::string& subtask : request.ids) {
-    if (table_.find(subtask) != nullptr) continue;
+    if (table_.find(subtask)) continue;
     // A deposed Overlord knows nothing of its successor's subtasks.
     if (TaskRecord record = metadata_.task(subtask); record.ended()) {
       ended.push_back(std::move(record));
@@ -137,8 +137,8 @@ TaskActionReply Overlord::act(const std::string& id, const FinishSubtask& reques
 }
 
 TaskActionReply Overlord::act(const std::string& id, const StreamCall& call) {
-  const ActiveTask* task = call.owner.empty() ? table_.find(id) : nullptr;
-  return streams_.answer(call, task != nullptr && task->record.state == TaskState::kRunning);
+  const std::optional<ActiveTask> task = call.owner.empty() ? table_.find(id) : std::nullopt;
+  return streams_.answer(call, task && task->record.state == TaskState::kRunning);
 }
 
 TaskActionReply Overlord::act(const std::string& id, const GiveUp& request) {

@@ -92,7 +92,7 @@ json::array segments_of(MetadataStore& metadata, const TaskRecord& task) {
                       {"interval", format_interval(segment.id.interval)},
                       {"version", format_iso_time(segment.id.version)},
                       {"shardSpec", parse_stored(shard_spec_json(segment))},
-                      {"size", segment.file ? segment.file->size_bytes : 0},
+                      {"size", segment.size_bytes()},
                       {"totalRows", segment.rows}});
   }
   return listed;

@@ -34,10 +34,10 @@ TaskTable::TaskTable(MetadataStore& metadata, const Epoch& epoch,
                      std::function<void(const ActiveTask&)> on_end)
     : metadata_(metadata), epoch_(epoch), on_end_(std::move(on_end)) {}
 
-const std::vector<ActiveTask>& TaskTable::read() {
+void TaskTable::refresh() {
   if (in_doubt_) metadata_.settle(epoch_);
   in_doubt_ = false;
-  if (!stale_) return tasks_;
+  if (!stale_) return;
 
   std::map<std::string_view, const ActiveTask*> known;
   for (const ActiveTask& task : tasks_) known[task.record.id] = &task;
@@ -52,11 +52,17 @@ const std::vector<ActiveTask>& TaskTable::read() {
   for (const ActiveTask* ended : known | std::views::values) on_end_(*ended);
   tasks_ = std::move(fresh);
   stale_ = false;
+}
+
+std::vector<ActiveTask> TaskTable::read() {
+  refresh();
   return tasks_;
 }
 
-const ActiveTask* TaskTable::find(const std::string& id) {
-  return find_in(read(), id);
+std::optional<ActiveTask> TaskTable::find(const std::string& id) {
+  refresh();
+  const ActiveTask* task = find_in(tasks_, id);
+  return task == nullptr ? std::nullopt : std::optional(*task);
 }
 
 void TaskTable::write(const std::function<void()>& change) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,10 +21,13 @@ class TaskTable {
   TaskTable(MetadataStore& metadata, const Epoch& epoch,
             std::function<void(const ActiveTask&)> on_end);
 
-  /// In order of submission. The result lasts until the first read after a write.
-  const std::vector<ActiveTask>& read();
-  /// Null if it has ended, or never was.
-  const ActiveTask* find(const std::string& id);
+  /// In order of submission. These two give copies, so that a caller may write as it goes through.
+  std::vector<ActiveTask> read();
+  /// None if it has ended, or never was.
+  std::optional<ActiveTask> find(const std::string& id);
+
+  /// Reads the store if there has been a write, after waiting for one that is in doubt.
+  void refresh();
 
   /// Every write of tasks to the store goes through here.
   void write(const std::function<void()>& change);

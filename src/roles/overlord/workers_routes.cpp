@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <thread>
 
 #include <boost/json.hpp>
 
 #include "base/error.h"
-#include "base/stopwatch.h"
 #include "base/time_text.h"
+#include "net/addresses.h"
 #include "roles/overlord/task_routes.h"
+#include "roles/wait_while.h"
 
 // The Overlord's routes about its workers.
 
@@ -31,7 +31,7 @@ json::object describe(const WorkerNotice& worker, std::span<const ActiveTask> ta
   // An empty version is how Druid marks a worker that is disabled.
   const json::object identity = {{"scheme", "http"},
                                  {"host", worker.address},
-                                 {"ip", worker.address.substr(0, worker.address.rfind(':'))},
+                                 {"ip", host_of(worker.address)},
                                  {"capacity", worker.slots},
                                  {"streamCapacity", worker.stream_slots},
                                  {"version", worker.enabled ? "0" : ""},
@@ -58,10 +58,7 @@ void enable(const OverlordSurroundings& around, const std::string& address, bool
   const auto lags = [&](const WorkerNotice& worker) {
     return worker.address == address && worker.enabled != enabled;
   };
-  for (const Stopwatch waiting;
-       waiting.millis() < kNoticeWaitMillis && std::ranges::any_of(workers.list(), lags);) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  wait_while([&] { return std::ranges::any_of(workers.list(), lags); }, kNoticeWaitMillis);
 }
 
 }  // namespace

@@ -17,9 +17,6 @@
 
 namespace ogham {
 
-/// Thread-safe.
-using OverlordCaller = std::function<TaskActionReply(const TaskAction&)>;
-
 class LiveBoard;
 class RealtimeHost;
 struct LiveNotice;

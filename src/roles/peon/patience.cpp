@@ -7,18 +7,11 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
-
 namespace ogham {
 namespace {
 
 constexpr Millis kFirstPause = 20;
 constexpr Millis kLongestPause = 1000;
-
-bool may_pass(ErrorKind kind) {
-  return kind == ErrorKind::kUnavailable || kind == ErrorKind::kTimeout ||
-         kind == ErrorKind::kCapacity;
-}
 
 class PatientStorage final : public DeepStorage {
  public:
@@ -54,13 +47,22 @@ class PatientStorage final : public DeepStorage {
 
 }  // namespace
 
+bool may_pass(ErrorKind kind) {
+  return kind == ErrorKind::kUnavailable || kind == ErrorKind::kTimeout ||
+         kind == ErrorKind::kCapacity;
+}
+
+Millis next_pause(Millis last) {
+  return std::clamp(2 * last, kFirstPause, kLongestPause);
+}
+
 Patience::Patience(const Cancellation& cancellation, Log log, Millis longest)
     : cancellation_(cancellation), log_(std::move(log)), longest_(longest) {}
 
 void Patience::insist(const std::function<void()>& action) const {
   const Stopwatch waiting;
   std::string complaint;
-  for (Millis next = kFirstPause;; next = std::min(2 * next, kLongestPause)) {
+  for (Millis next = next_pause(0);; next = next_pause(next)) {
     try {
       action();
       if (!complaint.empty()) log_(fmt::format("Going on after {} ms.", waiting.millis()));

@@ -6,8 +6,15 @@
 
 #include "backends/storage/deep_storage.h"
 #include "base/cancellation.h"
+#include "base/error.h"
 
 namespace ogham {
+
+/// Whether an error of this kind may end by itself, as an outage does.
+bool may_pass(ErrorKind kind);
+
+/// How long to wait after a failed try, given the wait before it, which is 0 at first.
+Millis next_pause(Millis last);
 
 /// Lets a task ride out the time without an Overlord, its database, or deep storage.
 class Patience {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <condition_variable>
 #include <csignal>
@@ -26,18 +27,23 @@ namespace {
 /// How long a cancelled Peon has to remove its files and save its report.
 constexpr Millis kStopMillis = 10 * kMillisPerSecond;
 
-/// Without Ogham's own settings, some of which are secrets. It ends with null.
-std::vector<char*> child_environment() {
+/// Without Ogham's own settings, some of which are secrets, unless specs may name them. It ends
+/// with null.
+std::vector<char*> child_environment(const FileAccess& access) {
   std::vector<char*> variables;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("OGHAM_")) variables.push_back(*variable);
+    const std::string_view name(*variable, std::strcspn(*variable, "="));
+    if (!name.starts_with("OGHAM_") || std::ranges::contains(access.variables, name)) {
+      variables.push_back(*variable);
+    }
   }
   variables.push_back(nullptr);
   return variables;
 }
 
 /// The child inherits the server's blocked SIGINT and SIGTERM, and waits for them itself.
-pid_t spawn_peon(const TaskPlace& place, const File& socket) {
+pid_t spawn_peon(const PeonOrders& orders, const File& socket) {
+  const TaskPlace& place = orders.place;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, socket.descriptor(), STDIN_FILENO);
@@ -52,8 +58,8 @@ pid_t spawn_peon(const TaskPlace& place, const File& socket) {
   // This very program, even if an upgrade has replaced its file.
   constexpr const char* kProgram = "/proc/self/exe";
   pid_t pid = 0;
-  const int error =
-      posix_spawn(&pid, kProgram, &actions, nullptr, arguments.data(), child_environment().data());
+  const int error = posix_spawn(&pid, kProgram, &actions, nullptr, arguments.data(),
+                                child_environment(orders.settings.access).data());
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) fail_io("start a Peon from", kProgram);
@@ -146,7 +152,7 @@ class ProcessPeon final : public RunningTask {
       fail_io("open a socket to", "a Peon");
     }
     File ours(ends[0], "the Peon");
-    const pid_t pid = spawn_peon(orders_.place, File(ends[1], "the MiddleManager"));
+    const pid_t pid = spawn_peon(orders_, File(ends[1], "the MiddleManager"));
     const std::scoped_lock lock(mutex_);
     pid_ = pid;
     if (stopping_) stop();

@@ -4,8 +4,8 @@
 
 #include "backends/storage/local_files.h"
 #include "base/hash.h"
+#include "base/random_id.h"
 #include "protocol/message.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 

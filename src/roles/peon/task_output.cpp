@@ -9,7 +9,7 @@
 #include "backends/storage/keys.h"
 #include "base/error.h"
 #include "base/number_text.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
 
 namespace ogham {
 

@@ -39,8 +39,6 @@ void send_file(HttpExchange& exchange, const std::string& name, std::string_view
     fail(ErrorKind::kNotFound, "The console has no file {}. Reload the page.", name);
   }
   exchange.add_header("Content-Security-Policy", kContentPolicy);
-  exchange.add_header("X-Content-Type-Options", "nosniff");
-  exchange.add_header("X-Frame-Options", "DENY");
   exchange.add_header("Referrer-Policy", "no-referrer");
   exchange.add_header("Cache-Control", caching);
   exchange.add_header("Vary", "Accept-Encoding");

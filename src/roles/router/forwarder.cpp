@@ -20,6 +20,7 @@ namespace {
 
 constexpr std::string_view kForwardedHeader = "X-Ogham-Forwarded";
 constexpr std::size_t kIdleConnectionsMax = 32;  // To each server.
+constexpr Millis kIdleMillisMax = kMillisPerMinute;
 constexpr Millis kConnectMillis = 2 * kMillisPerSecond;
 constexpr Millis kLeaderPatienceMillis = 5 * kMillisPerSecond;
 constexpr Millis kListPatienceMillis = 30 * kMillisPerSecond;
@@ -294,7 +295,7 @@ HttpReply Forwarder::send(const std::string& address, const HttpCall& call) {
   std::unique_ptr<HttpClient> client;
   {
     const std::scoped_lock lock(mutex_);
-    if (auto& idle = idle_[address]; !idle.empty()) {
+    if (auto& idle = idle_[address].clients; !idle.empty()) {
       client = std::move(idle.back());
       idle.pop_back();
     }
@@ -302,9 +303,12 @@ HttpReply Forwarder::send(const std::string& address, const HttpCall& call) {
   if (!client) client = std::make_unique<HttpClient>(peers_.url_of(address), "", peers_);
   HttpReply reply = client->send(call);
   const std::scoped_lock lock(mutex_);
-  if (auto& idle = idle_[address]; idle.size() < kIdleConnectionsMax) {
-    idle.push_back(std::move(client));
-  }
+  Idle& idle = idle_[address];
+  idle.since_use = {};
+  if (idle.clients.size() < kIdleConnectionsMax) idle.clients.push_back(std::move(client));
+  // Those of a server that has gone would stay open for ever.
+  std::erase_if(
+      idle_, [](const auto& server) { return server.second.since_use.millis() > kIdleMillisMax; });
   return reply;
 }
 

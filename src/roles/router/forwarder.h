@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.h"
 #include "net/http_client.h"
 #include "net/http_exchange.h"
 #include "roles/directory.h"
@@ -57,6 +58,11 @@ class Forwarder {
   void to_push_host(const std::string& address, HttpExchange& exchange);
 
  private:
+  struct Idle {
+    std::vector<std::unique_ptr<HttpClient>> clients;
+    Stopwatch since_use;
+  };
+
   void to_first_broker(HttpExchange& exchange, HttpCall& call,
                        std::span<const std::string> addresses);
   HttpReply send(const std::string& address, const HttpCall& call);
@@ -65,7 +71,7 @@ class Forwarder {
   const ServerAccess& peers_;
   std::atomic<std::size_t> turn_ = 0;
   std::mutex mutex_;
-  std::map<std::string, std::vector<std::unique_ptr<HttpClient>>> idle_;  // By address.
+  std::map<std::string, Idle> idle_;  // By address.
 };
 
 }  // namespace ogham

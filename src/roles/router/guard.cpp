@@ -6,7 +6,7 @@
 
 #include "backends/log.h"
 #include "base/number_text.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 #include "net/error_reply.h"
 #include "net/routes.h"
 #include "roles/router/route_needs.h"

@@ -18,7 +18,7 @@ bool asks_to_abandon(const HttpExchange& exchange) {
 
 }  // namespace
 
-PushRouter::PushRouter(std::string address, HttpHandler* local, CallOverlord call_overlord,
+PushRouter::PushRouter(std::string address, HttpHandler* local, OverlordCaller call_overlord,
                        const Directory& directory, Forwarder& forwarder)
     : address_(std::move(address)),
       local_(local),

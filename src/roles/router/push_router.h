@@ -13,7 +13,7 @@ namespace ogham {
 class PushRouter {
  public:
   /// `local` is the routes of this process's MiddleManager, if it has one.
-  PushRouter(std::string address, HttpHandler* local, CallOverlord call_overlord,
+  PushRouter(std::string address, HttpHandler* local, OverlordCaller call_overlord,
              const Directory& directory, Forwarder& forwarder);
 
   void route(HttpExchange& exchange, bool may_forward);
@@ -25,7 +25,7 @@ class PushRouter {
 
   std::string address_;
   HttpHandler* local_;
-  CallOverlord call_overlord_;
+  OverlordCaller call_overlord_;
   const Directory& directory_;
   Forwarder& forwarder_;
   Routes own_routes_;

@@ -83,7 +83,8 @@ bool is_for_overlord(const HttpExchange& exchange) {
 }  // namespace
 
 Router::Router(RouterOptions options, LocalRoutes local, const Directory& directory,
-               const MemoryBudget& memory, Authenticator& authenticator, CallOverlord call_overlord)
+               const MemoryBudget& memory, Authenticator& authenticator,
+               OverlordCaller call_overlord)
     : options_(std::move(options)),
       local_(std::move(local)),
       directory_(directory),

@@ -41,7 +41,7 @@ struct RouterOptions {
 class Router final : public HttpHandler {
  public:
   Router(RouterOptions options, LocalRoutes local, const Directory& directory,
-         const MemoryBudget& memory, Authenticator& authenticator, CallOverlord call_overlord);
+         const MemoryBudget& memory, Authenticator& authenticator, OverlordCaller call_overlord);
 
   void handle(HttpExchange& exchange) override;
 

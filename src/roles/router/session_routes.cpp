@@ -39,9 +39,9 @@ void sign_in(HttpExchange& exchange, Authenticator& authenticator) {
   const json::value body = parse_json(exchange.read_body(), "The body");
   const JsonField given(&body, "");
   check_fields(given, {"user", "password"});
-  if (!given["password"].is_text()) given["password"].invalid("must be text");
+  const std::string password = given["password"].secret_text();
   const std::string user = given["user"].text();
-  set_cookie(exchange, authenticator.start_session(user, given["password"].text()), kSessionMillis);
+  set_cookie(exchange, authenticator.start_session(user, password), kSessionMillis);
   exchange.set_caller(authenticator.find(user));
   describe(exchange, authenticator, *exchange.caller());
 }

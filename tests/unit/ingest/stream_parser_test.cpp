@@ -40,7 +40,7 @@ StreamRows parse(const Texts& texts, const DataSchema& schema = kDiscovering,
 }
 
 Counts counts_of(const StreamRows& rows) {
-  const StreamCounts& counts = rows.counts;
+  const RowCounts& counts = rows.counts;
   return {counts.processed, counts.processed_with_error, counts.thrown_away, counts.unparseable};
 }
 

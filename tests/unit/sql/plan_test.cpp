@@ -126,7 +126,17 @@ TEST(Limits, DeepOrExplosiveQueriesFailCleanly) {
   for (int i = 1; i < 60; ++i) {
     doubling += fmt::format(", t{0} AS (SELECT a.x FROM t{1} a, t{1} b)", i, i - 1);
   }
+  const std::string chain = repeated(" + 1", 400);
+  std::string stacked = "WITH t0 AS (SELECT 1)";
+  for (int i = 1; i < 100; ++i) {
+    stacked += fmt::format(", t{} AS (SELECT (SELECT * FROM t{}){})", i, i - 1, chain);
+  }
   for (const std::string& query : {
+           "SELECT " + repeated("(SELECT ", 200) + "1" + repeated(")" + chain, 200),
+           "SELECT 1 FROM " + repeated("(SELECT 1 FROM ", 240) + "big" +
+               repeated(repeated(", big", 240) + ")", 240),
+           stacked + " SELECT * FROM t99",
+           "SELECT CAST(NULL AS BIGINT" + repeated(" ARRAY", 256) + ")",
            "SELECT " + repeated("(", kMany),
            "SELECT " + repeated("NOT ", kMany),
            "SELECT " + repeated("- ", kMany),
@@ -141,6 +151,17 @@ TEST(Limits, DeepOrExplosiveQueriesFailCleanly) {
            doubling + " SELECT * FROM t59",
        }) {
     EXPECT_EQ(failure_of(query), ErrorKind::kResourceLimit) << query.substr(0, 40);
+  }
+}
+
+TEST(Limits, RewritesWithinRewritesDoNotMultiply) {
+  constexpr int kLevels = 40;
+  for (const auto& [before, after] : std::vector<std::pair<std::string, std::string>>{
+           {"CAST(TIME_IN_INTERVAL(", ", '2000/2001') AS BIGINT)"},
+           {"CAST(TIME_FLOOR(", ", 'P1D') IN (DATE '2000-01-01', DATE '2000-01-03') AS BIGINT)"},
+           {"CAST(MV_CONTAINS(CAST(", " AS VARCHAR), ARRAY['a', 'b']) AS BIGINT)"}}) {
+    const std::string nested = repeated(before, kLevels) + "n" + repeated(after, kLevels);
+    EXPECT_LT(count_nodes(condition_of(nested + " = 1")), 20 * kLevels) << before;
   }
 }
 

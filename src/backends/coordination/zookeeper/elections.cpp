@@ -1,19 +1,15 @@
 #include "backends/coordination/zookeeper/elections.h"
 
 #include <algorithm>
-#include <random>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "base/random_id.h"
+
 namespace ogham::zookeeper {
 namespace {
-
-std::string random_token() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
-}
 
 /// The server pads it with zeros, so it sorts as text.
 std::string_view number_of(std::string_view node) {
@@ -72,7 +68,7 @@ class Elections::Ticket final : public Coordination::Candidacy {
 std::unique_ptr<Coordination::Candidacy> Elections::stand_for(const std::string& path,
                                                               std::function<void()> on_change) {
   const std::scoped_lock lock(mutex_);
-  Candidate& candidate = candidates_.emplace_back(path, random_token(), std::move(on_change));
+  Candidate& candidate = candidates_.emplace_back(path, random_id(), std::move(on_change));
   wake_();
   return std::make_unique<Ticket>(*this, candidate);
 }

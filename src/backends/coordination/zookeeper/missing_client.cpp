@@ -1,7 +1,7 @@
 #include "backends/coordination/zookeeper.h"
 #include "base/error.h"
 
-// Built instead of the rest of this folder where ZooKeeper's C client cannot be had.
+// Built instead of session.cpp and zookeeper.cpp where ZooKeeper's C client cannot be had.
 
 namespace ogham {
 

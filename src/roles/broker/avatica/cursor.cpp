@@ -7,7 +7,6 @@
 
 #include "base/calendar.h"
 #include "expr/conversion.h"
-#include "roles/broker/scatter.h"
 
 namespace ogham::avatica {
 namespace {
@@ -44,20 +43,23 @@ const std::string& Cursor::frame(std::uint64_t offset, std::size_t rows_max) {
     fail(ErrorKind::kInvalidInput, "The next row of this result is {}, not {}.", frame_end_,
          offset);
   }
-  query_.work([&] {
-    while (true) {
-      try {
-        if (!rows_) start();
-        write_frame(rows_max);
-        return;
-      } catch (const OutdatedView&) {
-        if (offset > 0) throw;
-        rows_.reset();
-        query_.start_again();
-      }
-    }
-  });
+  const auto next_frame = [&] {
+    if (!rows_) start();
+    write_frame(rows_max);
+  };
+  const auto rewind = [&] {
+    if (offset > 0) return false;
+    rows_.reset();
+    return true;
+  };
+  query_.work(next_frame, rewind);
+  since_frame_ = {};
   return frame_;
+}
+
+bool Cursor::is_abandoned(Millis idle_max) const {
+  const Millis timeout = request_.options.timeout;
+  return since_frame_.millis() > idle_max || (timeout > 0 && since_start_.millis() > timeout);
 }
 
 void Cursor::start() {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.h"
 #include "roles/broker/broker_query.h"
 #include "roles/broker/sql_request.h"
 
@@ -28,6 +29,9 @@ class Cursor {
   const std::vector<Field>& fields() const { return fields_; }
   bool is_done() const { return rows_ && !pending_; }
 
+  /// Whether the query's time is up, or its last frame was taken longer ago than this.
+  bool is_abandoned(Millis idle_max) const;
+
  private:
   void start();
   void write_frame(std::size_t rows_max);
@@ -38,6 +42,8 @@ class Cursor {
   std::vector<Field> fields_;
   std::unique_ptr<BatchStream> rows_;
   std::optional<Batch> pending_;  // Read ahead, so that the last frame can say that it is.
+  Stopwatch since_start_;
+  Stopwatch since_frame_;
   std::string frame_;
   std::uint64_t frame_start_ = 0;
   std::uint64_t frame_end_ = 0;

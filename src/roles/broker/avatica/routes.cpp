@@ -110,11 +110,11 @@ class Call {
  private:
   void join_session() {
     session_ = around_.sessions.get(connection_);
-    const auto& [user, gave_password] = session_->owner();
+    const auto& [user, password] = session_->owner();
     if (caller_->name == user) return;
     if (!caller_->name.empty()) throw NoSuchSession(connection_);
-    if (!gave_password) throw NeedsBasic();
-    caller_ = around_.authenticator.find(user);
+    if (!password) throw NeedsBasic();
+    caller_ = around_.authenticator.sign_in(user, *password);
   }
 
   std::string close_connection() {
@@ -131,7 +131,7 @@ class Call {
     if (!caller_->name.empty()) return {.user = caller_->name};
     if (!info["user"].is_text() || !info["password"].is_text()) throw NeedsBasic();
     caller_ = around_.authenticator.sign_in(info["user"].text(), info["password"].text());
-    return {.user = caller_->name, .gave_password = true};
+    return {.user = caller_->name, .password = info["password"].text()};
   }
 
   std::string open_connection() {
@@ -310,8 +310,8 @@ class Call {
     if (!session_->find(statement_id_))
       return response("syncResults", {{"missingStatement", true}});
     fail(ErrorKind::kUnavailable,
-         "The rest of this result is lost, as its Broker has restarted or its connection was idle "
-         "too long. Run the query again.");
+         "The rest of this result is lost, as its Broker has restarted, its timeout has passed, or "
+         "it was left unread too long. Run the query again.");
   }
 
   Surroundings& around_;

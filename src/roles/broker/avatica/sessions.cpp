@@ -1,5 +1,6 @@
 #include "roles/broker/avatica/sessions.h"
 
+#include <ranges>
 #include <vector>
 
 #include <boost/json/value.hpp>
@@ -37,6 +38,11 @@ void Session::close(std::int32_t id) {
   closed = statements_.extract(id);
 }
 
+std::vector<std::shared_ptr<Statement>> Session::statements() {
+  const std::scoped_lock lock(mutex_);
+  return {std::from_range, statements_ | std::views::values};
+}
+
 boost::json::object Session::synchronise(const boost::json::object& properties) {
   const std::scoped_lock lock(mutex_);
   if (properties_.empty()) {
@@ -55,7 +61,7 @@ NoSuchSession::NoSuchSession(const std::string& id)
                                       ". It may have been idle too long. Connect again, or add "
                                       "transparent_reconnection=true to the URL.") {}
 
-Sessions::Sessions() : duty_("Broker", [this] { close_idle(); }, kSweepMillis) {
+Sessions::Sessions() : duty_("Broker", [this] { sweep(); }, kSweepMillis) {
   duty_.start();
 }
 
@@ -86,6 +92,26 @@ void Sessions::close(const std::string& id) {
   decltype(open_)::node_type closed;
   const std::scoped_lock lock(mutex_);
   closed = open_.extract(id);
+}
+
+void Sessions::sweep() {
+  close_idle();
+  drop_abandoned_results();
+}
+
+// A pooled connection is never idle, whatever its users have left open.
+void Sessions::drop_abandoned_results() {
+  std::vector<std::shared_ptr<Statement>> statements;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [id, entry] : open_) statements.append_range(entry.session->statements());
+  }
+  for (const std::shared_ptr<Statement>& statement : statements) {
+    const std::unique_lock not_running(statement->mutex, std::try_to_lock);
+    if (not_running && statement->cursor && statement->cursor->is_abandoned(kIdleMillisMax)) {
+      statement->cursor.reset();
+    }
+  }
 }
 
 void Sessions::close_idle() {

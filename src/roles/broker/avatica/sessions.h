@@ -4,8 +4,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <boost/json/object.hpp>
 
@@ -28,7 +30,7 @@ class Session {
   /// Who opened it. Knowing its id is enough for later calls only if it gave a password itself.
   struct Owner {
     std::string user;
-    bool gave_password = false;
+    std::optional<std::string> password;  // Or a token. Each call checks it, as it may be revoked.
   };
 
   Session(Owner owner, boost::json::object context)
@@ -44,6 +46,7 @@ class Session {
   /// Null if there is none.
   std::shared_ptr<Statement> find(std::int32_t id);
   void close(std::int32_t id);
+  std::vector<std::shared_ptr<Statement>> statements();
 
   /// Takes those of JDBC's properties that are not null, which change nothing, and returns all.
   boost::json::object synchronise(const boost::json::object& properties);
@@ -62,8 +65,8 @@ class NoSuchSession : public Error {
   explicit NoSuchSession(const std::string& id);
 };
 
-/// A Broker's JDBC connections. One that is idle for some minutes is closed, since its open
-/// results hold memory and keep segments from being dropped. Thread-safe.
+/// A Broker's JDBC connections. One that is idle for some minutes is closed, and so is such a
+/// result, since it holds memory and keeps segments from being dropped. Thread-safe.
 class Sessions {
  public:
   Sessions();
@@ -80,7 +83,9 @@ class Sessions {
     Stopwatch idle;
   };
 
+  void sweep();
   void close_idle();
+  void drop_abandoned_results();
 
   std::mutex mutex_;
   std::map<std::string, Entry> open_;

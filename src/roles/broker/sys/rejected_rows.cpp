@@ -1,14 +1,9 @@
-#include <array>
 
 #include "backends/metadata/stream_store.h"
 #include "roles/broker/sys/table.h"
 
 namespace ogham {
 namespace {
-
-// In the order of RejectedRow::Fate, and named as a task's report names the counts.
-constexpr std::array<std::string_view, 3> kFates = {"processedWithError", "thrownAway",
-                                                    "unparseable"};
 
 std::generator<RejectedRow> rejected_rows(const ClusterFacts& facts) {
   for (RejectedRow& row : StreamStore(facts.metadata).rejected_rows()) {
@@ -30,9 +25,7 @@ SystemTable rejected_rows_table() {
           {"line", kLongType, [](const Row& row) { return long_cell(row.line); }},
           {"seen_at", kTimestampType, [](const Row& row) { return long_cell(row.seen_at); }},
           {"fate", kStringType,
-           [](const Row& row) -> Value {
-             return std::string(kFates.at(static_cast<std::size_t>(row.fate)));
-           }},
+           [](const Row& row) -> Value { return std::string(row.fate_name()); }},
           {"cause", kStringType, [](const Row& row) -> Value { return row.cause; }},
           {"input", kStringType, [](const Row& row) -> Value { return row.input; }},
       });

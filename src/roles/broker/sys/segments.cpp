@@ -33,10 +33,8 @@ struct ServedRow {
 
 /// By any used segments, due or not.
 std::vector<bool> overshadowed_among(std::span<const SegmentRecord> segments) {
-  const std::vector<TimelineEntry> entries(
-      std::from_range, segments | std::views::transform(&SegmentRecord::timeline_entry));
   std::vector<bool> flags(segments.size());
-  for (const std::uint32_t entry : Timeline(entries).overshadowed()) flags[entry] = true;
+  for (const std::uint32_t entry : timeline_of(segments).overshadowed()) flags[entry] = true;
   return flags;
 }
 

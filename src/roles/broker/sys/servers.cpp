@@ -1,5 +1,5 @@
-#include "base/number_text.h"
 #include "base/time_text.h"
+#include "net/addresses.h"
 #include "roles/broker/sys/table.h"
 
 namespace ogham {
@@ -12,10 +12,6 @@ struct ServerRow {
   const HistoricalNotice* historical = nullptr;
   std::optional<std::int64_t> is_leader;
 
-  std::string host() const { return member.address.substr(0, member.address.rfind(':')); }
-  std::int64_t port() const {
-    return parse_long(member.address.substr(member.address.rfind(':') + 1)).value_or(-1);
-  }
   Value historical_bytes(std::uint64_t HistoricalNotice::* size) const {
     return long_cell(historical != nullptr ? historical->*size : 0);
   }
@@ -51,8 +47,10 @@ SystemTable servers_table() {
       "servers", server_rows,
       {
           {"server", kStringType, [](const Row& row) -> Value { return row.member.address; }},
-          {"host", kStringType, [](const Row& row) -> Value { return row.host(); }},
-          {"plaintext_port", kLongType, [](const Row& row) { return long_cell(row.port()); }},
+          {"host", kStringType,
+           [](const Row& row) -> Value { return host_of(row.member.address); }},
+          {"plaintext_port", kLongType,
+           [](const Row& row) { return long_cell(port_of(row.member.address)); }},
           {"tls_port", kLongType, [](const Row& /*row*/) { return long_cell(-1); }},
           {"server_type", kStringType, [](const Row& row) -> Value { return row.type; }},
           {"tier", kStringType,

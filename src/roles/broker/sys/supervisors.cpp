@@ -33,10 +33,11 @@ std::generator<SupervisorRow> supervisor_rows(const ClusterFacts& facts) {
 
     const boost::json::value shown = shown_supervisor_spec(*revision.spec_json);
     const JsonField spec(&shown, "");
-    if (!facts.caller.may_read(spec["dataSchema"]["dataSource"].text())) continue;
+    std::string datasource = spec["dataSchema"]["dataSource"].text();
+    if (!facts.caller.may_read(datasource)) continue;
     const JsonField io = spec["ioConfig"];
     co_yield {.health = std::move(health),
-              .datasource = spec["dataSchema"]["dataSource"].text(),
+              .datasource = std::move(datasource),
               .source = io["topic"].text_or(io["topicPattern"].text_or("")),
               .suspended = spec["suspended"].flag(),
               .spec_json = boost::json::serialize(shown)};

@@ -6,13 +6,13 @@
 
 namespace ogham {
 
-RowRates::Rates RowRates::values_of(const StreamCounts& counts) {
+RowRates::Rates RowRates::values_of(const RowCounts& counts) {
   return {static_cast<double>(counts.processed), static_cast<double>(counts.processed_with_error),
           static_cast<double>(counts.thrown_away), static_cast<double>(counts.unparseable),
           static_cast<double>(counts.bytes)};
 }
 
-void RowRates::update(const StreamCounts& counts) {
+void RowRates::update(const RowCounts& counts) {
   const Rates values = values_of(counts);
   const double seconds = static_cast<double>(since_.lap() + 1) / 1e9;
   for (const auto [minutes, averages] : std::views::zip(kWindowMinutes, averages_)) {

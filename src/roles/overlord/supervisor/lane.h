@@ -16,11 +16,11 @@ namespace ogham {
 class RowRates {
  public:
   static constexpr std::array<int, 3> kWindowMinutes = {1, 5, 15};
-  using Rates = std::array<double, 5>;  // In the order of StreamCounts.
+  using Rates = std::array<double, 5>;  // In the order of RowCounts.
 
-  static Rates values_of(const StreamCounts& counts);
+  static Rates values_of(const RowCounts& counts);
 
-  void update(const StreamCounts& counts);
+  void update(const RowCounts& counts);
   const std::array<Rates, 3>& averages() const { return averages_; }
 
  private:

@@ -6,8 +6,8 @@
 
 #include "backends/log.h"
 #include "base/error.h"
+#include "base/random_id.h"
 #include "roles/overlord/supervisor/supervisor.h"
-#include "roles/random_id.h"
 
 // How a supervisor chooses, checks and resets the offsets at which its lanes start.
 

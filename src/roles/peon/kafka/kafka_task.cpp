@@ -27,12 +27,7 @@ std::string describe(const Positions& positions) {
 }
 
 TaskTotals totals_of(const StreamRows& rows) {
-  const StreamCounts& counts = rows.counts;
-  TaskTotals totals = {.counts = {.processed = counts.processed,
-                                  .processed_with_error = counts.processed_with_error,
-                                  .thrown_away = counts.thrown_away,
-                                  .unparseable = counts.unparseable,
-                                  .bytes = counts.bytes}};
+  TaskTotals totals = {.counts = rows.counts};
   for (const RejectedRow& row : rows.rejects) {
     if (row.fate == RejectedRow::Fate::kThrownAway) continue;
     totals.problems.push_back({.file = fmt::format("{}, offset {}", row.part, row.position),

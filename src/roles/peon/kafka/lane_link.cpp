@@ -82,11 +82,7 @@ void LaneLink::beat() {
                                .paused = cursor_.is_paused(),
                                .halted = halted_,
                                .positions = cursor_.positions(),
-                               .counts = {.processed = counts.processed,
-                                          .processed_with_error = counts.processed_with_error,
-                                          .thrown_away = counts.thrown_away,
-                                          .unparseable = counts.unparseable,
-                                          .bytes = counts.bytes},
+                               .counts = counts,
                                .trouble = trouble_};
   lock.unlock();
   const auto orders = std::get<LaneOrders>(

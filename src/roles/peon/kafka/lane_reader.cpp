@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/number_text.h"
 #include "base/text_cursor.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
 
 namespace ogham {
 namespace {

@@ -1,7 +1,6 @@
 #include "roles/peon/push/log_disk.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <utility>
 
 #include <fmt/format.h>
@@ -9,9 +8,10 @@
 #include "backends/storage/keys.h"
 #include "backends/storage/local_files.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/number_text.h"
+#include "base/random_id.h"
 #include "ingest/log/log_file.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 namespace {
@@ -23,7 +23,7 @@ std::string parent_of(const std::string& path) {
 }
 
 void move_durably(const std::string& from, const std::string& to) {
-  if (std::rename(from.c_str(), to.c_str()) != 0) fail_io("move", from);
+  rename_file(from, to);
   sync_directory(parent_of(to));
 }
 

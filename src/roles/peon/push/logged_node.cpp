@@ -241,7 +241,7 @@ LoggedNode::Status LoggedNode::status() const {
   status.node = node_.status();
   status.published_position = *published_position_;
   status.position = position_;
-  add_counts(status.node.counts, earlier_counts_);
+  status.node.counts += earlier_counts_;
   return status;
 }
 

@@ -98,7 +98,7 @@ class LoggedNode {
   PushResources resources_;
   StreamOwner& owner_;
   std::string folder_;
-  StreamCounts earlier_counts_;
+  RowCounts earlier_counts_;
   PushState state_;
   std::shared_ptr<const PushSpec> spec_;
 

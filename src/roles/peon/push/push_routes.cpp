@@ -9,7 +9,8 @@
 
 #include "backends/metrics.h"
 #include "base/number_text.h"
-#include "formats/row_problem.h"
+#include "formats/excerpt.h"
+#include "ingest/task_progress.h"
 #include "roles/peon/push/intake.h"
 #include "roles/peon/push/time_column.h"
 #include "roles/push_api.h"
@@ -23,21 +24,9 @@ constexpr std::size_t kIntakeShareOfMemory = 8;
 constexpr Millis kFlushTimeoutMillis = 5 * kMillisPerMinute;
 constexpr std::size_t kSpecBytesMax = std::size_t{4} << 20;
 
-json::object to_json(const StreamCounts& counts) {
-  return {{"processed", counts.processed},
-          {"processedWithError", counts.processed_with_error},
-          {"thrownAway", counts.thrown_away},
-          {"unparseable", counts.unparseable},
-          {"processedBytes", counts.bytes}};
-}
-
 json::object to_json(const RejectedRow& row) {
-  using enum RejectedRow::Fate;
-  const std::string_view not_stored = row.fate == kThrownAway ? "thrownAway" : "unparseable";
-  return {{"line", row.line},
-          {"fate", row.fate == kProcessedWithError ? "processedWithError" : not_stored},
-          {"cause", row.cause},
-          {"input", row.input}};
+  return {
+      {"line", row.line}, {"fate", row.fate_name()}, {"cause", row.cause}, {"input", row.input}};
 }
 
 json::value text_or_null(std::string_view text) {
@@ -49,7 +38,7 @@ Counter pushed_rows({"ogham_pushed_rows_total", "Pushed rows that were acknowled
 std::string receipt_json(const PushedBatch& batch) {
   const TimeColumn time =
       batch.spec->time_column().value_or(batch.label.time_column.value_or(TimeColumn()));
-  json::object reply = to_json(batch.receipt.counts);
+  json::object reply = counts_json(batch.receipt.counts);
   reply["position"] = batch.receipt.position;
   reply["duplicate"] = batch.is_repeat;
   reply["timeColumn"] = text_or_null(time.name);
@@ -71,7 +60,7 @@ void reply_with_status(HttpExchange& exchange, const PushHost& host, const PushS
     reply["sequences"] = {{"open", running->is_open ? 1 : 0},
                           {"publishing", running->node.unpublished},
                           {"handingOff", running->node.handing_off}};
-    reply["rowStats"] = to_json(running->node.counts);
+    reply["rowStats"] = counts_json(running->node.counts);
   }
   exchange.reply(200, kJsonMedia, json::serialize(reply));
 }

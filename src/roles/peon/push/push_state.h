@@ -16,7 +16,7 @@ struct Receipt {
   std::uint64_t key = 0;
   std::uint64_t text = 0;
   std::int64_t position = 0;
-  StreamCounts counts;
+  RowCounts counts;
 };
 
 /// The receipts of the latest batches that had idempotency keys.

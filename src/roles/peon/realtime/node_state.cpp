@@ -1,23 +1,13 @@
 #include "roles/peon/realtime/node_state.h"
 
-#include <algorithm>
 #include <new>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "roles/peon/patience.h"
+
 namespace ogham {
-namespace {
-
-constexpr Millis kFirstPause = 20;
-constexpr Millis kLongestPause = 1000;
-
-bool may_pass(ErrorKind kind) {
-  return kind == ErrorKind::kUnavailable || kind == ErrorKind::kTimeout ||
-         kind == ErrorKind::kCapacity || kind == ErrorKind::kIo;
-}
-
-}  // namespace
 
 LiveRows LiveSequence::rows() const {
   LiveRows rows{.stage = stage};
@@ -56,7 +46,7 @@ void Errand::run() {
   } catch (const std::exception& error) {
     failure = Error(ErrorKind::kInternal, error.what());
   }
-  if (may_pass(failure->kind())) {
+  if (may_pass(failure->kind()) || failure->kind() == ErrorKind::kIo) {
     note_trouble(failure->what());
     return;
   }
@@ -67,7 +57,7 @@ void Errand::run() {
 }
 
 void Errand::note_trouble(std::string trouble) {
-  pause_ = trouble.empty() ? 0 : std::clamp(2 * pause_, kFirstPause, kLongestPause);
+  pause_ = trouble.empty() ? 0 : next_pause(pause_);
   since_trouble_ = {};
   if (pause_ > 0) chore_.wake(pause_);
 

@@ -47,7 +47,7 @@ struct LiveSequence {
   LiveStage stage = LiveStage::kOpen;
   std::shared_ptr<const SinkSpec> spec;
   std::map<std::uint32_t, LiveSlot> slots;
-  StreamCounts counts;
+  RowCounts counts;
   std::optional<std::string> state;
   std::function<void()> on_published;
   std::unique_ptr<LiveBoard::Posting> posting;

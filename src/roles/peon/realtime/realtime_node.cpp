@@ -4,11 +4,11 @@
 #include <ranges>
 #include <utility>
 
+#include "base/random_id.h"
 #include "ingest/live/merge_policy.h"
 #include "ingest/live/sealer.h"
 #include "roles/peon/realtime/courier.h"
 #include "roles/peon/realtime/merger.h"
-#include "roles/random_id.h"
 
 namespace ogham {
 namespace {
@@ -115,8 +115,8 @@ class RealtimeNode::Implementation {
         live.since_rows = {};
       }
       if (!rows.pieces.empty()) open_->show();
-      add_counts(open_->counts, rows.counts);
-      add_counts(counts_, rows.counts);
+      open_->counts += rows.counts;
+      counts_ += rows.counts;
       courier_.add_rejects(std::move(rows.rejects));
       if (!since_first_row_ && has_rows(rows.counts)) since_first_row_.emplace();
       is_full_ = is_full_ || rows.is_full || is_too_large(*open_);
@@ -172,7 +172,7 @@ class RealtimeNode::Implementation {
   }
 
  private:
-  static bool has_rows(const StreamCounts& counts) {
+  static bool has_rows(const RowCounts& counts) {
     return counts.processed + counts.processed_with_error + counts.thrown_away +
                counts.unparseable >
            0;
@@ -234,17 +234,13 @@ class RealtimeNode::Implementation {
   std::optional<Stopwatch> since_first_row_;
   bool is_full_ = false;
   bool is_serving_ = false;
-  StreamCounts counts_;
+  RowCounts counts_;
 };
 
 RealtimeNode::RealtimeNode(RealtimeHost& host, RealtimeOptions options)
     : implementation_(std::make_unique<Implementation>(*host.workshop_, std::move(options))) {}
 
 RealtimeNode::~RealtimeNode() = default;
-
-StreamReply RealtimeNode::call(StreamCall::Request request) const {
-  return implementation_->call(std::move(request));
-}
 
 void RealtimeNode::open(const SequenceRecord& sequence, const SinkSpec& spec) {
   implementation_->open(sequence.id, spec);

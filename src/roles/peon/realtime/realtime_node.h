@@ -81,9 +81,6 @@ class RealtimeNode {
   RealtimeNode(RealtimeHost& host, RealtimeOptions options);
   ~RealtimeNode();
 
-  /// One try at a call for this stream.
-  StreamReply call(StreamCall::Request request) const;
-
   /// Starts on a sequence that the Overlord has begun, after the last was closed here.
   void open(const SequenceRecord& sequence, const SinkSpec& spec);
 
@@ -113,7 +110,7 @@ class RealtimeNode {
   struct Status {
     std::size_t unpublished = 0;  // Closed sequences.
     std::size_t handing_off = 0;  // Published ones that it still serves.
-    StreamCounts counts;          // Of all that was committed here.
+    RowCounts counts;             // Of all that was committed here.
     std::string trouble;          // What the background work is waiting for, if anything.
     /// Once set, it does no more: it was fenced off (kConflict), or cannot go on.
     std::optional<Error> failure;

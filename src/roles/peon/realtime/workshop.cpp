@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "backends/storage/local_files.h"
-#include "roles/random_id.h"
+#include "base/random_id.h"
 
 namespace ogham {
 namespace {

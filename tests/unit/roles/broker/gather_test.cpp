@@ -9,7 +9,8 @@
 
 #include "exec/fragment_runner.h"
 #include "exec/stream.h"
-#include "records.h"
+#include "roles/broker/query_transport.h"
+#include "roles/broker/records.h"
 #include "segment/writer.h"
 #include "vectors.h"
 
@@ -40,15 +41,8 @@ class FailingStream final : public FragmentStream {
   int pieces_;
 };
 
-class Gathers : public testing::Test, public Transport {
+class Gathers : public testing::Test, public QueryTransport {
  public:
-  TaskActionReply call_overlord(const TaskAction& /*action*/) override { return {}; }
-  WorkerReply call_worker(const std::string& /*address*/,
-                          const WorkerRequest& /*request*/) override {
-    return {};
-  }
-  bool is_local(const std::string& /*server*/) const override { return false; }
-
   std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,
                                                const QueryContext& context) override {
     std::vector<SegmentSlice> slices;

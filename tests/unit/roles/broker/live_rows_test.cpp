@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "roles/broker/gather.h"
+#include "roles/broker/query_transport.h"
 #include "roles/broker/records.h"
 #include "roles/fragment_server.h"
 #include "segment/writer.h"
@@ -39,15 +40,8 @@ struct Process final : SegmentShelf {
   FragmentServer server;
 };
 
-class LiveQueries : public testing::Test, public Transport {
+class LiveQueries : public testing::Test, public QueryTransport {
  public:
-  TaskActionReply call_overlord(const TaskAction& /*action*/) override { return {}; }
-  WorkerReply call_worker(const std::string& /*address*/,
-                          const WorkerRequest& /*request*/) override {
-    return {};
-  }
-  bool is_local(const std::string& /*server*/) const override { return false; }
-
   std::unique_ptr<FragmentStream> run_fragment(const std::string& server, FragmentRequest request,
                                                const QueryContext& context) override {
     return process(server).server.run(std::move(request), context);

@@ -1,4 +1,4 @@
-#include "roles/random_id.h"
+#include "base/random_id.h"
 
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
