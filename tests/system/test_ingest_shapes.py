@@ -296,7 +296,7 @@ def test_a_filter_takes_a_list_as_its_dimension_does(table):
     rows = [{"tags": ["a", "b"]}, {"tags": "b"}, {"tags": ["c"]}, {}]
     keep = {"type": "selector", "dimension": "tags", "value": "b"}
     assert table.load(rows, transforms(keep, extra="1"))[0] == [2, 0, 2, 0]
-    assert table.types() == {"tags": "STRING"}
+    assert table.types() == {"tags": "STRING", "extra": "STRING"}
 
 
 @either_way
