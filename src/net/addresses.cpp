@@ -4,6 +4,7 @@
 #include <climits>
 #include <cstring>
 
+#include <boost/url/parse.hpp>
 #include <fmt/format.h>
 #include <netdb.h>
 #include <unistd.h>
@@ -54,6 +55,13 @@ std::string host_of(std::string_view address) {
 
 std::int64_t port_of(std::string_view address) {
   return parse_long(address.substr(address.rfind(':') + 1)).value_or(-1);
+}
+
+bool is_web_url(std::string_view text) {
+  using boost::urls::scheme;
+  const auto url = boost::urls::parse_uri(text);
+  return url && !url->has_userinfo() && !url->encoded_host().empty() &&
+         (url->scheme_id() == scheme::http || url->scheme_id() == scheme::https);
 }
 
 }  // namespace ogham

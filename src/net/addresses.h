@@ -32,4 +32,7 @@ std::string join_address(const std::string& host, std::uint16_t port);
 std::string host_of(std::string_view address);
 std::int64_t port_of(std::string_view address);
 
+/// Whether it is a well-formed http or https URL, with a host and without a user.
+bool is_web_url(std::string_view text);
+
 }  // namespace ogham

@@ -12,6 +12,7 @@
 
 #include "backends/storage/transfers.h"
 #include "base/error.h"
+#include "net/addresses.h"
 
 namespace ogham {
 namespace {
@@ -30,28 +31,6 @@ constexpr std::array kLastingExceptions = std::to_array<std::string_view>(
      "MaxDirectoryItemsExceededException", "IllegalArgumentException",
      "UnsupportedOperationException"});
 
-struct RemoteException {
-  std::string name;  // Empty if the reply is not WebHDFS's.
-  std::string message;
-};
-
-RemoteException exception_in(const HttpReply& reply) {
-  boost::system::error_code error;
-  const boost::json::value body = boost::json::parse(reply.body, error);
-  const auto text = [&](std::string_view pointer) -> std::string {
-    const boost::json::value* found = body.find_pointer(pointer, error);
-    return found != nullptr && found->is_string() ? found->get_string().c_str() : "";
-  };
-  const std::string message = text("/RemoteException/message");
-  return {.name = text("/RemoteException/exception"),
-          .message = message.substr(0, message.find('\n'))};
-}
-
-bool is_web_url(const boost::system::result<urls::url_view>& url) {
-  return url && !url->has_userinfo() && !url->encoded_host().empty() &&
-         (url->scheme_id() == urls::scheme::http || url->scheme_id() == urls::scheme::https);
-}
-
 bool matches(std::string_view pattern, std::string_view host) {
   if (!pattern.starts_with("*.")) return ci_is_equal(pattern, host);
   pattern.remove_prefix(1);
@@ -68,16 +47,28 @@ HttpReply send(const std::string& server, HttpCall& call) {
 
 }  // namespace
 
+RemoteException exception_in(const HttpReply& reply) {
+  boost::system::error_code error;
+  const boost::json::value body = boost::json::parse(reply.body, error);
+  const auto text = [&](std::string_view pointer) -> std::string {
+    const boost::json::value* found = body.find_pointer(pointer, error);
+    return found != nullptr && found->is_string() ? found->get_string().c_str() : "";
+  };
+  const std::string message = text("/RemoteException/message");
+  return {.name = text("/RemoteException/exception"),
+          .message = message.substr(0, message.find('\n'))};
+}
+
 bool is_allowed_redirect(const HdfsOptions& options, std::string_view url) {
-  const auto target = urls::parse_uri(url);
-  if (!is_web_url(target)) return false;
+  if (!is_web_url(url)) return false;
+  const urls::url_view target(url);
   const auto leads_to = [&](std::string_view pattern) {
-    return matches(pattern, target->host_address());
+    return matches(pattern, target.host_address());
   };
   bool is_known = std::ranges::any_of(options.data_nodes, leads_to);
   for (const std::string& name_node : options.name_nodes) {
     const urls::url_view source(name_node);
-    if (source.scheme_id() == urls::scheme::https && target->scheme_id() != source.scheme_id()) {
+    if (source.scheme_id() == urls::scheme::https && target.scheme_id() != source.scheme_id()) {
       return false;
     }
     is_known = is_known || leads_to(source.host_address());
@@ -90,7 +81,7 @@ WebHdfs::WebHdfs(HdfsOptions options) : options_(std::move(options)) {
     fail(ErrorKind::kInvalidInput, "Deep storage in HDFS needs at least one NameNode.");
   }
   for (const std::string& name_node : options_.name_nodes) {
-    if (is_web_url(urls::parse_uri(name_node))) continue;
+    if (is_web_url(name_node)) continue;
     fail(ErrorKind::kInvalidInput, "A NameNode's address is like http://nn1:9870, not \"{}\".",
          name_node);
   }

@@ -37,6 +37,13 @@ class WebHdfs {
   std::atomic<std::size_t> active_ = 0;
 };
 
+struct RemoteException {
+  std::string name;  // Empty if the reply is not WebHDFS's.
+  std::string message;
+};
+
+RemoteException exception_in(const HttpReply& reply);
+
 /// Whether a NameNode may send a client to this URL.
 bool is_allowed_redirect(const HdfsOptions& options, std::string_view url);
 

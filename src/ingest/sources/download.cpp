@@ -17,6 +17,7 @@
 #include "base/limits.h"
 #include "base/number_text.h"
 #include "ingest/sources/address_guard.h"
+#include "net/addresses.h"
 
 namespace ogham {
 namespace {
@@ -30,16 +31,11 @@ constexpr Millis kSilenceTimeout = 120 * kMillisPerSecond;
 constexpr std::size_t kErrorBodyBytesMax = std::size_t{1} << 20;
 constexpr std::size_t kListingBytesMax = std::size_t{128} << 20;
 
-bool is_web_url(const urls::url_view_base& url) {
-  return !url.has_userinfo() && !url.encoded_host().empty() &&
-         (url.scheme_id() == urls::scheme::http || url.scheme_id() == urls::scheme::https);
-}
-
 urls::url follow_redirect(const Download& download, const urls::url& from, const HttpReply& reply) {
   const auto location = urls::parse_uri_reference(reply.header("Location"));
   urls::url target;
   if (!location || location->empty() || !urls::resolve(from, *location, target) ||
-      !is_web_url(target)) {
+      !is_web_url(target.buffer())) {
     fail(ErrorKind::kInvalidInput, "{} redirects to something other than http or https.",
          download.name);
   }
@@ -132,8 +128,7 @@ class PartialStream final : public ByteStream {
 }  // namespace
 
 void check_web_url(std::string_view url) {
-  const auto parsed = urls::parse_uri(url);
-  if (parsed && is_web_url(*parsed)) return;
+  if (is_web_url(url)) return;
   fail(ErrorKind::kInvalidInput,
        "A URL must start with http:// or https://, have no user or password, and have its spaces "
        "and the like percent-encoded.");

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include <absl/strings/str_split.h>
-#include <boost/json/parse.hpp>
 #include <boost/url/url_view.hpp>
 #include <fmt/format.h>
 
 #include "backends/host_and_port.h"
+#include "backends/storage/web_hdfs.h"
 #include "base/error.h"
 #include "base/text_cursor.h"
 #include "formats/cell_values.h"
@@ -54,13 +54,9 @@ struct HdfsUri {
 };
 
 std::string explain(const HttpReply& reply) {
-  boost::system::error_code error;
-  const boost::json::value body = boost::json::parse(reply.body, error);
-  const JsonField exception = JsonField(body.is_object() ? &body : nullptr, "")["RemoteException"];
-  const std::string message = exception["message"].text_or("");
-  return excerpt(fmt::format("{} {}", exception["exception"].text_or("That is not WebHDFS."),
-                             message.substr(0, message.find('\n'))),
-                 kRecordExcerptBytes);
+  const auto [name, message] = exception_in(reply);
+  if (name.empty()) return "That is not WebHDFS.";
+  return excerpt(fmt::format("{} {}", name, message), kRecordExcerptBytes);
 }
 
 /// One file system. That of deep storage is read as the server's user, and any other as nobody.
