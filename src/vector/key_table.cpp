@@ -100,8 +100,10 @@ KeyTable::Tuples KeyTable::encode(std::span<const Vector> keys, std::size_t rows
     const Storage storage = types_[column].storage();
     const Vector key = storage == Storage::kString ? numbers_of(keys[column], number_strings)
                                                    : keys[column].flatten();
-    const auto copy = [out = tuples.words.data() + column, rows, width](auto values) {
-      for (std::size_t row = 0; row < rows; ++row) out[row * width] = word_of(values[row]);
+    const auto copy = [words = tuples.words.data(), column, rows, width](auto values) {
+      for (std::size_t row = 0; row < rows; ++row) {
+        words[(row * width) + column] = word_of(values[row]);
+      }
     };
     if (storage == Storage::kDouble) {
       copy(key.values<double>());
