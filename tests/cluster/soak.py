@@ -1,8 +1,11 @@
 """A cluster under ingestion, queries, compaction and kill -9. See docs/operations.md."""
 
+import itertools
 import os
 import random
 import time
+import uuid
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +16,8 @@ from support.workload import FAILURES, Repeated, Workload
 
 SECONDS = float(os.environ.get("SOAK_MINUTES", "20")) * 60
 SEED = int(os.environ.get("SOAK_SEED", random.randrange(10**9)))
+# Each round's data is dropped after it. Queries read every id, so more data would take more memory.
+ROUND_SECONDS = SECONDS / 12
 GROUPS = ("master", "query", "data")
 SECONDS_BETWEEN_KILLS = (5, 15)
 SECONDS_DOWN = (0, 6)  # Either side of the session timeout.
@@ -27,11 +32,11 @@ def anonymous_bytes(node):
 
 
 def push_batch(router, rows):
-    batch = rows.take(BATCH_ROWS)
+    batch, key = rows.take(BATCH_ROWS), str(uuid.uuid4())
 
     def acknowledged():
         with suppress(*FAILURES):
-            return router.push(rows.datasource, batch, key=f"from-{batch[0]['id']}")
+            return router.push(rows.datasource, batch, key)
         time.sleep(0.1)
         return None
 
@@ -49,6 +54,45 @@ def compact(router, datasources, outcomes):
     time.sleep(2)
 
 
+def drop(datasource, brokers):
+    brokers[0].run_sql(f"DROP TABLE {datasource}")
+    tables = f"SELECT 1 FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_NAME = '{datasource}'"
+    wait_until(lambda: not any(broker.sql(tables) for broker in brokers))
+
+
+def run_round(name, rows, brokers, kill_one):
+    """Returns counts of what was done. The first of the Brokers is a Router that is spared."""
+    router, compactions, kills = brokers[0], [], 0
+    end = time.monotonic() + ROUND_SECONDS
+
+    def publish():
+        with suppress(*FAILURES):
+            router.flush(rows.datasource)
+        compact(router, [rows.datasource, workload.datasources["appended"]], compactions)
+
+    with Workload(name, router, brokers[1:]) as workload, rows.watched_through(*brokers):
+        chores = [Repeated(lambda: push_batch(router, rows)), Repeated(publish)]
+        while time.monotonic() < end:
+            kill_one()
+            kills += 1
+            rows.wait_for_answers()
+            workload.make_progress()
+        for chore in chores:
+            chore.stop()
+    push_batch(router, rows)  # Waits for the push host, so that the flush finds it.
+    router.flush(rows.datasource)
+    rows.wait_for_all(router)
+    for datasource in (rows.datasource, *workload.datasources.values()):
+        drop(datasource, brokers)
+    return Counter(
+        kills=kills,
+        answers=rows.answers + sum(reader.answers for reader in workload.readers.values()),
+        tasks=len(workload.succeeded),
+        compactions=compactions.count("SUCCESS"),
+        pushed_rows=rows.taken,
+    )
+
+
 def test_soak(tmp_path, zookeeper, postgresql):
     print(f"\nSOAK_SEED={SEED}")
     dice = random.Random(SEED)
@@ -56,14 +100,14 @@ def test_soak(tmp_path, zookeeper, postgresql):
         # Those that will be killed start first, so as to lead and to own the pushed datasource.
         victims = [nodes.add(f"{group}-killed", group) for group in GROUPS]
         nodes.start()
-        rows, compactions = NumberedRows("pushed"), []
+        rows = NumberedRows("pushed")
         push_batch(nodes["query-killed"], rows)
         spared = [nodes.add(f"{group}-spared", group) for group in GROUPS]
         nodes.start()
-        router = nodes["query-spared"]
+        brokers = [nodes["query-spared"], nodes["query-killed"]]
 
         peaks = {name: [0, 0, 0] for name in (*GROUPS, "together")}
-        kills, start = 0, time.monotonic()
+        totals, start = Counter(), time.monotonic()
 
         def measure():
             third = int(3 * (time.monotonic() - start) / SECONDS)
@@ -73,33 +117,22 @@ def test_soak(tmp_path, zookeeper, postgresql):
             for thirds, size in zip(peaks.values(), [*sizes, sum(sizes)], strict=True):
                 thirds[third] = max(thirds[third], size)
 
-        def publish():
-            with suppress(*FAILURES):
-                router.flush(rows.datasource)
-            compact(router, [rows.datasource, workload.datasources["appended"]], compactions)
+        def kill_one():
+            time.sleep(dice.uniform(*SECONDS_BETWEEN_KILLS))
+            victim = dice.choice(victims)
+            victim.kill()
+            time.sleep(dice.uniform(*SECONDS_DOWN))
+            victim.start()
 
-        brokers = [router, nodes["query-killed"]]
-        with Workload("soak", router, brokers[1:]) as workload, rows.watched_through(*brokers):
-            chores = [Repeated(s) for s in (measure, lambda: push_batch(router, rows), publish)]
-            while time.monotonic() - start < SECONDS:
-                time.sleep(dice.uniform(*SECONDS_BETWEEN_KILLS))
-                victim = dice.choice(victims)
-                victim.kill()
-                time.sleep(dice.uniform(*SECONDS_DOWN))
-                victim.start()
-                kills += 1
-                rows.wait_for_answers()
-                workload.make_progress()
-            for chore in chores:
-                chore.stop()
-        rows.wait_for_all(router)
+        measuring, numbers = Repeated(measure), itertools.count()
+        while time.monotonic() - start < SECONDS:
+            totals += run_round(f"round{next(numbers)}", rows, brokers, kill_one)
+            rows = NumberedRows(rows.datasource)
+            mebibytes = [round(anonymous_bytes(node) / 2**20, 1) for node in spared]
+            print(f"So far {dict(totals)}; anonymous MiB now {mebibytes}")
+        measuring.stop()
 
-        answers = rows.answers + sum(reader.answers for reader in workload.readers.values())
-        print(
-            f"{kills} kills, {answers} answers checked, {len(workload.succeeded)} tasks and"
-            f" {compactions.count('SUCCESS')} compactions succeeded, {rows.taken} rows pushed."
-        )
         for name, thirds in peaks.items():
             print(f"Peak anonymous MiB, {name}: {[round(peak / 2**20, 1) for peak in thirds]}")
-        assert "SUCCESS" in compactions
+        assert totals["compactions"] > 0
         assert peaks["together"][2] <= 1.1 * peaks["together"][1]
