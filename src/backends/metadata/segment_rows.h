@@ -25,8 +25,6 @@ constexpr std::string_view kIsWithdrawn =
 /// Streams make their chunks at this version, so that they hide nothing, and any task's is higher.
 constexpr Millis kStreamVersion = 0;
 
-/// Its entries are positions in `segments`, which are of one datasource.
-
 /// `condition` may also name the columns of ogham_files.
 std::vector<SegmentRecord> select_segments(SqlConnection& sql, std::string_view condition,
                                            std::initializer_list<SqlValue> values);
