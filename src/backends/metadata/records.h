@@ -69,7 +69,7 @@ struct SegmentRecord {
   }
 };
 
-/// Its entries are numbered as the segments are.
+/// Its entries are positions in `segments`, which are of one datasource.
 inline Timeline timeline_of(std::span<const SegmentRecord> segments) {
   std::vector<TimelineEntry> entries;
   entries.reserve(segments.size());
